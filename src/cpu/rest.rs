@@ -1,0 +1,324 @@
+//! The rest kernel over columns, as many bodies at a time as the processor's vectors hold.
+//! The twin of `reference/rest.rs` and `shaders/rest.wgsl`.
+//!
+//! Everything is inlined into one function for each instruction set; a closure or a call that is
+//! left out of line would be compiled without those instructions.
+
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::prelude::*;
+
+use crate::error::HUGE;
+use crate::rest::exact::{FAR, NEAR, UNIT_RANGE};
+use crate::rest::{FILTER_BITS, FILTER_LAG, FILTER_RANGE, Gate, RestState, Step, test, verdict};
+use crate::world::rows::{LANES, MotionBlock};
+
+type Column = [i32; LANES];
+
+/// The [`RestState`]s of one block of rows, a column for each word.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(super) struct RestBlock([Column; 15]);
+
+const FILTER: usize = 7;
+const TIMER: usize = 13;
+const WITNESS: usize = 14;
+
+impl RestBlock {
+    pub fn get(&self, lane: usize) -> RestState {
+        bytemuck::cast(self.0.each_ref().map(|column| column[lane]))
+    }
+
+    pub fn set(&mut self, lane: usize, state: RestState) {
+        for (column, word) in self.0.iter_mut().zip(bytemuck::cast::<_, [i32; 15]>(state)) {
+            column[lane] = word;
+        }
+    }
+}
+
+/// The [`Gate`]s of one block of rows, a column for each word.
+struct GateBlock {
+    columns: [Column; 9],
+    indices: [u32; LANES],
+}
+
+impl GateBlock {
+    fn new(gates: &[Gate]) -> Self {
+        let first: [i32; 9] = bytemuck::cast(gates[0]);
+        Self { columns: first.map(|word| [word; LANES]), indices: [0; LANES] }
+    }
+
+    /// Neighbouring blocks mostly have the same gates, and then nothing is fetched.
+    #[inline(always)]
+    fn fetch(&mut self, indices: &[u32; LANES], gates: &[Gate]) {
+        if self.indices.iter().zip(indices).fold(0, |all, (a, b)| all | (a ^ b)) == 0 {
+            return;
+        }
+        self.indices = *indices;
+        for (lane, &index) in indices.iter().enumerate() {
+            let words: &[i32; 9] = bytemuck::cast_ref(&gates[index as usize]);
+            for (column, &word) in self.columns.iter_mut().zip(words) {
+                column[lane] = word;
+            }
+        }
+    }
+}
+
+/// A run of whole blocks. Lanes past the last awake row hold other bodies, and are judged in vain.
+pub(super) struct Run<'a> {
+    pub motions: &'a [MotionBlock],
+    pub gate_indices: &'a [[u32; LANES]],
+    pub states: &'a mut [RestBlock],
+    pub verdicts: &'a mut [[u8; LANES]],
+}
+
+#[inline(always)]
+pub(super) fn rest<S: Simd>(simd: S, run: Run<'_>, gates: &[Gate], step: &Step) {
+    let mut gate = GateBlock::new(gates);
+    let inputs = run.motions.iter().zip(run.gate_indices);
+    for ((motion, indices), (state, verdicts)) in
+        inputs.zip(run.states.iter_mut().zip(run.verdicts))
+    {
+        gate.fetch(indices, gates);
+        let mut wide = [0; LANES];
+        for at in (0..LANES).step_by(S::i32s::LEN) {
+            let lanes = Lanes { simd, at };
+            lanes.store(&mut wide, lanes.judge(motion, &gate.columns, step, state));
+        }
+        for (verdict, wide) in verdicts.iter_mut().zip(wide) {
+            *verdict = wide as u8;
+        }
+    }
+}
+
+/// Starts a whole block again, as [`RestState::seeded`] does one body.
+#[inline(always)]
+pub(super) fn restart<S: Simd>(simd: S, motion: &MotionBlock, gate: &Gate, state: &mut RestBlock) {
+    let limits = [gate.acceleration, gate.spin_acceleration];
+    for at in (0..LANES).step_by(S::i32s::LEN) {
+        let lanes = Lanes { simd, at };
+        for word in 0..13 {
+            let bits = lanes.load(bytemuck::cast_ref(&motion.0[word]));
+            let sane = (bits & i32::MAX).simd_lt(HUGE.to_bits() as i32);
+            let mut value = sane.select(bits, lanes.splat(0));
+            if word >= FILTER {
+                let limit = lanes.splat(limits[(word - FILTER) / 3].to_bits() as i32);
+                value = lanes.for_filter(value.bitcast(), limit);
+            }
+            lanes.store(&mut state.0[word], value);
+        }
+    }
+    state.0[TIMER] = [0; LANES];
+    state.0[WITNESS] = [0; LANES];
+}
+
+/// One vector's worth of a block.
+#[derive(Clone, Copy)]
+struct Lanes<S> {
+    simd: S,
+    at: usize,
+}
+
+/// The first failed test of each lane so far, and what it measured.
+struct Failure<S: Simd> {
+    test: S::i32s,
+    sizes: [S::i32s; 4],
+}
+
+impl<S: Simd> Lanes<S> {
+    #[inline(always)]
+    fn judge(
+        self,
+        motion: &MotionBlock,
+        gate: &[Column; 9],
+        step: &Step,
+        state: &mut RestBlock,
+    ) -> S::i32s {
+        let zero = self.splat(0);
+        let mut now = [S::f32s::splat(self.simd, 0.0); 13];
+        let mut largest = zero;
+        for (now, column) in now.iter_mut().zip(&motion.0) {
+            let bits = self.load(bytemuck::cast_ref(column));
+            largest = largest.max(bits & i32::MAX);
+            *now = bits.bitcast();
+        }
+        let mut rotation = [zero; 4];
+        let mut norm = zero;
+        for (coarse, &now) in rotation.iter_mut().zip(&now[3..7]) {
+            *coarse = self.whole(now * 8192.0, NEAR as f32);
+            norm += *coarse * *coarse;
+        }
+        // Invalid lanes compute nonsense from here on, and none of it is kept.
+        let valid = largest.simd_lt(HUGE.to_bits() as i32)
+            & norm.simd_ge(UNIT_RANGE[0])
+            & norm.simd_le(UNIT_RANGE[1]);
+        let (velocity, spin) = (&now[7..10], &now[10..13]);
+
+        let test = valid.select(zero, self.splat(test::INVALID as i32));
+        let mut failure = Failure { test, sizes: [zero; 4] };
+        let limit = self.load(&gate[0]);
+        self.note(&mut failure, test::SPEED, self.size(velocity, limit), limit);
+        let limit = self.load(&gate[1]);
+        self.note(&mut failure, test::SPIN, self.size(spin, limit), limit);
+
+        // Moving bodies never read their anchors.
+        let any_slow = failure.test.simd_eq(0).any_true();
+        if any_slow {
+            let limit = self.load(&gate[2]);
+            let mut sizes = [zero; 4];
+            for i in 0..3 {
+                sizes[i] = self.gap(now[i], self.load(&state.0[i]).bitcast(), limit);
+            }
+            self.note(&mut failure, test::DRIFT, sizes, limit);
+
+            let mut dot = zero;
+            for (&coarse, column) in rotation.iter().zip(&state.0[3..7]) {
+                let anchor: S::f32s = self.load(column).bitcast();
+                dot += coarse * self.whole(anchor * 8192.0, NEAR as f32);
+            }
+            let limit = self.load(&gate[3]);
+            for i in 0..4 {
+                let nearer = self.load(&state.0[3 + i]) ^ (dot & i32::MIN);
+                sizes[i] = self.gap(now[3 + i], nearer.bitcast(), limit);
+            }
+            self.note(&mut failure, test::TURN, sizes, limit);
+        }
+
+        for (part, test) in [test::ACCELERATION, test::SPIN_ACCELERATION].into_iter().enumerate() {
+            let limit = self.load(&gate[4 + part]);
+            let mut sizes = [zero; 4];
+            for (i, size) in sizes[..3].iter_mut().enumerate() {
+                let word = FILTER + 3 * part + i;
+                *size = self.lag(now[word], &mut state.0[word], limit, valid, step);
+            }
+            if any_slow {
+                self.note(&mut failure, test, sizes, limit);
+            }
+        }
+
+        let passed = failure.test.simd_eq(0);
+        let (timer, delay) = (self.load(&state.0[TIMER]), self.load(&gate[8]));
+        let elapsed = (timer & i32::MAX) + step.ticks as i32;
+        let completed =
+            elapsed.simd_ge(delay & i32::MAX) & self.splat(step.ticks as i32).simd_gt(0);
+        let timer = completed.select(self.splat(i32::MIN), (timer & i32::MIN) | elapsed);
+        self.store(&mut state.0[TIMER], passed.select(timer, zero));
+
+        let renew = valid & (completed | !passed);
+        if renew.any_true() {
+            for (column, &now) in state.0[..7].iter_mut().zip(&now) {
+                self.store(column, renew.select(now.bitcast(), self.load(column)));
+            }
+        }
+        if passed.any_false() {
+            let witness = passed.select(self.load(&state.0[WITNESS]), self.witness(&failure));
+            self.store(&mut state.0[WITNESS], witness);
+        }
+
+        let ready = ((timer & !delay) >> 31) & i32::from(verdict::READY);
+        let mut code =
+            passed.select(ready, (failure.test + 1).min(i32::from(verdict::ACCELERATING)));
+        if step.frontier != 0 {
+            let (linear, angular) = (self.load(&gate[6]), self.load(&gate[7]));
+            let fast = self.exceeds(self.size(velocity, linear), linear)
+                | self.exceeds(self.size(spin, angular), angular);
+            code = fast.select(code | i32::from(verdict::FAST), code);
+        }
+        valid.select(code, self.splat(i32::from(verdict::INVALID | verdict::FAST)))
+    }
+
+    #[inline(always)]
+    fn lag(
+        self,
+        velocity: S::f32s,
+        filter: &mut Column,
+        limit: S::i32s,
+        valid: S::mask32s,
+        step: &Step,
+    ) -> S::i32s {
+        let (now, old) = (self.for_filter(velocity, limit), self.load(filter));
+        let before = now - old;
+        let product = (before >> 10) * step.leak + (((before & 1023) * step.leak) >> 10);
+        let after = before - ((product + ((1 << step.leak_shift) >> 1)) >> step.leak_shift);
+        self.store(filter, valid.select(now - after.max(-FILTER_LAG).min(FILTER_LAG), old));
+        // The range is a power of two, so only a saturated velocity has its bit.
+        ((after.abs() | (now.abs() & FILTER_RANGE)) >> FILTER_BITS).min(FAR as i32)
+    }
+
+    #[inline(always)]
+    fn note(self, failure: &mut Failure<S>, test: u32, sizes: [S::i32s; 4], limit: S::i32s) {
+        let first = self.exceeds(sizes, limit) & failure.test.simd_eq(0);
+        if first.any_true() {
+            failure.test = first.select(self.splat(test as i32), failure.test);
+            for (kept, size) in failure.sizes.iter_mut().zip(sizes) {
+                *kept = first.select(size, *kept);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn witness(self, failure: &Failure<S>) -> S::i32s {
+        let [x, y, z, w] = failure.sizes;
+        let largest: S::f32s = (x | y | z | w | 1024).to_float();
+        let shift = (largest.bitcast::<S::i32s>() >> 23) - (127 + 10);
+        let mut sum = self.splat(0);
+        for size in failure.sizes {
+            sum += (size >> shift) * (size >> shift);
+        }
+        (failure.test << 29) | (shift << 24) | sum
+    }
+
+    #[inline(always)]
+    fn exceeds(self, sizes: [S::i32s; 4], limit: S::i32s) -> S::mask32s {
+        let threshold = ((limit >> 10) & 0x1fff) | 0x2000;
+        let mut sum = self.splat(0);
+        for size in sizes {
+            sum += size.min(NEAR) * size.min(NEAR);
+        }
+        sum.simd_ge(threshold * threshold)
+    }
+
+    #[inline(always)]
+    fn size(self, vector: &[S::f32s], limit: S::i32s) -> [S::i32s; 4] {
+        let mut sizes = [self.splat(0); 4];
+        for (size, &c) in sizes.iter_mut().zip(vector) {
+            *size = (c * self.scale(limit, 0)).abs().min(FAR).to_int();
+        }
+        sizes
+    }
+
+    #[inline(always)]
+    fn gap(self, a: S::f32s, b: S::f32s, limit: S::i32s) -> S::i32s {
+        let scale = self.scale(limit, 0);
+        ((a * scale).trunc() - (b * scale).trunc()).abs().min(FAR).to_int()
+    }
+
+    #[inline(always)]
+    fn for_filter(self, velocity: S::f32s, limit: S::i32s) -> S::i32s {
+        self.whole(velocity * self.scale(limit, FILTER_BITS), FILTER_RANGE as f32)
+    }
+
+    #[inline(always)]
+    fn scale(self, limit: S::i32s, more_bits: u32) -> S::f32s {
+        (self.splat(((267 + more_bits) << 23) as i32) - (limit & 0x7f80_0000)).bitcast()
+    }
+
+    #[inline(always)]
+    fn whole(self, value: S::f32s, range: f32) -> S::i32s {
+        value.max(-range).min(range).to_int()
+    }
+
+    #[inline(always)]
+    fn splat(self, value: i32) -> S::i32s {
+        S::i32s::splat(self.simd, value)
+    }
+
+    #[inline(always)]
+    fn load(self, column: &Column) -> S::i32s {
+        S::i32s::from_slice(self.simd, &column[self.at..self.at + S::i32s::LEN])
+    }
+
+    #[inline(always)]
+    fn store(self, column: &mut Column, value: S::i32s) {
+        value.store_slice(&mut column[self.at..self.at + S::i32s::LEN]);
+    }
+}

@@ -1,0 +1,165 @@
+//! Do the forces on a checking body still balance?
+//!
+//! A step sums each checking body's forces, then runs [`SWEEPS`] Jacobi sweeps in which sleeping
+//! links take up what is left and pass it on. Sleepers next to the checking set, the *rim*, are
+//! immovable in the sweeps and only collect load. Load on its way to the ground must not wake the
+//! bodies that it passes, so [`TRIALS`] more sweeps then ask what each body's own links could take
+//! up if all its neighbours were immovable. What even they cannot is integrated and tested.
+//!
+//! All is in integers, whose sums do not depend on order. Accelerations are in a world-wide unit.
+//! A body's *net* has six: force over mass, then torque about each principal axis over mass times
+//! that axis's radius of gyration. In those terms mass and inertia weigh alike, and a link acts
+//! through one Jacobian row for each of its six directions.
+//!
+//! `body.rs` and `link.rs` hold the arithmetic, and `shaders/equilibrium_*.wgsl` are their twins.
+
+pub(crate) mod body;
+pub(crate) mod fixed;
+pub(crate) mod link;
+mod work;
+
+use bytemuck::{Pod, Zeroable};
+
+pub(crate) use work::{Supplied, Work};
+
+/// Sweeps that move load. With momentum, twelve do what about fifty plain ones would.
+pub(crate) const SWEEPS: u32 = 12;
+/// Sweeps that find what a body's own links could take up.
+pub(crate) const TRIALS: u32 = 12;
+/// The time constant, in seconds, over which what is left is integrated.
+const LEAK_TIME: f64 = 0.25;
+
+/// Three linear components, then three angular ones.
+pub(crate) type Six = [i32; 6];
+
+/// What a step's length means to this kernel.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Pace {
+    pub ticks: i32,
+    /// The share, in Q16, by which the integral approaches its input.
+    pub leak: i32,
+    /// Zero under the older rules: nothing is taken up or integrated.
+    pub improved: u32,
+}
+
+/// A checking body, or one on the rim.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct WorkBody {
+    pub slot: u32,
+    /// The locked axes in the low six bits, then the constants below.
+    pub flags: u32,
+    /// The most that one link may add to a component of the net, so that no sum overflows.
+    pub cap: i32,
+    /// Scales a lever arm to Q16 of the body's length unit: a power of two near its radius.
+    pub arm_scale: f32,
+    /// The inertia frame, in Q16.
+    pub frame: [i32; 4],
+    /// The length unit over each radius of gyration, in Q16.
+    pub lever: [i32; 3],
+    /// The radius over each radius of gyration, in Q16: from the net to the bounding sphere.
+    pub reach: [i32; 3],
+    /// Gravity and applied force over mass.
+    pub push: [i32; 3],
+    /// Applied torque over mass and length unit, in world space.
+    pub twist: [i32; 3],
+    /// Linear and rotational limits, or [`fixed::OFF`].
+    pub rest: [i32; 2],
+    pub wake: [i32; 2],
+    pub delay: i32,
+}
+
+impl WorkBody {
+    pub const CHECKING: u32 = 1 << 6;
+    /// Nothing is remembered of it.
+    pub const FRESH: u32 = 1 << 7;
+    /// It was not checking in the last step, so its integral is stale.
+    pub const ENTERING: u32 = 1 << 8;
+    /// Its forces do not fit the integers.
+    pub const OVERLOADED: u32 = 1 << 9;
+
+    pub fn is(&self, flag: u32) -> bool {
+        self.flags & flag != 0
+    }
+}
+
+/// One end of a [`WorkLink`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct WorkEnd {
+    /// An index into the work's bodies, or `NONE` for an awake, static or kinematic body.
+    pub body: u32,
+    /// From the link's force unit to the net: times `gain` in Q16, then right by `shift`.
+    pub gain: i32,
+    pub shift: u32,
+    /// The gain times the number of links that share this body's net, in Q8. Zero on the rim.
+    pub share: u32,
+    /// By how many bits the body's length unit exceeds the link's.
+    pub length_shift: u32,
+}
+
+/// A link of a checking body.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct WorkLink {
+    pub slot: u32,
+    /// The rows that can take up load in the low six bits, then the constants below.
+    pub flags: u32,
+    /// Powers of two that scale force and torque to the link's units.
+    pub scales: [f32; 2],
+    pub ends: [WorkEnd; 2],
+}
+
+impl WorkLink {
+    /// The first row only pushes, and the next two hold within the friction cone.
+    pub const CONTACT: u32 = 1 << 6;
+    pub const HAS_POINT: u32 = 1 << 7;
+    /// It has taken up nothing so far.
+    pub const FRESH: u32 = 1 << 8;
+
+    pub fn is(&self, flag: u32) -> bool {
+        self.flags & flag != 0
+    }
+}
+
+/// A link's load as the kernel reads it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct LoadRecord {
+    pub force: [f32; 3],
+    pub torque: [f32; 3],
+    pub point: [f32; 3],
+    /// The direction of the first linear row and of the first angular one: unit vectors, or zero.
+    pub axes: [[f32; 3]; 2],
+    pub friction: f32,
+}
+
+/// What a link has taken up along its six rows, on top of its load. In the host's units, since a
+/// link's own change with the number of links around it.
+pub(crate) type Taken = [f32; 6];
+
+/// What the kernel remembers of a sleeper.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Held {
+    /// The net that is still to be passed on.
+    pub net: Six,
+    /// The leaky integral of what its links cannot take up, with four more bits.
+    pub integral: Six,
+    /// Ticks for which the net has been over the wake limits; negative while it is under.
+    pub strain: i32,
+}
+
+/// The four bits that the kernel gives for a checking body. One on the rim gets only the first two
+/// values, and so one bit.
+pub(crate) mod balance {
+    pub const IDLE: u8 = 0;
+    /// Holds load above its rest limits.
+    pub const HOLDING: u8 = 1;
+    /// Holds such load, but has been under the wake limits for the delay.
+    pub const CALM: u8 = 2;
+    pub const UNBALANCED: u8 = 3;
+    pub const STRANDED: u8 = 4;
+    pub const INVALID: u8 = 5;
+}

@@ -1,0 +1,115 @@
+//! Version 1 of the snapshot's body, which is these structs in postcard's wire format.
+//!
+//! Stored snapshots depend on every field and its order, and on the numbers of the statuses, flags
+//! and ask bits. To change anything, add a version and keep reading this one. Enums are stored by
+//! name, so that they may grow.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    BodyHandle, ImprovedSleep, Limit, LinkKind, Policy, Preset, ProfileHandle, Reason, State,
+};
+
+pub(super) type Limits = Vec<(Limit, f32)>;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Saved {
+    pub settings: SavedSettings,
+    /// Of bodies, links and profiles.
+    pub slots: [SavedSlots; 3],
+    /// In order of index.
+    pub profiles: Vec<Limits>,
+    /// In order of row.
+    pub bodies: Vec<SavedBody>,
+    /// In order of index.
+    pub links: Vec<SavedLink>,
+    pub mid_step: bool,
+    pub last_dt: f32,
+    pub clock: (u64, u32),
+    /// Steps, wakes and sleeps.
+    pub totals: [u64; 3],
+    pub decision_hash: u64,
+    pub asks: Vec<(u32, Reason, BodyHandle)>,
+    pub frozen: Vec<u32>,
+    pub loosened: Vec<u32>,
+    pub events: Vec<(BodyHandle, State, State, Reason)>,
+    pub delivered: u64,
+    /// Of the last step, and of this one so far.
+    pub invalid: [Vec<BodyHandle>; 2],
+    /// In the order of `Evaluator::all_kernel_state`.
+    pub rest: Vec<([f32; 7], [i32; 6], u32, u32)>,
+    pub held: Vec<([i32; 6], [i32; 6], i32)>,
+    pub taken: Vec<[f32; 6]>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedSettings {
+    pub preset: Preset,
+    pub policy: Policy,
+    pub gravity: [f32; 3],
+    pub length_unit: f32,
+    pub improved_sleep: ImprovedSleep,
+    pub sleep_enabled: bool,
+    pub limits: Limits,
+    pub strict_when_driven: bool,
+    pub strict_when_unsupported: bool,
+    pub gravity_wakes: bool,
+    pub moved_static_wakes: bool,
+    pub can_sleep_by_default: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedSlots {
+    pub first_generation: u32,
+    /// Each slot's generation less the first, which is short to write.
+    pub ages: Vec<u32>,
+    pub free: Vec<u32>,
+    pub retired: Vec<u32>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedBody {
+    pub slot: u32,
+    pub status: u8,
+    pub flags: u16,
+    pub asked: u8,
+    pub verdict: u8,
+    pub was_grounded: bool,
+    pub motion: [f32; 13],
+    pub mass: f32,
+    pub radius: f32,
+    pub inertia: Option<[f32; 3]>,
+    pub inertia_frame: Option<[f32; 4]>,
+    pub gravity_scale: f32,
+    pub locked_axes: u8,
+    pub applied: Option<[[f32; 3]; 2]>,
+    pub credit: Option<[[f32; 3]; 2]>,
+    pub grace: Option<u64>,
+    pub can_sleep: Option<bool>,
+    pub profile: Option<ProfileHandle>,
+    pub limits: Limits,
+    pub history: Option<(u16, Reason, BodyHandle)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedLink {
+    pub bodies: [u32; 2],
+    pub kind: LinkKind,
+    pub driven: bool,
+    pub together: bool,
+    /// No, weak, strong.
+    pub wake: u8,
+    pub has_taken: bool,
+    pub load: Option<Box<SavedLoad>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedLoad {
+    pub force: Option<[f32; 3]>,
+    pub torque: [f32; 3],
+    pub point: Option<[f32; 3]>,
+    pub normal: Option<[f32; 3]>,
+    pub friction: f32,
+    /// Linear and angular: the number of free axes, and the odd one out.
+    pub free: [(u8, Option<[f32; 3]>); 2],
+}

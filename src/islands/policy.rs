@@ -1,0 +1,167 @@
+//! The `island` and `frontier` policies over persistent islands.
+
+use super::partition::{AWAKE, Partition};
+use super::{Ask, Woken};
+use crate::rest::verdict;
+use crate::world::World;
+use crate::world::bodies::{Status, flag};
+use crate::world::links::role;
+
+/// Whether the body may sleep or wake without the rest of its island.
+fn stands_alone(world: &World, slot: u32) -> bool {
+    world.settings.is_frontier() && world.has(slot, flag::SUPPORTED)
+}
+
+fn neighbours(world: &World, slot: u32, role: u32) -> impl Iterator<Item = u32> + '_ {
+    world.links.of(slot).iter().filter(move |end| end.is(role)).map(|end| end.other)
+}
+
+impl Partition {
+    pub(super) fn spread_asks(&mut self, world: &World, asks: &[Ask], woken: &mut Vec<Woken>) {
+        let mark = self.fresh_marks();
+        let mut marks = std::mem::take(&mut self.marks);
+        let mut reach = |slot: u32, ask: u32, woken: &mut Vec<Woken>| {
+            if world.status(slot).is_sleeper()
+                && std::mem::replace(&mut marks[slot as usize], mark) != mark
+            {
+                woken.push(Woken { slot, ask });
+            }
+        };
+        for strong in [true, false] {
+            for (ask, index) in
+                asks.iter().zip(0..).filter(|(ask, _)| ask.is(Ask::STRONG) == strong)
+            {
+                let label = self.labels[ask.slot as usize];
+                let island = &mut self.islands[label as usize];
+                if island.scratch != 0 || island.counts[AWAKE] == island.size {
+                    continue;
+                }
+                if ask.is(Ask::WHOLE) || !stands_alone(world, ask.slot) {
+                    island.scratch = 1;
+                    self.used.push(label);
+                    self.for_each_member(label, |slot| reach(slot, index, woken));
+                    continue;
+                }
+                reach(ask.slot, index, woken);
+                let (mut from, mut done) = (Some(ask.slot), woken.len());
+                while let Some(slot) = from {
+                    neighbours(world, slot, role::TOGETHER)
+                        .for_each(|other| reach(other, index, woken));
+                    from = woken.get(done).map(|woken| woken.slot);
+                    done += 1;
+                }
+            }
+        }
+        self.marks = marks;
+        self.reset_used();
+        woken.sort_unstable();
+    }
+
+    pub(super) fn find_sleepers(&mut self, world: &World, ready: &[u32], rows: &mut Vec<u32>) {
+        // Count each island's ready bodies. Neighbouring rows mostly share an island.
+        let (mut label, mut run) = (0, 0);
+        let mut any_complete = false;
+        let mut close_run = |label: u32, run: u32| {
+            let island = &mut self.islands[label as usize];
+            if island.scratch == 0 {
+                self.used.push(label);
+            }
+            island.scratch += run;
+            any_complete |= island.scratch == island.counts[AWAKE];
+        };
+        for &row in ready {
+            let next = self.labels[world.rows.slot(row as usize) as usize];
+            if next != label && run > 0 {
+                close_run(label, std::mem::take(&mut run));
+            }
+            label = next;
+            run += 1;
+        }
+        if run > 0 {
+            close_run(label, run);
+        }
+
+        if world.settings.is_frontier() {
+            let free = self.mark_free_to_freeze(world, ready);
+            self.select(world, ready, Some(free), rows);
+        } else if any_complete {
+            self.select(world, ready, None, rows);
+        }
+        self.reset_used();
+    }
+
+    fn is_complete(&self, slot: u32) -> bool {
+        let island = &self.islands[self.labels[slot as usize] as usize];
+        island.scratch == island.counts[AWAKE]
+    }
+
+    fn select(&self, world: &World, ready: &[u32], free: Option<u32>, rows: &mut Vec<u32>) {
+        rows.extend(ready.iter().filter(|&&row| {
+            let slot = world.rows.slot(row as usize);
+            self.is_complete(slot) || free.is_some_and(|mark| self.marks[slot as usize] == mark)
+        }));
+    }
+
+    /// Marks the ready bodies that may freeze while their island stays awake.
+    fn mark_free_to_freeze(&mut self, world: &World, ready: &[u32]) -> u32 {
+        let free = self.fresh_marks();
+        let is_awake = |slot: &u32| world.status(*slot) == Status::Awake;
+        let mut tied = std::mem::take(&mut self.queues[0]);
+        tied.clear();
+        for slot in ready.iter().map(|&row| world.rows.slot(row as usize)) {
+            let is_fast =
+                |other: u32| is_awake(&other) && world.verdict(other) & verdict::FAST != 0;
+            if stands_alone(world, slot)
+                && !self.is_complete(slot)
+                && !neighbours(world, slot, role::JOIN).any(is_fast)
+            {
+                self.marks[slot as usize] = free;
+                if neighbours(world, slot, role::TOGETHER).next().is_some() {
+                    tied.push(slot);
+                }
+            }
+        }
+        // A body that must stay awake holds all that is tied to it.
+        tied.retain(|&slot| {
+            neighbours(world, slot, role::TOGETHER)
+                .filter(is_awake)
+                .any(|other| self.marks[other as usize] != free)
+        });
+        while let Some(slot) = tied.pop() {
+            if std::mem::take(&mut self.marks[slot as usize]) == free {
+                tied.extend(neighbours(world, slot, role::TOGETHER).filter(is_awake));
+            }
+        }
+        self.queues[0] = tied;
+        free
+    }
+
+    pub(super) fn find_checking(
+        &mut self,
+        world: &World,
+        suspects: &[u32],
+        awake: &[u32],
+        checking: &mut Vec<u32>,
+    ) {
+        let mark = self.fresh_marks();
+        let mut consider = |slot: u32| {
+            if !world.status(slot).is_sleeper()
+                || std::mem::replace(&mut self.marks[slot as usize], mark) == mark
+            {
+                return;
+            }
+            let is_awake = |other: u32| world.status(other) == Status::Awake;
+            let any_awake = self.islands[self.labels[slot as usize] as usize].counts[AWAKE] > 0;
+            if world.has(slot, flag::HOLDING)
+                || any_awake && neighbours(world, slot, role::JOIN).any(is_awake)
+            {
+                checking.push(slot);
+            }
+        };
+        suspects.iter().copied().for_each(&mut consider);
+        if world.census[Status::Asleep as usize] > 0 {
+            awake.iter().flat_map(|&slot| neighbours(world, slot, role::JOIN)).for_each(consider);
+        }
+        checking.sort_unstable();
+    }
+}

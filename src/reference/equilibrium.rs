@@ -1,0 +1,92 @@
+//! The equilibrium pass with no short cuts: every sweep sums every net again.
+
+use crate::backend::Remembered;
+use crate::equilibrium::body::{self, Frame, Outcome};
+use crate::equilibrium::link::{Coupling, Effort};
+use crate::equilibrium::{LoadRecord, SWEEPS, Six, TRIALS, Work, WorkBody};
+use crate::handle::NONE;
+use crate::world::World;
+
+pub(super) fn equilibrium(world: &World, work: &Work, memory: &mut Remembered) -> Vec<u8> {
+    let (bodies, links) = (&work.bodies, &work.links);
+    let frames: Vec<Frame> =
+        bodies.iter().map(|body| Frame::new(body, &world.motion(body.slot))).collect();
+    let mut held: Vec<_> =
+        bodies.iter().map(|body| body::recall(body, memory.held(body.slot))).collect();
+    let (couplings, opening): (Vec<Coupling>, Vec<Six>) = links
+        .iter()
+        .map(|link| {
+            Coupling::new(
+                link,
+                &LoadRecord::of(world, link.slot),
+                memory.taken(link.slot),
+                bodies,
+                &frames,
+            )
+        })
+        .unzip();
+
+    // Each body's links, as (link, side).
+    let mut ends = vec![Vec::new(); bodies.len()];
+    for (l, link) in links.iter().enumerate() {
+        for (side, end) in link.ends.iter().enumerate().filter(|(_, end)| end.body != NONE) {
+            ends[end.body as usize].push((l, side));
+        }
+    }
+    let openers: Vec<Six> =
+        (0..bodies.len()).map(|b| body::opening_net(&bodies[b], &frames[b], &held[b])).collect();
+    // The net of body `b` when its `n`th link, which is link `l`, exerts `force(n, l)`.
+    let net = |b: usize, force: &dyn Fn(usize, usize) -> Six| {
+        let mut net = openers[b];
+        for (n, &(l, side)) in ends[b].iter().enumerate() {
+            let now = couplings[l].push(&links[l], side, &force(n, l));
+            let at_first = couplings[l].push(&links[l], side, &opening[l]);
+            let on_rim = !bodies[b].is(WorkBody::CHECKING);
+            for k in 0..6 {
+                net[k] += if on_rim { now[k] - at_first[k] } else { now[k] };
+            }
+        }
+        net
+    };
+
+    let mut efforts: Vec<Effort> = opening.iter().map(|&force| Effort::at(force)).collect();
+    for round in 0..SWEEPS {
+        let felt: Vec<Six> = (0..bodies.len())
+            .map(|b| body::felt(&bodies[b], &net(b, &|_, l| efforts[l].ahead)))
+            .collect();
+        for (l, link) in links.iter().enumerate() {
+            let felt = link.ends.map(|end| felt.get(end.body as usize));
+            couplings[l].sweep(link, felt, round, SWEEPS, &mut efforts[l]);
+        }
+    }
+    for (l, link) in links.iter().enumerate() {
+        *memory.taken(link.slot) = couplings[l].taken(link, &efforts[l].force);
+    }
+
+    let mut verdicts = Vec::new();
+    for (b, body) in bodies.iter().enumerate() {
+        let after = net(b, &|_, l| efforts[l].force);
+        let mut trials: Vec<Effort> = ends[b].iter().map(|&(l, _)| efforts[l]).collect();
+        if body.is(WorkBody::CHECKING) && body::passes(body, &after, body.rest) {
+            for round in 0..TRIALS {
+                let felt = body::felt(body, &net(b, &|n, _| trials[n].ahead));
+                for (&(l, side), trial) in ends[b].iter().zip(&mut trials) {
+                    let felt = [0, 1].map(|end| (end == side).then_some(&felt));
+                    couplings[l].sweep(&links[l], felt, round, TRIALS, trial);
+                }
+            }
+        }
+        let overloads = |&(l, side): &(usize, usize)| {
+            couplings[l].overloads(side, &couplings[l].push(&links[l], side, &opening[l]))
+        };
+        let outcome = Outcome {
+            was_holding: body::passes(body, &net(b, &|_, l| opening[l]), body.rest),
+            net: after,
+            left: net(b, &|n, _| trials[n].force),
+            invalid: frames[b].invalid || ends[b].iter().any(overloads),
+        };
+        verdicts.push(body::judge(body, &outcome, &work.pace, &mut held[b]));
+        *memory.held(body.slot) = held[b];
+    }
+    verdicts
+}

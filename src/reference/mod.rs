@@ -1,0 +1,58 @@
+//! The `reference` back end: plain scalar rules, and islands rebuilt from scratch in every phase.
+//! It is the oracle for the others, and trades all speed for being easy to check by eye.
+
+mod equilibrium;
+mod islands;
+pub(crate) mod rest;
+
+pub(crate) use islands::ReferenceIslands;
+
+use crate::Result;
+use crate::backend::{Job, Kernels, Memory, Remembered, Wanted, grown};
+use crate::rest::{RestState, Seed};
+use crate::world::World;
+
+#[derive(Default)]
+pub(crate) struct ReferenceKernels {
+    /// By slot.
+    states: Vec<RestState>,
+    remembered: Remembered,
+    balances: Vec<u8>,
+}
+
+impl Kernels for ReferenceKernels {
+    fn seed(&mut self, world: &World, seeds: &[(u32, Seed)]) {
+        for &(row, seed) in seeds {
+            let row = row as usize;
+            let state = grown(&mut self.states, world.rows.slot(row));
+            *state = state.seeded(seed, &world.rows.motion(row), world.gate(row));
+        }
+    }
+
+    fn launch(&mut self, world: &mut World, job: &Job) -> Result<()> {
+        for row in 0..world.rows.awake {
+            let state = grown(&mut self.states, world.rows.slot(row));
+            world.rows.verdicts[row] =
+                rest::rest(&world.rows.motion(row), world.gate(row), &job.step, state);
+        }
+        self.balances = equilibrium::equilibrium(world, &job.work, &mut self.remembered);
+        Ok(())
+    }
+
+    fn collect(&mut self, _: &mut World, _: &Job, balances: &mut Vec<u8>, _: bool) -> Result<bool> {
+        balances.clone_from(&self.balances);
+        Ok(true)
+    }
+
+    fn export(&self, _: &World, wanted: &Wanted) -> Result<Memory> {
+        let rest = wanted.awake.iter().map(|&slot| self.states[slot as usize]).collect();
+        Ok(self.remembered.export(wanted, rest))
+    }
+
+    fn import(&mut self, _: &World, wanted: &Wanted, memory: &Memory) {
+        for (&slot, &state) in wanted.awake.iter().zip(&memory.rest) {
+            *grown(&mut self.states, slot) = state;
+        }
+        self.remembered.import(wanted, memory);
+    }
+}

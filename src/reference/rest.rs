@@ -1,0 +1,81 @@
+//! The rule for rest, one body at a time. `shaders/rest.wgsl` reads the same, line by line.
+
+use std::array::from_fn;
+
+use crate::Motion;
+use crate::error::is_sane;
+use crate::rest::exact::{FAR, coarse, exceeds, for_filter, gap, is_unit, leak, scale, witness};
+use crate::rest::{
+    FILTER_BITS, FILTER_LAG, FILTER_RANGE, Gate, READY, RestState, Step, test, verdict,
+};
+
+/// Judges one step of a body's motion, and advances what is remembered of it.
+pub(crate) fn rest(motion: &Motion, gate: &Gate, step: &Step, state: &mut RestState) -> u8 {
+    if !is_sane(motion.words()) || !is_unit(motion.rotation) {
+        state.timer = 0;
+        state.witness = test::INVALID << 29;
+        return verdict::INVALID | verdict::FAST;
+    }
+    let (velocity, spin) = (&motion.velocity, &motion.angular_velocity);
+
+    // q and -q are one orientation: measure to the one on the same side.
+    let dot: i32 = (0..4).map(|i| coarse(motion.rotation[i]) * coarse(state.anchor[3 + i])).sum();
+    let anchor_rotation: [f32; 4] = from_fn(|i| state.anchor[3 + i]);
+    let nearer = if dot < 0 { anchor_rotation.map(|c| -c) } else { anchor_rotation };
+
+    let (linear, angular) = state.filter.split_at_mut(3);
+    let measures = [
+        (test::SPEED, size(velocity, gate.speed), gate.speed),
+        (test::SPIN, size(spin, gate.spin), gate.spin),
+        (test::DRIFT, apart(&motion.position, &state.anchor, gate.drift), gate.drift),
+        (test::TURN, apart(&motion.rotation, &nearer, gate.turn), gate.turn),
+        (test::ACCELERATION, lag(velocity, linear, gate.acceleration, step), gate.acceleration),
+        (
+            test::SPIN_ACCELERATION,
+            lag(spin, angular, gate.spin_acceleration, step),
+            gate.spin_acceleration,
+        ),
+    ];
+    let failure = measures.into_iter().find(|&(_, sizes, limit)| exceeds(sizes, limit));
+
+    let elapsed = (state.timer & !READY) + step.ticks;
+    let completed = step.ticks > 0 && elapsed >= gate.delay & !Gate::NEVER;
+    if failure.is_some() || completed {
+        state.anchor = from_fn(|i| motion.words()[i]);
+    }
+    let code = if let Some((failed, sizes, _)) = failure {
+        state.timer = 0;
+        state.witness = witness(failed, sizes);
+        (failed as u8 + 1).min(verdict::ACCELERATING)
+    } else {
+        state.timer = if completed { READY } else { state.timer & READY | elapsed };
+        let ready = state.timer & READY != 0 && gate.delay & Gate::NEVER == 0;
+        if ready { verdict::READY } else { verdict::RESTING }
+    };
+
+    let fast = exceeds(size(velocity, gate.fast_speed), gate.fast_speed)
+        || exceeds(size(spin, gate.fast_spin), gate.fast_spin);
+    if fast && step.frontier != 0 { code | verdict::FAST } else { code }
+}
+
+fn apart(now: &[f32], anchor: &[f32], limit: f32) -> [i32; 4] {
+    from_fn(|i| now.get(i).map_or(0, |&c| gap(c, anchor[i], scale(limit))))
+}
+
+fn size(vector: &[f32; 3], limit: f32) -> [i32; 4] {
+    apart(vector, &[0.0; 3], limit)
+}
+
+/// Advances a filter, and measures how far it then lags the velocity.
+fn lag(velocity: &[f32; 3], filter: &mut [i32], limit: f32, step: &Step) -> [i32; 4] {
+    let mut sizes = [0; 4];
+    for i in 0..3 {
+        let now = for_filter(velocity[i], limit);
+        let before = now - filter[i];
+        let after = before - leak(before, step);
+        filter[i] = now - after.clamp(-FILTER_LAG, FILTER_LAG);
+        let size = if now.abs() == FILTER_RANGE { FILTER_RANGE } else { after.abs() };
+        sizes[i] = (size >> FILTER_BITS).min(FAR as i32);
+    }
+    sizes
+}

@@ -1,0 +1,105 @@
+//! Every body's motion, in columns, with the awake bodies first.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::dirty::Dirty;
+use crate::{BodyHandle, Motion};
+
+/// Rows in a block: the widest vector, and one cache line of each column.
+pub(crate) const LANES: usize = 16;
+
+/// The [`Motion`]s of one block of rows, a column for each word.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(crate) struct MotionBlock(pub [[f32; LANES]; 13]);
+
+/// Each column but `handles` is padded to whole blocks.
+#[derive(Default)]
+pub(crate) struct Rows {
+    /// Rows below this are the active set.
+    pub awake: usize,
+    pub handles: Vec<BodyHandle>,
+    pub motions: Vec<MotionBlock>,
+    /// Twice the body's class, plus one under strict rest.
+    pub gates: Vec<u32>,
+    /// The rest kernel's last word on each awake body.
+    pub verdicts: Vec<u8>,
+    /// Rows whose body or gate changed.
+    pub changed: Dirty,
+    /// Slots whose motion changed.
+    pub moved: Dirty,
+}
+
+impl Rows {
+    pub fn push(&mut self, handle: BodyHandle, motion: &Motion) -> u32 {
+        let row = self.handles.len();
+        if row == self.gates.len() {
+            self.motions.push(MotionBlock::zeroed());
+            self.gates.extend([0; LANES]);
+            self.verdicts.extend([0; LANES]);
+        }
+        self.handles.push(handle);
+        self.write(row, motion);
+        self.moved.insert(handle.index);
+        row as u32
+    }
+
+    #[inline]
+    pub fn slot(&self, row: usize) -> u32 {
+        self.handles[row].index
+    }
+
+    #[inline]
+    pub fn motion(&self, row: usize) -> Motion {
+        bytemuck::cast(self.motions[row / LANES].0.each_ref().map(|column| column[row % LANES]))
+    }
+
+    #[inline]
+    pub fn set_motion(&mut self, row: usize, motion: &Motion) {
+        if self.moved.is_on() && !self.motion(row).same_bits(motion) {
+            self.moved.insert(self.slot(row));
+        }
+        self.write(row, motion);
+    }
+
+    #[inline]
+    fn write(&mut self, row: usize, motion: &Motion) {
+        for (column, &word) in self.motions[row / LANES].0.iter_mut().zip(motion.words()) {
+            column[row % LANES] = word;
+        }
+    }
+
+    /// Sets the motion of every awake body.
+    #[inline]
+    pub fn set_awake_motions(&mut self, motion_of: impl Fn(usize) -> Motion) {
+        let whole_blocks = if self.moved.is_on() { 0 } else { self.awake / LANES };
+        for (index, block) in self.motions[..whole_blocks].iter_mut().enumerate() {
+            for lane in 0..LANES {
+                let motion = motion_of(index * LANES + lane);
+                for (column, &word) in block.0.iter_mut().zip(motion.words()) {
+                    column[lane] = word;
+                }
+            }
+        }
+        for row in whole_blocks * LANES..self.awake {
+            self.set_motion(row, &motion_of(row));
+        }
+    }
+
+    pub fn set_gate(&mut self, row: usize, gate: u32) {
+        if self.gates[row] != gate {
+            self.gates[row] = gate;
+            self.changed.insert(row as u32);
+        }
+    }
+
+    pub fn swap(&mut self, a: usize, b: usize) {
+        let (motion_a, motion_b) = (self.motion(a), self.motion(b));
+        self.write(a, &motion_b);
+        self.write(b, &motion_a);
+        self.handles.swap(a, b);
+        self.gates.swap(a, b);
+        self.verdicts.swap(a, b);
+        self.changed.insert(a.min(b) as u32);
+    }
+}
