@@ -14,6 +14,8 @@ mod link;
 mod names;
 mod preset;
 mod profile;
+#[cfg(feature = "rapier")]
+pub mod rapier;
 mod reference;
 mod rest;
 mod settings;

@@ -1,0 +1,116 @@
+//! Reads the force at each point of a contact from Rapier's impulses.
+//!
+//! A point's `impulse` is its push over the whole step. Friction is only in the warm-start fields,
+//! which hold the last substep. Under Rapier's default friction model they hold one force and one
+//! twist for the whole manifold, repeated at each point.
+
+use rapier3d::prelude::{
+    ColliderHandle, ContactManifold, FrictionModel, PhysicsWorld, RigidBodyHandle, SolverFlags,
+    Vector,
+};
+
+use super::Adapter;
+use crate::Load;
+
+/// One point of a manifold. Forces are those on the manifold's first body.
+struct Point {
+    at: Vector,
+    push: f32,
+    friction: Vector,
+}
+
+/// Fills `loads` with at least one load, on the body of the first collider.
+pub(super) fn contact_loads(
+    world: &PhysicsWorld,
+    [a, b]: [ColliderHandle; 2],
+    dt: f32,
+    substep: f32,
+    loads: &mut Vec<Load>,
+) {
+    loads.clear();
+    if let Some(pair) = world.contact_pair(a, b) {
+        let sign = if pair.collider1 == a { 1.0 } else { -1.0 };
+        for manifold in pair.solver_manifolds() {
+            let data = &manifold.data;
+            if !data.solver_flags.contains(SolverFlags::COMPUTE_RIGID_IMPULSES) {
+                continue;
+            }
+            for point in points(world, manifold, dt, substep) {
+                let force = (point.friction - data.normal * point.push) * sign;
+                if (force + point.at + data.normal).is_finite() && data.normal != Vector::ZERO {
+                    let load = Load::new().with_force(force).with_point(point.at);
+                    let load = load.with_normal(data.normal * -sign);
+                    loads.push(load.with_friction(data.friction.max(0.0)));
+                }
+            }
+        }
+    }
+    if loads.is_empty() {
+        // The two are near, but nothing bears. Without a normal the link takes up no load.
+        loads.push(Load::new().with_force(Vector::ZERO));
+    }
+}
+
+/// The points that bear, or that would at the slightest push.
+fn points(world: &PhysicsWorld, manifold: &ContactManifold, dt: f32, substep: f32) -> Vec<Point> {
+    let data = &manifold.data;
+    // The solver's arm on a side that cannot give way is a point in world space.
+    let origin = |body: Option<RigidBodyHandle>, yields: bool| {
+        let body = body.filter(|_| yields).and_then(|body| world.bodies.get(body));
+        body.map_or(Vector::ZERO, |body| body.center_of_mass())
+    };
+    let origins = origin(data.rigid_body1, data.relative_dominance <= 0)
+        + origin(data.rigid_body2, data.relative_dominance >= 0);
+    let slack = world.integration_parameters.allowed_linear_error();
+
+    let (mut points, mut centre, mut twist) = (Vec::new(), Vector::ZERO, 0.0);
+    for contact in &data.solver_contacts {
+        let Some(point) = manifold.points.get(contact.contact_indices()[0] as usize) else {
+            continue;
+        };
+        let at = (origins + point.data.solver_dp1 + point.data.solver_dp2) / 2.0;
+        centre += at / data.solver_contacts.len() as f32;
+        twist = point.data.warmstart_twist_impulse / substep;
+        let (first, second) = data.solver_contact_world_points(contact, &world.bodies);
+        if point.data.impulse > 0.0 || (second - first).dot(data.normal) <= slack {
+            points.push(Point {
+                at,
+                push: point.data.impulse.max(0.0) / dt,
+                friction: point.data.warmstart_tangent_world / substep,
+            });
+        }
+    }
+
+    // Contacts with a multibody have friction at each point under either model.
+    let mut bodies = [data.rigid_body1, data.rigid_body2].into_iter().flatten();
+    if world.integration_parameters.friction_model == FrictionModel::Simplified
+        && !bodies.any(|body| Adapter::is_special(world, body))
+    {
+        share_friction(&mut points, centre, -data.normal, twist);
+    }
+    points
+}
+
+/// Shares a manifold's friction at `centre`, and its twist about `axis`, among its points.
+///
+/// Each gets a share in proportion to its push, which keeps it inside its own cone.
+fn share_friction(points: &mut [Point], centre: Vector, axis: Vector, twist: f32) {
+    let Some(friction) = points.first().map(|point| point.friction) else {
+        return;
+    };
+    let total: f32 = points.iter().map(|point| point.push).sum();
+    if total <= 0.0 {
+        points.iter_mut().for_each(|point| point.friction = Vector::ZERO);
+        return;
+    }
+    let offset: Vector = points.iter().map(|point| (point.at - centre) * point.push).sum();
+    let offset = offset / total;
+    let twist = twist - offset.cross(friction).dot(axis);
+    let arm = |point: &Point| axis.cross(point.at - centre - offset);
+    let moment: f32 = points.iter().map(|point| point.push * arm(point).length_squared()).sum();
+    let bearing = points.iter().filter(|point| point.push > 0.0).count();
+    let turning = if bearing > 1 && moment > 0.0 { twist / moment } else { 0.0 };
+    for point in points {
+        point.friction = (friction / total + arm(point) * turning) * point.push;
+    }
+}

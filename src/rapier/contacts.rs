@@ -1,0 +1,279 @@
+//! Keeps a link for each pair of colliders that touch or overlap.
+//!
+//! Pairs come and go by Rapier's collision events, so the cost follows the changes. Rapier drops
+//! the pairs between frozen bodies. Those are *muted*: their links stay, and are checked against
+//! Rapier's pairs once one of the bodies has thawed.
+
+use rapier3d::prelude::{ColliderHandle, CollisionEventFlags, PhysicsWorld};
+use rustc_hash::FxHashMap;
+
+use super::Adapter;
+use super::holding::Hold;
+use super::relay::{Change, types_meet};
+use crate::{BodyHandle, BodyKind, Error, Link, LinkHandle, LinkKind};
+
+/// Two colliders, in the order of their slots. The first one's body is end `a` of the links.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct PairKey([ColliderHandle; 2]);
+
+impl PairKey {
+    pub fn new(a: ColliderHandle, b: ColliderHandle) -> Self {
+        Self(if a.into_raw_parts() <= b.into_raw_parts() { [a, b] } else { [b, a] })
+    }
+
+    pub fn colliders(self) -> [ColliderHandle; 2] {
+        self.0
+    }
+}
+
+pub(super) struct Pair {
+    pub ends: [BodyHandle; 2],
+    pub link: LinkHandle,
+    /// One more link for each further point of contact, from when loads were first needed.
+    pub points: Vec<LinkHandle>,
+    pub sensor: bool,
+    /// Rapier does not hold this pair, so it will send no event when it ends.
+    pub muted: bool,
+    /// The step at which its loads were last reported.
+    pub loaded: u64,
+}
+
+impl Pair {
+    fn flags(&self) -> CollisionEventFlags {
+        let mut flags = CollisionEventFlags::empty();
+        flags.set(CollisionEventFlags::SENSOR, self.sensor);
+        flags
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Pairs {
+    pub by_key: FxHashMap<PairKey, Pair>,
+    /// By the index of each pair's first link.
+    by_link: Vec<Option<(LinkHandle, PairKey)>>,
+    /// Pairs that the look-ahead expects Rapier to find in this step.
+    pub expected: Vec<PairKey>,
+}
+
+impl Pairs {
+    fn take(&mut self, key: PairKey) -> Option<Pair> {
+        let pair = self.by_key.remove(&key)?;
+        self.by_link[pair.link.index()] = None;
+        Some(pair)
+    }
+}
+
+impl Adapter {
+    pub(super) fn pairs_of(&self, body: BodyHandle) -> Vec<PairKey> {
+        let links = self.evaluator.links_of(body).into_iter().flatten();
+        links
+            .filter_map(|link| {
+                let (first, key) = (*self.pairs.by_link.get(link.index())?)?;
+                (first == link).then_some(key)
+            })
+            .collect()
+    }
+
+    pub(super) fn pairs_of_collider(&self, collider: ColliderHandle) -> Vec<PairKey> {
+        let body = self.body_of(collider);
+        let mut keys = body.map(|body| self.pairs_of(body)).unwrap_or_default();
+        keys.retain(|key| key.0.contains(&collider));
+        keys
+    }
+
+    /// Links a pair, unless neither body is dynamic. Returns it if it is linked.
+    pub(super) fn add_pair(
+        &mut self,
+        key: PairKey,
+        sensor: bool,
+        closing_speed: f32,
+        wake: bool,
+    ) -> Result<Option<&mut Pair>, Error> {
+        let known = self.pairs.by_key.get(&key).map(|pair| pair.sensor);
+        if known == Some(sensor) {
+            return Ok(self.pairs.by_key.get_mut(&key));
+        }
+        if known.is_some() {
+            self.drop_pair(key, true, CollisionEventFlags::empty())?;
+        }
+        let mut parents = key.0.iter().filter_map(|&side| self.parent_of(side));
+        if !parents.any(|body| self.bodies.is_dynamic(body)) {
+            return Ok(None);
+        }
+        let (Some(a), Some(b)) = (self.body_for(key.0[0])?, self.body_for(key.0[1])?) else {
+            return Ok(None);
+        };
+        if a == b {
+            return Ok(None);
+        }
+        let kind = if sensor { LinkKind::Sensor } else { LinkKind::Contact };
+        let link = Link::new(kind, a, b).with_closing_speed(closing_speed);
+        let link = self.evaluator.add_link(&link, wake)?;
+        if self.pairs.by_link.len() <= link.index() {
+            self.pairs.by_link.resize(link.index() + 1, None);
+        }
+        self.pairs.by_link[link.index()] = Some((link, key));
+        Ok(Some(self.pairs.by_key.entry(key).or_insert(Pair {
+            ends: [a, b],
+            link,
+            points: Vec::new(),
+            sensor,
+            muted: false,
+            loaded: 0,
+        })))
+    }
+
+    /// Unlinks a pair. If it is muted, the user is told in Rapier's place, with `flags`.
+    pub(super) fn drop_pair(
+        &mut self,
+        key: PairKey,
+        wake: bool,
+        flags: CollisionEventFlags,
+    ) -> Result<(), Error> {
+        let Some(pair) = self.pairs.take(key) else {
+            return Ok(());
+        };
+        if pair.muted {
+            self.ledger.tell_stopped(key, pair.flags() | flags);
+        }
+        for link in std::iter::once(pair.link).chain(pair.points) {
+            self.evaluator.remove_link(link, wake)?;
+        }
+        Ok(())
+    }
+
+    /// Unlinks a collider that was removed or disabled.
+    pub(super) fn drop_pairs_of(&mut self, collider: ColliderHandle) -> Result<(), Error> {
+        for key in self.pairs_of_collider(collider) {
+            self.drop_pair(key, true, CollisionEventFlags::REMOVED)?;
+        }
+        Ok(())
+    }
+
+    /// Removes a body from the evaluator, and with it its links.
+    pub(super) fn remove_linked(&mut self, body: BodyHandle) -> Result<(), Error> {
+        for key in self.pairs_of(body) {
+            if let Some(pair) = self.pairs.take(key).filter(|pair| pair.muted) {
+                let flags = pair.flags() | CollisionEventFlags::REMOVED;
+                self.ledger.tell_stopped(key, flags);
+            }
+        }
+        self.evaluator.remove_body(body, true)
+    }
+
+    /// Links the pairs that Rapier found for a collider while it sent the adapter no events.
+    pub(super) fn adopt_pairs_of(
+        &mut self,
+        world: &PhysicsWorld,
+        collider: ColliderHandle,
+    ) -> Result<(), Error> {
+        let contacts = world.narrow_phase.contact_pairs_with(collider);
+        let contacts = contacts
+            .filter(|pair| pair.has_any_active_contact())
+            .map(|pair| (pair.collider1, pair.collider2, false));
+        let overlaps = world.narrow_phase.intersection_pairs_with(collider);
+        for (a, b, sensor) in contacts.chain(overlaps.filter(|&(.., overlap)| overlap)) {
+            let key = PairKey::new(a, b);
+            let enabled = |side| world.colliders.get(side).filter(|side| side.is_enabled());
+            let (Some(first), Some(second)) = (enabled(a), enabled(b)) else {
+                continue;
+            };
+            if self.pairs.by_key.contains_key(&key) {
+                continue;
+            }
+            if self.colliders.is_watched(a, first) || self.colliders.is_watched(b, second) {
+                self.ledger.assume_told(key);
+            }
+            self.add_pair(key, sensor, 0.0, true)?;
+        }
+        Ok(())
+    }
+
+    /// Unlinks the pairs that ended while their colliders sent no events.
+    pub(super) fn drop_ended_pairs(&mut self, world: &PhysicsWorld) -> Result<(), Error> {
+        let touches = |PairKey([a, b]): PairKey| {
+            let contact = world.contact_pair(a, b);
+            contact.is_some_and(|pair| pair.has_any_active_contact())
+                || world.intersection_pair(a, b) == Some(true)
+        };
+        let pairs = self.pairs.by_key.iter_mut();
+        let ended = pairs.filter(|(key, pair)| !pair.muted && !touches(**key));
+        let ended: Vec<_> = ended
+            .map(|(key, pair)| {
+                pair.muted = true;
+                *key
+            })
+            .collect();
+        for key in ended {
+            self.drop_pair(key, true, CollisionEventFlags::empty())?;
+        }
+        Ok(())
+    }
+
+    /// Whether a pair's start or end is news, and not just Rapier's second look at still bodies.
+    fn is_news(&self, key: PairKey) -> bool {
+        let sides = key.0.map(|side| self.bodies.get(self.parent_of(side)?));
+        let mut sides = sides.iter().flatten();
+        sides.clone().any(|body| body.kind == BodyKind::Dynamic && body.hold == Hold::Free)
+            || sides.all(|body| body.refreshed != self.step)
+    }
+
+    /// Applies the collision events of the solve that just ran.
+    pub(super) fn follow_contacts(&mut self, world: &mut PhysicsWorld) -> Result<(), Error> {
+        let mut changes = std::mem::take(&mut self.ledger.changes);
+        let mut sides = changes.iter().flat_map(|(key, _)| key.0);
+        if sides.any(|side| self.colliders.get(side.0).is_none() && world.colliders.contains(side))
+        {
+            self.scan(world, false)?;
+            self.follow_queued(world)?;
+        }
+        for (key, change) in changes.drain(..) {
+            match change {
+                Change::Started { sensor, closing_speed } => {
+                    let wake = self.is_news(key);
+                    if let Some(pair) = self.add_pair(key, sensor, closing_speed, wake)? {
+                        pair.muted = false;
+                    }
+                }
+                Change::Stopped => {
+                    self.drop_pair(key, self.is_news(key), CollisionEventFlags::empty())?;
+                }
+                Change::Removed => {
+                    self.edits.rescan |= self.pairs.by_key.contains_key(&key);
+                    self.drop_pair(key, true, CollisionEventFlags::REMOVED)?;
+                }
+                Change::Muted => {
+                    if let Some(pair) = self.pairs.by_key.get_mut(&key) {
+                        pair.muted = true;
+                    }
+                }
+            }
+        }
+        self.ledger.changes = changes;
+        self.check_muted_pairs(world)
+    }
+
+    /// Unlinks the muted pairs that Rapier could have found in this step, and did not.
+    fn check_muted_pairs(&mut self, world: &PhysicsWorld) -> Result<(), Error> {
+        let mut keys = std::mem::take(&mut self.pairs.expected);
+        for body in std::mem::take(&mut self.held.thawed) {
+            if let Some(handle) = self.bodies.handle(body) {
+                keys.extend(self.pairs_of(handle));
+            }
+        }
+        for key in keys {
+            if !self.pairs.by_key.get(&key).is_some_and(|pair| pair.muted) {
+                continue;
+            }
+            let mut parents = key.0.iter().filter_map(|&side| self.parent_of(side));
+            if let [Some(a), Some(b)] = key.0.map(|side| world.colliders.get(side))
+                && parents.any(|body| self.bodies.is_frozen(body))
+                && !types_meet(&world.bodies, [a, b])
+            {
+                continue;
+            }
+            self.drop_pair(key, self.is_news(key), CollisionEventFlags::empty())?;
+        }
+        Ok(())
+    }
+}

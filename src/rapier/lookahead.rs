@@ -1,0 +1,235 @@
+//! Sees contacts with frozen bodies coming.
+//!
+//! Rapier finds contacts and solves them in one call, and a ball that meets a frozen box in that
+//! call stops dead. So the adapter links such pairs beforehand, and the evaluator wakes what it
+//! must. Rapier also finds no pair between a frozen body and a kinematic one; those come from here.
+
+use rapier3d::parry::bounding_volume::BoundingVolume;
+use rapier3d::prelude::{
+    ActiveHooks, Collider, ColliderHandle, CollisionEventFlags, PairFilterContext, PhysicsHooks,
+    PhysicsWorld, Pose, RigidBody, RigidBodyType, Vector,
+};
+
+use super::Adapter;
+use super::bodies::kinematic_velocity;
+use super::contacts::PairKey;
+use super::relay::types_meet;
+use super::transitions::MixedIslands;
+use crate::{Error, Limit};
+
+/// Bodies faster than this share of the impact speed are followed. Two such bodies may meet.
+const WATCHED_SHARE: f32 = 0.5;
+
+/// A collider, where it will be when the step starts and as it will move.
+struct Mover<'a> {
+    handle: ColliderHandle,
+    collider: &'a Collider,
+    body: Option<&'a RigidBody>,
+    pose: Pose,
+    velocity: Vector,
+    spin: Vector,
+}
+
+impl<'a> Mover<'a> {
+    fn new(world: &'a PhysicsWorld, handle: ColliderHandle) -> Option<Self> {
+        let collider = world.colliders.get(handle).filter(|c| c.is_enabled())?;
+        let body = collider.parent().and_then(|body| world.bodies.get(body));
+        // A collider catches up with its body's edits only in the next step.
+        let pose = match body.zip(collider.position_wrt_parent()) {
+            Some((body, offset)) => body.position() * offset,
+            None => *collider.position(),
+        };
+        let inv_dt = world.integration_parameters.inv_dt();
+        let velocities = body.map(|body| kinematic_velocity(body, inv_dt));
+        let (velocity, spin) = velocities.unwrap_or_default();
+        (pose.is_finite() && (velocity + spin).is_finite()).then_some(Self {
+            handle,
+            collider,
+            body,
+            pose,
+            velocity,
+            spin,
+        })
+    }
+
+    fn velocity_at(&self, point: Vector) -> Vector {
+        let centre = self.body.map_or(point, RigidBody::center_of_mass);
+        self.velocity + self.spin.cross(point - centre)
+    }
+
+    /// No point of it is faster than this.
+    fn top_speed(&self) -> f32 {
+        let turning = self.body.filter(|_| self.spin != Vector::ZERO);
+        let reach = turning.map_or(0.0, |body| body.mass_properties().max_extent());
+        self.velocity.length() + self.spin.length() * reach
+    }
+
+    fn overlaps(&self, other: &Self, world: &PhysicsWorld) -> bool {
+        let (own, others) = (self.collider.shape(), other.collider.shape());
+        let queries = world.narrow_phase.query_dispatcher();
+        let hit = queries.intersection_test(&self.pose.inv_mul(&other.pose), own, others);
+        hit.is_ok_and(|hit| hit.intersecting)
+    }
+
+    /// The closing speed, if the two are in contact by the end of this step.
+    fn meets(&self, other: &Self, world: &PhysicsWorld) -> Option<f32> {
+        let parameters = &world.integration_parameters;
+        let skins = self.collider.contact_skin() + other.collider.contact_skin();
+        let margin = parameters.prediction_distance() + skins;
+        let fastest = self.top_speed() + other.top_speed();
+        let nearest = world.narrow_phase.query_dispatcher().contact(
+            &self.pose.inv_mul(&other.pose),
+            self.collider.shape(),
+            other.collider.shape(),
+            margin + fastest * parameters.dt,
+        );
+        let Ok(nearest) = nearest else {
+            return Some(fastest.min(f32::MAX));
+        };
+        let nearest = nearest?;
+        let (point, normal) = (self.pose * nearest.point1, self.pose.rotation * nearest.normal1);
+        let closing = (self.velocity_at(point) - other.velocity_at(point)).dot(normal);
+        let closing = closing.clamp(0.0, f32::MAX);
+        (nearest.dist - closing * parameters.dt < margin).then_some(closing)
+    }
+}
+
+impl Adapter {
+    pub(super) fn look_ahead(
+        &mut self,
+        world: &PhysicsWorld,
+        hooks: &dyn PhysicsHooks,
+    ) -> Result<(), Error> {
+        let mut movers = std::mem::take(&mut self.edits.placed);
+        if self.held.frozen == 0 {
+            return Ok(());
+        }
+        let watched = WATCHED_SHARE * self.speed_limit(Limit::ImpactSpeed);
+        let is_fast = |body: &&RigidBody| {
+            let reach = body.mass_properties().max_extent();
+            body.linvel().length() + body.angvel().length() * reach > watched
+        };
+        let active = self.evaluator.active().iter();
+        let active = active.filter_map(|&body| self.bodies.rapier_handle(body));
+        let fast = active.filter_map(|body| world.bodies.get(body)).filter(is_fast);
+        let kinematic = self.bodies.moving.iter().filter_map(|&body| world.bodies.get(body));
+        movers.extend(fast.chain(kinematic).flat_map(RigidBody::colliders));
+
+        let mixed = self.mixed_islands()?;
+        for mover in movers.into_iter().filter_map(|handle| Mover::new(world, handle)) {
+            self.look_ahead_of(world, hooks, &mixed, &mover)?;
+        }
+        Ok(())
+    }
+
+    fn look_ahead_of(
+        &mut self,
+        world: &PhysicsWorld,
+        hooks: &dyn PhysicsHooks,
+        mixed: &MixedIslands,
+        mover: &Mover,
+    ) -> Result<(), Error> {
+        let parameters = &world.integration_parameters;
+        let margin = parameters.prediction_distance() + mover.collider.contact_skin();
+        let reach = (margin + mover.top_speed() * parameters.dt).clamp(0.0, f32::MAX);
+        let bounds = mover.collider.shape().compute_aabb(&mover.pose).loosened(reach);
+        let dynamic = mover.body.is_some_and(RigidBody::is_dynamic);
+        if !dynamic {
+            self.end_muted_overlaps(world, mover)?;
+        }
+
+        let queries = world.query_pipeline();
+        for (handle, collider) in queries.intersect_aabb_conservative(bounds) {
+            let key = PairKey::new(mover.handle, handle);
+            let Some(body) =
+                collider.parent().filter(|&body| Some(body) != mover.collider.parent())
+            else {
+                continue;
+            };
+            // An awake body would pass the blow on to the frozen ones of its island.
+            let matters = match self.bodies.handle(body) {
+                _ if self.pairs.by_key.contains_key(&key) => false,
+                _ if self.bodies.is_frozen(body) => true,
+                Some(handle) => self.is_in(mixed, handle)?,
+                None => false,
+            };
+            let Some(other) = matters.then(|| Mover::new(world, handle)).flatten() else {
+                continue;
+            };
+            let sensor = mover.collider.is_sensor() || collider.is_sensor();
+            let seen_by_rapier = types_meet(&world.bodies, [mover.collider, collider]);
+            if (sensor && seen_by_rapier) || !self.may_meet(world, hooks, [mover, &other]) {
+                continue;
+            }
+            let met = if sensor {
+                mover.overlaps(&other, world).then_some(0.0)
+            } else {
+                mover.meets(&other, world)
+            };
+            let Some(closing_speed) = met else { continue };
+            if let Some(pair) = self.add_pair(key, sensor, closing_speed, true)? {
+                pair.muted = true;
+                self.pairs.expected.push(key);
+                let watched = |side: &Mover| self.colliders.is_watched(side.handle, side.collider);
+                if sensor && (watched(mover) || watched(&other)) {
+                    self.ledger.tell_started(key, CollisionEventFlags::SENSOR);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends the overlaps with frozen bodies that a moving sensor has left behind.
+    fn end_muted_overlaps(&mut self, world: &PhysicsWorld, mover: &Mover) -> Result<(), Error> {
+        for key in self.pairs_of_collider(mover.handle) {
+            let pair = &self.pairs.by_key[&key];
+            if pair.sensor
+                && pair.muted
+                && let [Some(a), Some(b)] = key.colliders().map(|side| Mover::new(world, side))
+                && !a.overlaps(&b, world)
+            {
+                self.drop_pair(key, false, CollisionEventFlags::empty())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether Rapier's filters would let two colliders meet if nothing were frozen.
+    fn may_meet(&self, world: &PhysicsWorld, hooks: &dyn PhysicsHooks, sides: [&Mover; 2]) -> bool {
+        let [a, b] = sides.map(|side| side.collider);
+        let types = sides.map(|side| match side.collider.parent() {
+            Some(body) if self.bodies.is_frozen(body) => RigidBodyType::Dynamic,
+            _ => side.body.map_or(RigidBodyType::Fixed, RigidBody::body_type),
+        });
+        let allowed = a.active_collision_types() | b.active_collision_types();
+        if !allowed.test(types[0], types[1]) || !a.collision_groups().test(b.collision_groups()) {
+            return false;
+        }
+        let context = PairFilterContext {
+            bodies: &world.bodies,
+            colliders: &world.colliders,
+            collider1: sides[0].handle,
+            collider2: sides[1].handle,
+            rigid_body1: a.parent(),
+            rigid_body2: b.parent(),
+        };
+        let active = a.active_hooks() | b.active_hooks();
+        if a.is_sensor() || b.is_sensor() {
+            return !active.contains(ActiveHooks::FILTER_INTERSECTION_PAIR)
+                || hooks.filter_intersection_pair(&context);
+        }
+        if let Some((a, b)) = a.parent().zip(b.parent()) {
+            let mut joints = world.impulse_joints.joints_between(a, b);
+            let multibody = |body| Some(world.multibody_joints.rigid_body_link(body)?.multibody);
+            // The links of one multibody are never frozen against each other.
+            if joints.any(|(_, joint)| !joint.data.contacts_enabled)
+                || multibody(a).is_some_and(|own| multibody(b) == Some(own))
+            {
+                return false;
+            }
+        }
+        a.solver_groups().test(b.solver_groups())
+            && (!active.contains(ActiveHooks::FILTER_CONTACT_PAIRS)
+                || hooks.filter_contact_pair(&context).is_some_and(|flags| !flags.is_empty()))
+    }
+}

@@ -1,0 +1,239 @@
+//! Lets an [`Evaluator`] decide sleep in a [Rapier](https://rapier.rs) world.
+//!
+//! Call [`Adapter::step`] where you called `PhysicsWorld::step`. Add bodies, colliders and joints
+//! to the world as before, and change or remove them through the adapter's accessors.
+//!
+//! ```
+//! use islesleep::rapier::Adapter;
+//! use islesleep::{Backend, Evaluator, Settings, State};
+//! use rapier3d::prelude::*;
+//!
+//! let mut world = PhysicsWorld::new();
+//! world.insert(RigidBodyBuilder::fixed(), ColliderBuilder::cuboid(5.0, 0.5, 5.0));
+//! let body = RigidBodyBuilder::dynamic().translation(Vector::Y);
+//! let (cube, _) = world.insert(body, ColliderBuilder::cuboid(0.5, 0.5, 0.5));
+//!
+//! let mut sleep = Adapter::new(Evaluator::new(Settings::default(), Backend::cpu())?);
+//! for _ in 0..90 {
+//!     sleep.step(&mut world)?;
+//! }
+//! assert_eq!(sleep.state(cube), Some(State::Asleep));
+//!
+//! sleep.body_mut(&mut world, cube).unwrap().apply_impulse(Vector::Y, true);
+//! sleep.step(&mut world)?;
+//! assert_eq!(sleep.state(cube), Some(State::Awake));
+//! # Ok::<(), islesleep::Error>(())
+//! ```
+//!
+//! # How a body is held still
+//!
+//! Rapier sleeps whole islands only, so there are two ways. An island that sleeps whole is
+//! *parked*: it is handed to Rapier's own sleep, and Rapier wakes it when something touches it.
+//! Under [`Policy::Frontier`](crate::Policy::Frontier), a body that sleeps while others of its
+//! island are awake is *frozen*: it is kinematic or fixed inside Rapier until it wakes. Rapier
+//! drops impulses and forces on such a body, which is why edits go through the accessors.
+//! `docs/rapier.md` has the rest.
+
+mod bodies;
+mod colliders;
+mod contact_loads;
+mod contacts;
+mod discovery;
+mod edits;
+mod holding;
+mod joint_loads;
+mod joints;
+mod loads;
+mod lookahead;
+mod relay;
+mod slots;
+mod transitions;
+
+use std::fmt;
+
+use rapier3d::prelude::{EventHandler, PhysicsHooks, PhysicsWorld, RigidBodyHandle};
+
+use self::bodies::Bodies;
+use self::colliders::Colliders;
+use self::contacts::Pairs;
+use self::edits::Edits;
+use self::holding::Held;
+use self::joints::Joints;
+use self::relay::{Ledger, Relay};
+use crate::error::non_negative;
+use crate::evaluator::Phase;
+use crate::{BodyHandle, Error, Evaluator, State};
+
+/// Keeps an [`Evaluator`] and one Rapier world in step, and carries out its decisions.
+///
+/// See the [module's documentation](self) for an example.
+pub struct Adapter {
+    evaluator: Evaluator,
+    bodies: Bodies,
+    colliders: Colliders,
+    pairs: Pairs,
+    joints: Joints,
+    edits: Edits,
+    held: Held,
+    ledger: Ledger,
+    /// The number of the coming solve, from 1. It moves on once a solve's contacts are followed.
+    step: u64,
+}
+
+impl Adapter {
+    /// Makes an adapter, which takes over a world at its first step. The world may be running.
+    ///
+    /// The evaluator's gravity follows the world's. Its `length_unit` stays as you set it.
+    pub fn new(evaluator: Evaluator) -> Self {
+        Self {
+            evaluator,
+            bodies: Bodies::default(),
+            colliders: Colliders::default(),
+            pairs: Pairs::default(),
+            joints: Joints::default(),
+            edits: Edits::default(),
+            held: Held::default(),
+            ledger: Ledger::default(),
+            step: 1,
+        }
+    }
+
+    /// Takes the place of `PhysicsWorld::step`.
+    ///
+    /// # Errors
+    ///
+    /// Those of the evaluator: an invalid gravity or `dt`, or a fault of its back end. Once the
+    /// cause is mended, the next step goes on from where the world is.
+    pub fn step(&mut self, world: &mut PhysicsWorld) -> Result<(), Error> {
+        self.step_with_events(world, &(), &())
+    }
+
+    /// Takes the place of `PhysicsWorld::step_with_events`.
+    ///
+    /// `events` gets the collision events that its colliders ask for, and none that come only
+    /// from freezing or thawing a body.
+    ///
+    /// # Errors
+    ///
+    /// As for [`step`](Self::step).
+    pub fn step_with_events(
+        &mut self,
+        world: &mut PhysicsWorld,
+        hooks: &dyn PhysicsHooks,
+        events: &dyn EventHandler,
+    ) -> Result<(), Error> {
+        self.step_with(world, hooks, events, |world, events| {
+            world.step_with_events(hooks, events);
+        })
+    }
+
+    /// Like [`step_with_events`](Self::step_with_events), but you make the call to Rapier, to time
+    /// it or to run it in a thread pool.
+    ///
+    /// `solve` must step the world once, with `hooks` and the handler that it is given.
+    ///
+    /// # Errors
+    ///
+    /// As for [`step`](Self::step).
+    pub fn step_with(
+        &mut self,
+        world: &mut PhysicsWorld,
+        hooks: &dyn PhysicsHooks,
+        events: &dyn EventHandler,
+        solve: impl FnOnce(&mut PhysicsWorld, &dyn EventHandler),
+    ) -> Result<(), Error> {
+        let result = self.before_solver(world, hooks).and_then(|()| {
+            self.ledger.deliver(world, events);
+            // Rapier writes this only when CCD splits the step, and clears it only when profiling.
+            world.physics_pipeline.counters.ccd.num_substeps = 0;
+            let relay = Relay::new(&mut self.ledger, &self.bodies, &self.colliders, events);
+            solve(world, &relay);
+            self.after_solver(world)
+        });
+        self.ledger.deliver(world, events);
+        // An error can leave changes half followed and transitions not carried out.
+        self.edits.resync |= result.is_err();
+        result
+    }
+
+    fn before_solver(
+        &mut self,
+        world: &mut PhysicsWorld,
+        hooks: &dyn PhysicsHooks,
+    ) -> Result<(), Error> {
+        let dt = world.integration_parameters.dt;
+        non_negative("the world's dt", dt)?;
+        if self.evaluator.phase == Phase::Solving {
+            // An error cut the last step short.
+            self.evaluator.end_step(dt)?;
+        }
+        if self.evaluator.settings().gravity() != world.gravity.to_array() {
+            self.evaluator.set_gravity(world.gravity, true)?;
+        }
+        self.follow_changes(world)?;
+        self.report_kinematic_bodies(world)?;
+        self.look_ahead(world, hooks)?;
+        self.begin_step(world)
+    }
+
+    fn after_solver(&mut self, world: &mut PhysicsWorld) -> Result<(), Error> {
+        let strays = self.find_strays(world)?;
+        self.follow_contacts(world)?;
+        self.step += 1;
+        self.report_active_bodies(world)?;
+        self.end_step(world, &strays)
+    }
+
+    /// Gives the world back to Rapier's own sleep, and returns the evaluator.
+    ///
+    /// Frozen bodies become dynamic again, and every setting that the adapter changed gets your
+    /// value back. Do this before you serialize the world.
+    pub fn release(mut self, world: &mut PhysicsWorld) -> Evaluator {
+        self.release_bodies(world);
+        self.release_colliders(world);
+        self.evaluator
+    }
+
+    /// The evaluator, for its counts, events and explanations.
+    pub fn evaluator(&self) -> &Evaluator {
+        &self.evaluator
+    }
+
+    /// The evaluator, to change settings, profiles or the back end, or to wake bodies.
+    ///
+    /// Leave adding and removing bodies and links, and both phases of the step, to the adapter.
+    pub fn evaluator_mut(&mut self) -> &mut Evaluator {
+        &mut self.evaluator
+    }
+
+    /// The evaluator's handle for a body: `None` before its first step, and while it is disabled.
+    pub fn handle(&self, body: RigidBodyHandle) -> Option<BodyHandle> {
+        self.bodies.handle(body)
+    }
+
+    /// Rapier's handle for one of the evaluator's bodies.
+    ///
+    /// A collider without a parent is a static body to the evaluator, and gives `None`.
+    pub fn rapier_handle(&self, body: BodyHandle) -> Option<RigidBodyHandle> {
+        self.bodies.rapier_handle(body)
+    }
+
+    /// A body's state as of the last step; `None` where [`handle`](Self::handle) gives that.
+    pub fn state(&self, body: RigidBodyHandle) -> Option<State> {
+        self.evaluator.state(self.handle(body)?).ok()
+    }
+
+    /// Whether a body is dynamic, but kinematic or fixed inside Rapier for now.
+    pub fn is_frozen(&self, body: RigidBodyHandle) -> bool {
+        self.bodies.is_frozen(body)
+    }
+}
+
+impl fmt::Debug for Adapter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Adapter")
+            .field("counts", &self.evaluator.counts())
+            .field("frozen", &self.held.frozen)
+            .finish_non_exhaustive()
+    }
+}
