@@ -1,0 +1,159 @@
+//! Runs a scene under our sleep, Rapier's own, or none.
+
+use std::time::{Duration, Instant};
+
+use islesleep::rapier::Adapter;
+use islesleep::{BodyHandle, Error, Evaluator, State};
+use rapier3d::prelude::*;
+
+use super::Scene;
+use super::layout::{Action, Layout};
+use super::stage::Stage;
+
+/// Who decides sleep.
+pub enum Sleep {
+    /// This evaluator, through the adapter.
+    Islesleep(Box<Evaluator>),
+    /// Rapier's own timers.
+    Host,
+    /// Nobody: every body is simulated at every step.
+    Off,
+}
+
+impl Sleep {
+    /// Lets an evaluator decide.
+    pub fn islesleep(evaluator: Evaluator) -> Self {
+        Self::Islesleep(Box::new(evaluator))
+    }
+}
+
+/// Where one step's time went.
+#[derive(Clone, Copy, Debug)]
+pub struct StepTime {
+    /// Rapier's step.
+    pub host: Duration,
+    /// The adapter and the evaluator.
+    pub evaluate: Duration,
+}
+
+/// A scene in progress.
+pub struct Simulation {
+    stage: Stage,
+    script: Vec<(u64, Action)>,
+    sleep_off: bool,
+    /// How many of the dynamic bodies have been through a step.
+    stepped: usize,
+    steps: u64,
+}
+
+impl Simulation {
+    /// Builds a scene, with about `bodies` dynamic bodies if it scales.
+    ///
+    /// The evaluator hears of nothing until the first step.
+    pub fn new(scene: &Scene, bodies: Option<usize>, sleep: Sleep) -> Self {
+        let mut layout = Layout::default();
+        (scene.build)(&mut layout, bodies.unwrap_or(scene.bodies));
+        let sleep_off = matches!(sleep, Sleep::Off);
+        let adapter = match sleep {
+            Sleep::Islesleep(evaluator) => Some(Adapter::new(*evaluator)),
+            Sleep::Host | Sleep::Off => None,
+        };
+        Self {
+            stage: Stage { world: layout.world, dynamic: layout.dynamic, adapter },
+            script: layout.script,
+            sleep_off,
+            stepped: 0,
+            steps: 0,
+        }
+    }
+
+    /// Plays what the script has for this step, then takes the step.
+    pub fn step(&mut self) -> Result<StepTime, Error> {
+        for (_, action) in self.script.extract_if(.., |(at, _)| *at == self.steps) {
+            action(&mut self.stage);
+        }
+        let Stage { world, dynamic, adapter } = &mut self.stage;
+        if self.sleep_off {
+            for &body in &dynamic[self.stepped..] {
+                *world.bodies[body].activation_mut() = RigidBodyActivation::cannot_sleep();
+            }
+        }
+        self.stepped = dynamic.len();
+        self.steps += 1;
+
+        let start = Instant::now();
+        let Some(adapter) = adapter else {
+            world.step();
+            return Ok(StepTime { host: start.elapsed(), evaluate: Duration::ZERO });
+        };
+        let mut host = Duration::ZERO;
+        adapter.step_with(world, &(), &(), |world, events| {
+            let start = Instant::now();
+            world.step_with_events(&(), events);
+            host = start.elapsed();
+        })?;
+        Ok(StepTime { host, evaluate: start.elapsed().saturating_sub(host) })
+    }
+
+    /// The number of steps taken.
+    pub fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    /// Rapier's world.
+    pub fn world(&self) -> &PhysicsWorld {
+        &self.stage.world
+    }
+
+    /// The evaluator, if one decides.
+    pub fn evaluator(&self) -> Option<&Evaluator> {
+        self.stage.adapter.as_ref().map(Adapter::evaluator)
+    }
+
+    /// The evaluator, to ask it for explanations or to record it.
+    pub fn evaluator_mut(&mut self) -> Option<&mut Evaluator> {
+        self.stage.adapter.as_mut().map(Adapter::evaluator_mut)
+    }
+
+    /// The dynamic bodies in order of creation, also those that are frozen inside Rapier.
+    pub fn dynamic_bodies(&self) -> &[RigidBodyHandle] {
+        &self.stage.dynamic
+    }
+
+    /// Where each of [`Self::dynamic_bodies`] is.
+    pub fn positions(&self) -> Vec<[f32; 3]> {
+        let position = |&body: &RigidBodyHandle| self.world().bodies[body].translation().to_array();
+        self.stage.dynamic.iter().map(position).collect()
+    }
+
+    /// The evaluator's handle for one of Rapier's bodies, from its first step on.
+    pub fn handle(&self, body: RigidBodyHandle) -> Option<BodyHandle> {
+        self.stage.adapter.as_ref()?.handle(body)
+    }
+
+    /// Rapier's handle for one of the evaluator's bodies.
+    pub fn rapier_handle(&self, body: BodyHandle) -> Option<RigidBodyHandle> {
+        self.stage.adapter.as_ref()?.rapier_handle(body)
+    }
+
+    /// The state of a dynamic body, whoever decides.
+    pub fn state(&self, body: RigidBodyHandle) -> State {
+        match &self.stage.adapter {
+            Some(adapter) => adapter.state(body).unwrap_or(State::Pending),
+            None if self.steps == 0 => State::Pending,
+            None if self.world().bodies[body].is_sleeping() => State::Asleep,
+            None => State::Awake,
+        }
+    }
+
+    /// The size of the active set.
+    pub fn awake(&self) -> usize {
+        match self.evaluator() {
+            Some(evaluator) => evaluator.counts().awake,
+            None => {
+                let active = self.world().active_bodies();
+                active.filter(|(_, body)| body.is_dynamic()).count()
+            }
+        }
+    }
+}
