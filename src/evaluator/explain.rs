@@ -1,13 +1,12 @@
 //! Why a body is in its state. Nothing here runs unless asked.
 
-use std::collections::VecDeque;
-use std::collections::hash_map::Entry;
 use std::fmt::{self, Write};
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::Evaluator;
+use super::holders::Holders;
 use crate::backend::Wanted;
 use crate::rest::exact::witnessed;
 use crate::rest::{READY, RestState, SMOOTHING, Seed, TICKS_PER_SECOND, test, verdict};
@@ -119,23 +118,59 @@ impl Evaluator {
     /// If the handle is stale, verdicts are on their way, or the GPU cannot be read.
     pub fn explain(&self, body: BodyHandle) -> Result<Explanation> {
         let slot = self.edit("explain", body)?;
-        let cause = match self.world.status(slot) {
-            Status::Awake if !self.is_ready(slot) => self.own_cause(slot)?,
-            Status::Awake => self.held_by(slot)?.unwrap_or(Cause::Ready),
-            Status::Checking => self.held_by(slot)?.unwrap_or(Cause::HoldingLoad),
-            Status::Asleep => Cause::Asleep,
-            Status::Held | Status::Pending => Cause::Pending,
-            _ => Cause::NotDynamic,
-        };
-        let history = self.world.bodies.history[slot as usize];
-        Ok(Explanation {
-            body,
-            state: self.state(body)?,
-            cause,
-            last_wake: (history.wakes > 0).then_some(history.reason),
-            woken_by: (history.by != History::NOBODY).then_some(history.by),
-            wakes: history.wakes.into(),
-        })
+        Ok(self.inquire(&[slot])?.explanation(slot))
+    }
+
+    /// [`explain`](Self::explain) for many bodies, in their order. It searches each island once and
+    /// reads the GPU once, however many bodies there are.
+    ///
+    /// ```
+    /// # use islesleep::{Backend, Body, Cause, Evaluator, Link, Settings};
+    /// # let mut sleep = Evaluator::new(Settings::default(), Backend::cpu())?;
+    /// let motor = sleep.add_body(&Body::dynamic().with_can_sleep(false))?;
+    /// let arm = sleep.add_body(&Body::dynamic())?;
+    /// let hand = sleep.add_body(&Body::dynamic())?;
+    /// let shoulder = sleep.add_link(&Link::joint(motor, arm), true)?;
+    /// let wrist = sleep.add_link(&Link::joint(arm, hand), true)?;
+    /// for _ in 0..60 {
+    ///     sleep.begin_step()?;
+    ///     sleep.end_step(1.0 / 60.0)?;
+    /// }
+    ///
+    /// let all: Vec<_> = sleep.explain_all(&[hand, motor])?.collect();
+    /// let Cause::HeldBy { chain, .. } = &all[0].cause else { panic!("{}", all[0]) };
+    /// assert_eq!(chain, &[(wrist, arm), (shoulder, motor)]);
+    /// assert_eq!(all, [sleep.explain(hand)?, sleep.explain(motor)?]);
+    /// # Ok::<(), islesleep::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As `explain`.
+    pub fn explain_all(
+        &self,
+        bodies: &[BodyHandle],
+    ) -> Result<impl ExactSizeIterator<Item = Explanation> + use<'_>> {
+        let slots = bodies.iter().map(|&body| self.edit("explain_all", body));
+        let slots = slots.collect::<Result<Vec<_>>>()?;
+        let inquiry = self.inquire(&slots)?;
+        Ok(slots.into_iter().map(move |slot| inquiry.explanation(slot)))
+    }
+
+    fn inquire(&self, slots: &[u32]) -> Result<Inquiry<'_>> {
+        let (mut held, mut unready) = (Vec::new(), Vec::new());
+        for &slot in slots {
+            match self.world.status(slot) {
+                Status::Awake if !self.is_ready(slot) => unready.push(slot),
+                Status::Awake | Status::Checking => held.push(slot),
+                _ => {}
+            }
+        }
+        let holders = self.holders(held.clone());
+        unready.extend(held.into_iter().filter_map(|slot| holders.holder(slot)));
+        unready.sort_unstable();
+        unready.dedup();
+        let causes = self.own_causes(unready.clone())?;
+        Ok(Inquiry { evaluator: self, holders, own: unready.into_iter().zip(causes).collect() })
     }
 
     pub(super) fn is_ready(&self, slot: u32) -> bool {
@@ -154,33 +189,47 @@ impl Evaluator {
         supports.map(|end| end.other).filter(|&other| self.world.has(other, flag::MOVER)).min()
     }
 
-    /// Why an awake body that is not ready is not.
-    pub(super) fn own_cause(&self, slot: u32) -> Result<Cause> {
+    /// Why each of these awake bodies is not ready.
+    pub(super) fn own_causes(&self, slots: Vec<u32>) -> Result<Vec<Cause>> {
+        if slots.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut wanted = Wanted::default();
+        wanted.awake.extend(slots.iter().filter(|&&slot| self.kernel_knows(slot)));
+        let mut states = self.kernels.export(&self.world, &wanted)?.rest.into_iter();
+        let cause = |slot| {
+            let state = if self.kernel_knows(slot) { states.next() } else { None };
+            self.own_cause(slot, state.unwrap_or_default())
+        };
+        Ok(slots.into_iter().map(cause).collect())
+    }
+
+    /// Whether the kernel's state for a body still stands, or holds the witness of a failure.
+    fn kernel_knows(&self, slot: u32) -> bool {
+        self.seed_due(slot) <= Some(Seed::Filter)
+            || self.world.verdict(slot) & verdict::CODE > verdict::READY
+    }
+
+    fn own_cause(&self, slot: u32, state: RestState) -> Cause {
         let rules = self.world.rules(slot);
         if !rules.can_sleep {
-            return Ok(Cause::NeverSleeps);
+            return Cause::NeverSleeps;
         }
         if let Some(by) = self.carrier(slot) {
-            return Ok(Cause::Carried { by: self.world.bodies.handle(by) });
+            return Cause::Carried { by: self.world.bodies.handle(by) };
         }
         let code = self.world.verdict(slot) & verdict::CODE;
         if code == verdict::INVALID {
-            return Ok(Cause::InvalidValue);
+            return Cause::InvalidValue;
         }
-        let restarted = self.seed_due(slot) > Some(Seed::Filter);
-        let mut state = RestState::default();
-        if !restarted || code > verdict::READY {
-            let wanted = Wanted { awake: vec![slot], ..Wanted::default() };
-            state = self.kernels.export(&self.world, &wanted)?.rest[0];
-        }
-        Ok(match self.failed_test(slot, state.witness) {
+        match self.failed_test(slot, state.witness) {
             Some(failed) if code > verdict::READY => Cause::Failing(failed),
             last_failed => Cause::Resting {
                 rested: (f64::from(state.timer & !READY) / TICKS_PER_SECOND) as f32,
                 delay: rules.get(Limit::Delay) as f32,
                 last_failed,
             },
-        })
+        }
     }
 
     /// Turns what the kernel kept of a failure back into the host's terms.
@@ -220,44 +269,49 @@ impl Evaluator {
             strict,
         })
     }
+}
 
-    /// Searches outwards over awake bodies for the nearest restless one, or failing that the
-    /// nearest that is not ready.
-    fn held_by(&self, start: u32) -> Result<Option<Cause>> {
-        let mut came_from = FxHashMap::default();
-        came_from.insert(start, (0, start));
-        let mut queue = VecDeque::from([start]);
-        let mut culprit = None;
-        while let Some(slot) = queue.pop_front() {
-            if slot != start && !self.is_ready(slot) {
-                let restless = self.is_restless(slot);
-                if restless || culprit.is_none() {
-                    culprit = Some(slot);
-                }
-                if restless {
-                    break;
-                }
-            }
-            for end in self.world.links.of(slot).iter().filter(|end| end.is(role::JOIN)) {
-                if let (Status::Awake, Entry::Vacant(entry)) =
-                    (self.world.status(end.other), came_from.entry(end.other))
-                {
-                    entry.insert((end.link(), slot));
-                    queue.push_back(end.other);
-                }
-            }
+/// What was found out about some bodies. Chains of links can be long, so each explanation is put
+/// together only when it is wanted.
+struct Inquiry<'a> {
+    evaluator: &'a Evaluator,
+    holders: Holders,
+    /// The causes of those that are awake on their own account, and of the holders of the rest.
+    own: FxHashMap<u32, Cause>,
+}
+
+impl Inquiry<'_> {
+    fn explanation(&self, slot: u32) -> Explanation {
+        let world = &self.evaluator.world;
+        let status = world.status(slot);
+        let cause = match status {
+            Status::Awake if !self.evaluator.is_ready(slot) => self.own[&slot].clone(),
+            Status::Awake => self.held_by(slot).unwrap_or(Cause::Ready),
+            Status::Checking => self.held_by(slot).unwrap_or(Cause::HoldingLoad),
+            Status::Asleep => Cause::Asleep,
+            Status::Held | Status::Pending => Cause::Pending,
+            _ => Cause::NotDynamic,
+        };
+        let history = world.bodies.history[slot as usize];
+        Explanation {
+            body: world.bodies.handle(slot),
+            state: if self.evaluator.is_moving(slot) { State::Awake } else { status.state() },
+            cause,
+            last_wake: (history.wakes > 0).then_some(history.reason),
+            woken_by: (history.by != History::NOBODY).then_some(history.by),
+            wakes: history.wakes.into(),
         }
-        let Some(culprit) = culprit else { return Ok(None) };
-        let mut chain = Vec::new();
-        let mut slot = culprit;
-        while slot != start {
-            let (link, previous) = came_from[&slot];
-            chain.push((self.world.links.handle(link), self.world.bodies.handle(slot)));
-            slot = previous;
-        }
-        chain.reverse();
-        let because = Box::new(self.own_cause(culprit)?);
-        Ok(Some(Cause::HeldBy { body: self.world.bodies.handle(culprit), chain, because }))
+    }
+
+    fn held_by(&self, slot: u32) -> Option<Cause> {
+        let world = &self.evaluator.world;
+        let holder = self.holders.holder(slot)?;
+        let handles = |(link, body)| (world.links.handle(link), world.bodies.handle(body));
+        Some(Cause::HeldBy {
+            body: world.bodies.handle(holder),
+            chain: self.holders.chain(slot).map(handles).collect(),
+            because: Box::new(self.own[&holder].clone()),
+        })
     }
 }
 
@@ -294,10 +348,13 @@ impl Cause {
                 format!("has rested for {rested:.2} s of {delay:.2} s{}", since.unwrap_or_default())
             }
             Self::HeldBy { body, chain, because } => {
-                let mut names: Vec<String> = chain.iter().map(|(_, body)| name(*body)).collect();
-                if names.len() > 12 {
-                    names.splice(6..names.len() - 5, ["...".to_owned()]);
-                }
+                let named = |hop: &(LinkHandle, BodyHandle)| name(hop.1);
+                let names: Vec<String> = match chain.len() {
+                    ..=12 => chain.iter().map(named).collect(),
+                    links => (chain[..6].iter().map(named).chain(["...".to_owned()]))
+                        .chain(chain[links - 5..].iter().map(named))
+                        .collect(),
+                };
                 let path = match chain.len() {
                     1 => "linked to it".to_owned(),
                     links => format!("{links} links away by {}", names.join(" > ")),

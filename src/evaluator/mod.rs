@@ -5,6 +5,7 @@ mod bodies;
 mod credit;
 mod explain;
 mod frontier;
+mod holders;
 mod links;
 mod migrate;
 pub(crate) mod op;

@@ -50,7 +50,7 @@ pub struct Survey {
 
 impl Evaluator {
     /// Finds up to `most` bodies that keep most others awake, and as many that flap. It looks at
-    /// every body, and on a GPU it waits for small readbacks.
+    /// every body, and on a GPU it waits for a small readback.
     ///
     /// # Errors
     /// If verdicts are on their way, or the GPU cannot be read.
@@ -88,12 +88,10 @@ impl Evaluator {
             }
         }
         blockers.sort_by_key(|&(_, kept)| Reverse(kept));
-        let blockers = blockers.into_iter().take(most).map(|(slot, keeps_awake)| {
-            Ok(Blocker {
-                body: world.bodies.handle(slot),
-                keeps_awake,
-                cause: self.own_cause(slot)?,
-            })
+        blockers.truncate(most);
+        let causes = self.own_causes(blockers.iter().map(|&(slot, _)| slot).collect())?;
+        let blockers = blockers.into_iter().zip(causes).map(|((slot, keeps_awake), cause)| {
+            Blocker { body: world.bodies.handle(slot), keeps_awake, cause }
         });
 
         let histories = self.bodies().map(|body| (body, world.bodies.history[body.index()]));
@@ -107,7 +105,7 @@ impl Evaluator {
             .collect();
         flappers.sort_by_key(|flapper| Reverse(flapper.wakes));
         flappers.truncate(most);
-        Ok(Survey { counts: self.counts(), blockers: blockers.collect::<Result<_>>()?, flappers })
+        Ok(Survey { counts: self.counts(), blockers: blockers.collect(), flappers })
     }
 }
 
