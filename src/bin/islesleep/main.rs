@@ -1,2 +1,43 @@
-//! x
-fn main() {}
+//! The command line: simulates scenes, replays traces, measures the machine and writes reports.
+//!
+//! Results go to standard output, progress and warnings to standard error.
+
+mod compare;
+mod exit;
+mod lists;
+mod options;
+mod output;
+mod report;
+mod run;
+mod scenes;
+mod table;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Decides which rigid bodies a physics engine may skip.
+#[derive(Parser)]
+#[command(version, after_help = exit::HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Simulate a scene in Rapier, with the evaluator deciding sleep
+    Run(run::Args),
+    /// Run a scene under Rapier's own sleep and under each of our policies
+    Compare(compare::Args),
+    /// List the scenes
+    Scenes(lists::Args),
+}
+
+fn main() -> ExitCode {
+    exit::status(match Cli::parse().command {
+        Command::Run(args) => run::main(&args),
+        Command::Compare(args) => compare::main(&args),
+        Command::Scenes(args) => lists::scenes(&args),
+    })
+}

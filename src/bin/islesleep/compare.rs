@@ -1,0 +1,147 @@
+//! `compare`: one scene under each way of sleeping, measured against the run with sleep off.
+
+use std::io::{self, Write};
+
+use glam::Vec3;
+use islesleep::{Evaluator, ImprovedSleep, Policy, Preset};
+use serde::Serialize;
+
+use crate::options::{BackendOptions, OutputOptions, one_of};
+use crate::output::{grouped, print_json};
+use crate::report::{self, Recording};
+use crate::run::{Outcome, Rules, SceneOptions, drive, in_metres, milliseconds, quantile};
+use crate::scenes::Sleep;
+use crate::table::Table;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    scene: SceneOptions,
+    #[command(flatten)]
+    backend: BackendOptions,
+    /// Whose limits and switches our policies use
+    #[arg(long, default_value = "default", ignore_case = true)]
+    #[arg(value_parser = one_of(Preset::ALL, Preset::name))]
+    preset: Preset,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+#[derive(Clone, Copy)]
+enum Variant {
+    Off,
+    Host,
+    Ours(Policy, ImprovedSleep),
+}
+
+/// Sleep off comes first, since the others are measured against it.
+const VARIANTS: [(&str, Variant); 5] = [
+    ("sleep off", Variant::Off),
+    ("Rapier's own sleep", Variant::Host),
+    ("island", Variant::Ours(Policy::Island, ImprovedSleep::Enabled)),
+    ("frontier, improved sleep disabled", Variant::Ours(Policy::Frontier, ImprovedSleep::Disabled)),
+    ("frontier", Variant::Ours(Policy::Frontier, ImprovedSleep::Enabled)),
+];
+
+#[derive(Serialize)]
+struct Row {
+    label: &'static str,
+    scene: &'static str,
+    #[serde(flatten)]
+    rules: Rules,
+    #[serde(flatten)]
+    outcome: Outcome,
+    /// Metres between a body's final position and the one that it has with sleep off.
+    position_error_median: f64,
+    position_error_p99: f64,
+    position_error_max: f64,
+}
+
+pub fn main(args: &Args) -> anyhow::Result<()> {
+    args.scene.check()?;
+    let report = args.output.open_report()?;
+    let opened = args.backend.open()?;
+    let scene = args.scene.scene.name;
+
+    let (mut rows, mut reels) = (Vec::new(), Vec::new());
+    let mut with_sleep_off = None;
+    for (label, variant) in VARIANTS {
+        let (sleep, rules) = match variant {
+            Variant::Off => (Sleep::Off, Rules::off()),
+            Variant::Host => (Sleep::Host, Rules::host()),
+            Variant::Ours(policy, improved) => {
+                let settings =
+                    in_metres(args.preset).with_policy(policy).with_improved_sleep(improved);
+                let rules = Rules::ours(&settings, &opened);
+                (Sleep::islesleep(Evaluator::new(settings, opened.backend())?), rules)
+            }
+        };
+        let mut simulation = args.scene.build(sleep);
+        let recording = report.is_some().then(|| Recording::one_of(VARIANTS.len(), label));
+        let title = format!("{scene} ({label})");
+        let (outcome, reel) = drive(&mut simulation, args.scene.steps(), &title, recording)?;
+        reels.extend(reel);
+
+        let positions = simulation.positions();
+        let truth = with_sleep_off.get_or_insert_with(|| positions.clone());
+        let errors: Vec<f64> = (positions.iter().zip(truth))
+            .map(|(&ours, &mut truth)| Vec3::from(ours).distance(truth.into()).into())
+            .collect();
+        let error = |share| quantile(errors.clone(), share).unwrap_or(0.0);
+        rows.push(Row {
+            label,
+            scene,
+            rules,
+            outcome,
+            position_error_median: error(0.5),
+            position_error_p99: error(0.99),
+            position_error_max: error(1.0),
+        });
+    }
+
+    if let Some(file) = report {
+        // The page opens on its first and last runs: Rapier's own sleep beside `frontier`.
+        reels.swap(0, 1);
+        report::write_playback(file, scene, reels)?;
+    }
+    if args.output.json {
+        return Ok(print_json(&rows)?);
+    }
+    let Outcome { bodies, steps, .. } = rows[0].outcome;
+    let (bodies, steps, preset) = (grouped(bodies), grouped(steps), args.preset);
+    let mut out = io::stdout().lock();
+    writeln!(out, "{scene}: {bodies} bodies, {steps} steps, {preset} preset, {opened}\n")?;
+    writeln!(out, "{}", table(&rows))?;
+    writeln!(out, "Skipped is the share of body-steps that were not simulated.")?;
+    writeln!(out, "A step is Rapier and the evaluator together: the median of the last quarter.")?;
+    writeln!(out, "Error is the distance of each final position from the one with sleep off.")?;
+    Ok(())
+}
+
+fn table(rows: &[Row]) -> Table {
+    let mut table = Table::new(&[
+        "run",
+        ">settled at",
+        ">awake",
+        ">wakes",
+        ">skipped",
+        ">step, ms",
+        ">median error, mm",
+        ">worst, mm",
+    ]);
+    let millimetres = |metres: f64| format!("{:.2}", 1e3 * metres);
+    for row in rows {
+        let outcome = &row.outcome;
+        table.row([
+            row.label.to_owned(),
+            outcome.settled_step.map_or("never".to_owned(), |step| grouped(step).to_string()),
+            grouped(outcome.census.awake).to_string(),
+            grouped(outcome.wakes).to_string(),
+            outcome.skipped_percent(),
+            milliseconds(outcome.step_ms),
+            millimetres(row.position_error_median),
+            millimetres(row.position_error_max),
+        ]);
+    }
+    table
+}

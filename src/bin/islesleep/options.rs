@@ -1,0 +1,130 @@
+//! The options that several commands share.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use islesleep::{Backend, ImprovedSleep, Policy, Preset};
+
+use crate::output::OutputFile;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum BackendChoice {
+    /// A hardware GPU if there is one, else the CPU
+    Auto,
+    /// The best adapter, even a software driver
+    Gpu,
+    /// Vector instructions and threads
+    Cpu,
+    /// Plain scalar code, which the others are checked against
+    Reference,
+}
+
+#[derive(clap::Args)]
+pub struct BackendOptions {
+    /// Where the kernels run
+    #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
+    pub backend: BackendChoice,
+    /// Run the reference beside the back end, and stop at the first difference
+    #[arg(long)]
+    pub verify: bool,
+}
+
+impl BackendOptions {
+    pub fn open(&self) -> anyhow::Result<Opened> {
+        let device = match self.backend {
+            BackendChoice::Auto => Device::Cpu,
+            BackendChoice::Gpu => anyhow::bail!("this build has no GPU back end"),
+            BackendChoice::Cpu => Device::Cpu,
+            BackendChoice::Reference => Device::Reference,
+        };
+        Ok(Opened { device, verify: self.verify })
+    }
+}
+
+enum Device {
+    Cpu,
+    Reference,
+}
+
+/// A chosen back end, on which any number of evaluators can be made.
+pub struct Opened {
+    device: Device,
+    verify: bool,
+}
+
+impl Opened {
+    pub fn backend(&self) -> Backend {
+        let backend = match &self.device {
+            Device::Cpu => Backend::cpu(),
+            Device::Reference => Backend::reference(),
+        };
+        if self.verify { backend.verified() } else { backend }
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self.device {
+            Device::Cpu => "cpu",
+            Device::Reference => "reference",
+        }
+    }
+
+    /// The GPU's name, its API, and whether it is hardware or software.
+    pub fn adapter(&self) -> Option<String> {
+        match &self.device {
+            Device::Cpu | Device::Reference => None,
+        }
+    }
+}
+
+impl fmt::Display for Opened {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())?;
+        self.adapter().map_or(Ok(()), |adapter| write!(f, " on {adapter}"))
+    }
+}
+
+/// Each is `None` when not given, since the commands differ in their defaults.
+#[derive(clap::Args)]
+pub struct RuleOptions {
+    /// Whether islands sleep whole, or part of one may [default: frontier, or a trace's own]
+    #[arg(long, ignore_case = true, value_parser = one_of(Policy::ALL, Policy::name))]
+    pub policy: Option<Policy>,
+    /// Whose limits and switches to use [default: default, or a trace's own]
+    #[arg(long, ignore_case = true, value_parser = one_of(Preset::ALL, Preset::name))]
+    pub preset: Option<Preset>,
+    /// `disabled` models the older sleep behaviour, for comparison; `default` is `enabled`
+    #[arg(long, value_name = "SWITCH", ignore_case = true)]
+    #[arg(value_parser = one_of(ImprovedSleep::ALL, ImprovedSleep::name))]
+    pub improved_sleep: Option<ImprovedSleep>,
+}
+
+/// Parses one of the library's enums, and lists its names in the help and in errors.
+pub fn one_of<T>(
+    all: &[T],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> + use<T>
+where
+    T: Copy + FromStr<Err: std::error::Error + Send + Sync> + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(all.iter().copied().map(name)).try_map(|text| text.parse())
+}
+
+#[derive(clap::Args)]
+pub struct OutputOptions {
+    /// Print machine-readable output only
+    #[arg(long)]
+    pub json: bool,
+    /// Write a report: one HTML file that works offline
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+}
+
+impl OutputOptions {
+    /// Call this before the long work, so that a bad path is refused at once.
+    pub fn open_report(&self) -> anyhow::Result<Option<OutputFile>> {
+        self.report.as_deref().map(OutputFile::create).transpose()
+    }
+}

@@ -1,0 +1,198 @@
+//! Steps a scene to its end and measures it, for `run` and `compare` alike.
+
+use anyhow::{Context, anyhow};
+use islesleep::{Preset, Settings, State};
+use serde::Serialize;
+
+use super::staged::Staged;
+use crate::exit::bad_input;
+use crate::output::{Progress, grouped};
+use crate::report::{Census, Recording, Reel, Subject};
+use crate::scenes::{self, SCENES, Scene, Simulation, Sleep, StepTime};
+
+/// Rapier needs some kilobytes a body, so more than this would fit on few machines.
+const MOST_BODIES: i64 = 10_000_000;
+const METRES_A_STUD: f32 = 0.28;
+
+#[derive(clap::Args)]
+pub struct SceneOptions {
+    /// The scene to simulate; `islesleep scenes` lists them
+    #[arg(default_value = "bridge", value_parser = scene_named)]
+    pub scene: &'static Scene,
+    /// Steps of 1/60 s to simulate [default: the scene's own]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    steps: Option<u64>,
+    /// The size of a scene that scales [default: the scene's own]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=MOST_BODIES))]
+    bodies: Option<u32>,
+}
+
+fn scene_named(name: &str) -> Result<&'static Scene, String> {
+    scenes::find(name).ok_or_else(|| format!("the scenes are {}", scene_names(|_| true)))
+}
+
+fn scene_names(wanted: fn(&&Scene) -> bool) -> String {
+    let names: Vec<_> = SCENES.iter().filter(wanted).map(|scene| scene.name).collect();
+    names.join(", ")
+}
+
+impl SceneOptions {
+    pub fn check(&self) -> anyhow::Result<()> {
+        if self.bodies.is_some() && !self.scene.scales {
+            return Err(bad_input(anyhow!(
+                "{} has a fixed size; leave out --bodies, or choose from {}",
+                self.scene.name,
+                scene_names(|scene| scene.scales),
+            )));
+        }
+        Ok(())
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.steps.unwrap_or(self.scene.steps)
+    }
+
+    pub fn build(&self, sleep: Sleep) -> Simulation {
+        Simulation::new(self.scene, self.bodies.map(|count| count as usize), sleep)
+    }
+}
+
+/// A preset's settings for a world in metres, as every scene is.
+pub fn in_metres(preset: Preset) -> Settings {
+    let unit = if preset == Preset::Roblox { METRES_A_STUD } else { 1.0 };
+    Settings::new(preset).with_length_unit(unit)
+}
+
+/// What came of a run. The field names are the keys of `--json`.
+#[derive(Serialize)]
+pub struct Outcome {
+    pub steps: u64,
+    pub bodies: usize,
+    #[serde(flatten)]
+    pub census: Census,
+    pub settled_step: Option<u64>,
+    pub wakes: u64,
+    pub sleeps: u64,
+    /// The share of body-steps that the solver did not simulate, from 0 to 1.
+    pub skipped: f64,
+    pub decision_hash: Option<String>,
+    /// The times are medians over the last quarter of the run.
+    pub host_step_ms: Option<f64>,
+    pub evaluate_ms: Option<f64>,
+    pub step_ms: Option<f64>,
+}
+
+impl Outcome {
+    pub fn settling(&self) -> String {
+        match self.settled_step {
+            Some(step) => format!("all asleep from step {}", grouped(step)),
+            None => format!("{} awake at the end", grouped(self.census.awake)),
+        }
+    }
+
+    pub fn skipped_percent(&self) -> String {
+        format!("{:.1}%", 100.0 * self.skipped)
+    }
+
+    fn facts(&self) -> Vec<String> {
+        vec![
+            format!("bodies: {}", grouped(self.bodies)),
+            self.settling(),
+            format!("wakes: {}", grouped(self.wakes)),
+            format!("{} of body-steps skipped", self.skipped_percent()),
+        ]
+    }
+}
+
+/// Runs `steps` steps, filming them when given a recording.
+pub fn drive(
+    simulation: &mut Simulation,
+    steps: u64,
+    label: &str,
+    mut recording: Option<Recording>,
+) -> anyhow::Result<(Outcome, Option<Reel>)> {
+    let mut progress = Progress::new(label, Some(steps));
+    let mut tally = Tally::default();
+    let mut times = Vec::new();
+    for step in 1..=steps {
+        let StepTime { host, evaluate } =
+            simulation.step().with_context(|| format!("{label} stopped at step {step}"))?;
+        if steps - step < steps.div_ceil(4) {
+            times.push([host, evaluate].map(|part| part.as_secs_f64() * 1e3));
+        }
+        tally.count(simulation);
+        if let Some(recording) = &mut recording {
+            let dt = simulation.world().integration_parameters.dt;
+            recording.after_step(&Staged::new(simulation), dt)?;
+        }
+        progress.advance();
+    }
+    let median = |part: fn(&[f64; 2]) -> f64| quantile(times.iter().map(part).collect(), 0.5);
+    let outcome = Outcome {
+        steps,
+        bodies: simulation.dynamic_bodies().len(),
+        census: Staged::new(simulation).census(),
+        settled_step: tally.settled_step,
+        wakes: tally.wakes,
+        sleeps: tally.sleeps,
+        skipped: tally.skipped as f64 / tally.body_steps.max(1) as f64,
+        decision_hash: simulation.evaluator().map(|e| format!("{:016x}", e.decision_hash())),
+        host_step_ms: median(|[host, _]| *host),
+        evaluate_ms: median(|[_, evaluate]| *evaluate),
+        step_ms: median(|[host, evaluate]| host + evaluate),
+    };
+    let reel = recording.map(|recording| recording.finish(&Staged::new(simulation))).transpose()?;
+    let reel = reel.map(|reel| reel.with_facts(outcome.facts()));
+    Ok((outcome, reel))
+}
+
+/// The least value that `share` of them do not exceed.
+pub fn quantile(mut values: Vec<f64>, share: f64) -> Option<f64> {
+    values.sort_by(f64::total_cmp);
+    let rank = (share * values.len() as f64).ceil() as usize;
+    values.get(rank.saturating_sub(1)).copied()
+}
+
+/// Running totals, counted alike whoever decides sleep.
+#[derive(Default)]
+struct Tally {
+    wakes: u64,
+    sleeps: u64,
+    body_steps: u64,
+    skipped: u64,
+    settled_step: Option<u64>,
+    /// Rapier has no sleep events, so its own sleep is followed by comparing states.
+    was_asleep: Vec<bool>,
+}
+
+impl Tally {
+    fn count(&mut self, simulation: &Simulation) {
+        let (wakes_before, sleeps_before) = (self.wakes, self.sleeps);
+        let bodies = simulation.dynamic_bodies();
+        if let Some(evaluator) = simulation.evaluator() {
+            let totals = evaluator.totals();
+            (self.wakes, self.sleeps) = (totals.wakes, totals.sleeps);
+        } else {
+            self.was_asleep.resize(bodies.len(), false);
+            for (&body, was_asleep) in bodies.iter().zip(&mut self.was_asleep) {
+                let asleep = simulation.state(body) == State::Asleep;
+                self.wakes += u64::from(*was_asleep && !asleep);
+                self.sleeps += u64::from(asleep && !*was_asleep);
+                *was_asleep = asleep;
+            }
+        }
+        // A body that fell asleep at the end of this step was still simulated in it.
+        let census = Staged::new(simulation).census();
+        let simulated = census.awake as u64 + (self.sleeps - sleeps_before);
+        self.body_steps += bodies.len() as u64;
+        self.skipped += (bodies.len() as u64).saturating_sub(simulated);
+
+        if census.asleep < bodies.len() || self.wakes > wakes_before {
+            self.settled_step = None;
+        }
+        if census.asleep == bodies.len() {
+            self.settled_step.get_or_insert(simulation.steps());
+        }
+    }
+}

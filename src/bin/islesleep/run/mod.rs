@@ -1,0 +1,161 @@
+//! `run`: simulates a scene in Rapier, with the evaluator deciding sleep.
+
+mod drive;
+mod staged;
+mod summary;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::anyhow;
+use clap::ValueEnum;
+use islesleep::{Evaluator, ImprovedSleep, Policy, Preset};
+use serde::Serialize;
+
+use crate::exit::bad_input;
+use crate::options::{BackendOptions, OutputOptions, RuleOptions};
+use crate::output::{OutputFile, note, print_json, same_file};
+use crate::report::{self, Recording};
+use crate::scenes::{Simulation, Sleep};
+pub use drive::{Outcome, SceneOptions, drive, in_metres, quantile};
+use staged::Staged;
+use summary::Summary;
+pub use summary::{Rules, milliseconds};
+
+/// How many of the worst bodies the summary of a restless scene names.
+const SURVEYED: usize = 5;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    scene: SceneOptions,
+    /// Who decides sleep
+    #[arg(long, value_enum, ignore_case = true, default_value = "islesleep")]
+    sleep: Decider,
+    #[command(flatten)]
+    backend: BackendOptions,
+    #[command(flatten)]
+    rules: RuleOptions,
+    /// Say why this body is in its state at the end; bodies count from 0, in the order of --poses
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    explain: Option<usize>,
+    #[command(flatten)]
+    output: OutputOptions,
+    /// Write the final positions of the dynamic bodies, as a JSON array of [x, y, z]
+    #[arg(long, value_name = "FILE")]
+    poses: Option<PathBuf>,
+    /// Write a trace, which `replay` reads
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Decider {
+    /// The evaluator
+    Islesleep,
+    /// Rapier's own timers
+    Host,
+    /// Nobody: every body is always simulated
+    Off,
+}
+
+pub fn main(args: &Args) -> anyhow::Result<()> {
+    args.check()?;
+    anyhow::ensure!(args.record.is_none(), "this build cannot record traces");
+    let report = args.output.open_report()?;
+    let poses = args.poses.as_deref().map(OutputFile::create).transpose()?;
+
+    let (sleep, rules) = args.open()?;
+    let mut simulation = args.scene.build(sleep);
+    let scene = args.scene.scene.name;
+    let recording = report.is_some().then(|| Recording::new(scene));
+    let (outcome, reel) = drive(&mut simulation, args.scene.steps(), scene, recording)?;
+    let explanation = args.explain.map(|number| explain(&simulation, number)).transpose()?;
+
+    // Files come before the summary, whose reader may have left.
+    if let Some(mut file) = poses {
+        serde_json::to_writer(&mut file, &simulation.positions())?;
+        writeln!(file)?;
+        file.commit()?;
+    }
+    if let Some((file, reel)) = report.zip(reel) {
+        report::write_playback(file, scene, vec![reel.led_by(rules.to_string())])?;
+    }
+
+    let restless = outcome.settled_step.is_none() && outcome.steps > 0;
+    let survey = simulation.evaluator().filter(|_| restless).map(|e| e.survey(SURVEYED));
+    let staged = Staged::new(&simulation);
+    let survey = survey.transpose()?.map(|survey| survey.describe(|body| staged.name(body)));
+    let verified = args.backend.verify;
+    let summary = Summary { scene, rules, outcome, verified, survey, explanation };
+    if args.output.json {
+        print_json(&summary)?;
+    } else {
+        write!(io::stdout(), "{summary}")?;
+    }
+    Ok(())
+}
+
+impl Args {
+    fn check(&self) -> anyhow::Result<()> {
+        self.scene.check()?;
+        let files = [
+            ("--poses", &self.poses),
+            ("--record", &self.record),
+            ("--report", &self.output.report),
+        ];
+        let given = files.iter().filter_map(|(option, path)| Some((option, path.as_ref()?)));
+        for (at, (option, path)) in given.clone().enumerate() {
+            if let Some((other, _)) = given.clone().take(at).find(|(_, it)| same_file(it, path)) {
+                let clash = anyhow!("{other} and {option} name the same file; give each its own");
+                return Err(bad_input(clash));
+            }
+        }
+        if self.sleep == Decider::Islesleep {
+            return Ok(());
+        }
+        let needs_us = [
+            ("--verify", self.backend.verify),
+            ("--record", self.record.is_some()),
+            ("--explain", self.explain.is_some()),
+        ];
+        if let Some((option, _)) = needs_us.iter().find(|(_, given)| *given) {
+            let remedy = "leave it out, or use --sleep islesleep";
+            return Err(bad_input(anyhow!("{option} needs the evaluator; {remedy}")));
+        }
+        let RuleOptions { policy, preset, improved_sleep } = self.rules;
+        if policy.is_some() || preset.is_some() || improved_sleep.is_some() {
+            note("warning: --policy, --preset and --improved-sleep need --sleep islesleep to act");
+        }
+        Ok(())
+    }
+
+    fn open(&self) -> anyhow::Result<(Sleep, Rules)> {
+        match self.sleep {
+            Decider::Host => Ok((Sleep::Host, Rules::host())),
+            Decider::Off => Ok((Sleep::Off, Rules::off())),
+            Decider::Islesleep => {
+                let opened = self.backend.open()?;
+                let settings = in_metres(self.rules.preset.unwrap_or(Preset::Default))
+                    .with_policy(self.rules.policy.unwrap_or(Policy::Frontier))
+                    .with_improved_sleep(
+                        self.rules.improved_sleep.unwrap_or(ImprovedSleep::Default),
+                    );
+                let rules = Rules::ours(&settings, &opened);
+                Ok((Sleep::islesleep(Evaluator::new(settings, opened.backend())?), rules))
+            }
+        }
+    }
+}
+
+/// Scenes add bodies as they go, so a number can be judged only at the end.
+fn explain(simulation: &Simulation, number: usize) -> anyhow::Result<String> {
+    let bodies = simulation.dynamic_bodies();
+    let Some(&body) = bodies.get(number) else {
+        let count = bodies.len();
+        let remedy = format!("the scene has {count} bodies, numbered from 0");
+        return Err(bad_input(anyhow!("there is no body {number} to explain; {remedy}")));
+    };
+    Ok(Staged::new(simulation).explain(&[body])?.concat())
+}

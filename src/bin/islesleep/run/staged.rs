@@ -1,0 +1,154 @@
+//! A Rapier scene as a report and a summary see it: shapes, states, and a name for each body.
+
+use std::cell::OnceCell;
+
+use islesleep::{BodyHandle, State};
+use rapier3d::prelude::{Collider, Pose, RigidBodyHandle, TypedShape};
+use rustc_hash::FxHashMap;
+
+use crate::report::{self, Census, Look, Part, Role, Sighting, Solid, Subject};
+use crate::scenes::Simulation;
+
+pub struct Staged<'a> {
+    simulation: &'a Simulation,
+    numbers: OnceCell<FxHashMap<RigidBodyHandle, usize>>,
+}
+
+impl<'a> Staged<'a> {
+    pub fn new(simulation: &'a Simulation) -> Self {
+        Self { simulation, numbers: OnceCell::new() }
+    }
+
+    /// What the output calls one of the evaluator's bodies.
+    pub fn name(&self, body: BodyHandle) -> String {
+        let known = self.simulation.rapier_handle(body);
+        known.map_or_else(|| body.to_string(), |body| self.name_in_rapier(body))
+    }
+
+    /// Why each of these bodies is in its state, in the words of whoever decides.
+    pub fn explain(&self, bodies: &[RigidBodyHandle]) -> anyhow::Result<Vec<String>> {
+        let ours: Option<Vec<_>> = bodies.iter().map(|&b| self.simulation.handle(b)).collect();
+        Ok(match self.simulation.evaluator().zip(ours) {
+            Some((evaluator, ours)) => {
+                evaluator.explain_all(&ours)?.map(|why| why.describe(|b| self.name(b))).collect()
+            }
+            None => bodies.iter().map(|&body| self.reason_in_rapier(body)).collect(),
+        })
+    }
+
+    /// Dynamic bodies go by their place in the scene, as in `--poses`, whoever decides sleep.
+    fn name_in_rapier(&self, body: RigidBodyHandle) -> String {
+        match self.number(body) {
+            Some(number) => format!("body {number}"),
+            None => format!("support {}", body.into_raw_parts().0),
+        }
+    }
+
+    fn number(&self, body: RigidBodyHandle) -> Option<usize> {
+        let number_all = || self.simulation.dynamic_bodies().iter().copied().zip(0..).collect();
+        self.numbers.get_or_init(number_all).get(&body).copied()
+    }
+
+    fn role(&self, body: RigidBodyHandle) -> Role {
+        if self.number(body).is_some() {
+            Role::Dynamic(self.simulation.state(body))
+        } else if self.simulation.world().bodies[body].is_kinematic() {
+            Role::Kinematic
+        } else {
+            Role::Static
+        }
+    }
+
+    fn parts(&self, body: RigidBodyHandle) -> impl Iterator<Item = Part> {
+        let world = self.simulation.world();
+        world.bodies[body].colliders().iter().map(|&collider| part(&world.colliders[collider]))
+    }
+
+    /// What can be said of a body that no evaluator knows.
+    fn reason_in_rapier(&self, body: RigidBodyHandle) -> String {
+        let timer = self.simulation.world().bodies[body].activation();
+        let (rested, delay) = (timer.time_since_can_sleep, timer.time_until_sleep);
+        match self.role(body) {
+            Role::Static | Role::Kinematic => "It is not dynamic.",
+            Role::Dynamic(State::Pending) => "It has yet to be simulated.",
+            Role::Dynamic(State::Asleep) => "Rapier put its whole island to sleep.",
+            _ if timer.normalized_linear_threshold < 0.0 => "Sleep is off.",
+            _ if rested >= delay => "It is at rest, but Rapier waits for all of its island.",
+            _ if rested > 0.0 => {
+                return format!("It has rested for {rested:.2} s of {delay:.2} s.");
+            }
+            _ => "It is not at rest by Rapier's limits.",
+        }
+        .to_owned()
+    }
+}
+
+impl Subject for Staged<'_> {
+    fn census(&self) -> Census {
+        let bodies = self.simulation.dynamic_bodies().len();
+        if self.simulation.steps() == 0 {
+            return Census { pending: bodies, ..Census::default() };
+        }
+        match self.simulation.evaluator() {
+            Some(evaluator) => evaluator.counts().into(),
+            None => {
+                let awake = self.simulation.awake();
+                Census { awake, asleep: bodies - awake, ..Census::default() }
+            }
+        }
+    }
+
+    fn sightings(&self) -> anyhow::Result<Vec<Sighting>> {
+        let sightings = self.simulation.world().bodies.iter().map(|(handle, body)| {
+            let ours = self.simulation.evaluator().zip(self.simulation.handle(handle));
+            let island = ours.map(|(evaluator, body)| evaluator.island_of(body)).transpose()?;
+            Ok(Sighting {
+                key: key_of(handle),
+                role: self.role(handle),
+                pose: flat(body.position()),
+                radius: self.parts(handle).flat_map(|part| part.half).fold(0.0, f32::max),
+                island: island.flatten(),
+            })
+        });
+        sightings.collect()
+    }
+
+    fn look(&self, body: &Sighting) -> Look {
+        let body = body_of(body.key);
+        Look { name: self.name_in_rapier(body), parts: self.parts(body).collect() }
+    }
+
+    fn reasons(&self, keys: &[u64]) -> anyhow::Result<Vec<String>> {
+        self.explain(&keys.iter().copied().map(body_of).collect::<Vec<_>>())
+    }
+
+    fn gravity(&self) -> [f32; 3] {
+        self.simulation.world().gravity.into()
+    }
+}
+
+fn key_of(body: RigidBodyHandle) -> u64 {
+    let (index, generation) = body.into_raw_parts();
+    u64::from(generation) << 32 | u64::from(index)
+}
+
+fn body_of(key: u64) -> RigidBodyHandle {
+    RigidBodyHandle::from_raw_parts(key as u32, (key >> 32) as u32)
+}
+
+fn flat(pose: &Pose) -> [f32; 7] {
+    report::pose(pose.translation.into(), pose.rotation.into())
+}
+
+/// Any shape but a ball or a cylinder is drawn as the box around it.
+fn part(collider: &Collider) -> Part {
+    let solid = match collider.shape().as_typed_shape() {
+        TypedShape::Ball(_) => Solid::Ball,
+        TypedShape::Cylinder(_) => Solid::Cylinder,
+        _ => Solid::Box,
+    };
+    let bounds = collider.shape().compute_local_aabb();
+    let mount = collider.position_wrt_parent().copied().unwrap_or(Pose::IDENTITY);
+    let pose = flat(&(mount * Pose::from_translation(bounds.center())));
+    Part { solid, half: bounds.half_extents().into(), pose }
+}

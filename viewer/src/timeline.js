@@ -1,0 +1,71 @@
+// The chart of how many bodies are in each state over time, with a mark at the step shown.
+
+import uPlot from "uplot";
+import { element } from "viewer/dom";
+import { AXIS, compact, plotIn } from "viewer/plot";
+import { ROLES, STATES } from "viewer/states";
+
+/** @import { Sample } from "viewer/reel" */
+
+/** Bands are stacked by painting each running total over the larger one before it. */
+const PAINT_ORDER = STATES.toReversed();
+
+export class Timeline {
+  #plot;
+  #mark = element("div", { className: "mark" });
+  #span = { first: 0, last: 1 };
+
+  /**
+   * @param {HTMLElement} container
+   * @param {(step: number) => void} seek
+   */
+  constructor(container, seek) {
+    const paths = uPlot.paths.stepped?.({ align: 1 });
+    const bands = PAINT_ORDER.map((state) => ({
+      fill: ROLES[state].colour,
+      width: 0,
+      paths,
+      points: { show: false },
+    }));
+    const incrs = Array.from({ length: 48 }, (_, n) => [1, 2, 5][n % 3] * 10 ** Math.floor(n / 3));
+    this.#plot = plotIn(
+      container,
+      {
+        height: 112,
+        padding: [8, 16, 0, 0],
+        legend: { show: false },
+        cursor: { show: false },
+        scales: { x: { time: false }, y: { range: (_, __, most) => [0, Math.max(most, 1)] } },
+        axes: [
+          { ...AXIS, incrs, size: 26 },
+          { ...AXIS, incrs, size: 46, space: 24, values: (_, ticks) => ticks.map(compact) },
+        ],
+        series: [{}, ...bands],
+      },
+      [[], ...bands.map(() => [])],
+    );
+    this.#plot.over.append(this.#mark);
+    for (const type of /** @type {const} */ (["pointerdown", "pointermove"])) {
+      this.#plot.over.addEventListener(type, ({ buttons, offsetX }) => {
+        if (buttons === 1) seek(this.#plot.posToVal(offsetX, "x"));
+      });
+    }
+  }
+
+  /** @param {Sample[]} samples */
+  load(samples) {
+    const steps = samples.map((sample) => sample.step);
+    const totals = PAINT_ORDER.map((_, band) =>
+      samples.map((sample) => PAINT_ORDER.slice(band).reduce((sum, s) => sum + sample[s], 0)),
+    );
+    this.#span = { first: steps[0], last: Math.max(steps[0] + 1, ...steps) };
+    this.#plot.setData([steps, ...totals], false);
+    this.#plot.setScale("x", { min: this.#span.first, max: this.#span.last });
+  }
+
+  /** @param {number} step */
+  markAt(step) {
+    const { first, last } = this.#span;
+    this.#mark.style.left = `${(100 * Math.max(0, step - first)) / (last - first)}%`;
+  }
+}
