@@ -7,39 +7,15 @@ use rapier3d::prelude::{
 
 use super::Adapter;
 use super::holding::{Hold, OwnSleep};
+use super::motion::{Place, Tracker, kinematic_velocity};
 use super::slots::Slots;
 use crate::{Body, BodyHandle, BodyKind, Error, Limit, LockedAxes, Motion, State, Wake};
-
-/// Past this turn in one step, in radians, a change of pose may alias, so Rapier's figure is used.
-const LARGEST_MEASURED_TURN: f32 = 1.0;
 
 /// Stands for the radius of an unbounded shape, such as a half-space.
 const UNBOUNDED_RADIUS: f32 = 1.0e6;
 
 /// The masses that the evaluator takes.
 const MASSES: std::ops::RangeInclusive<f32> = 1.0e-17..=1.0e17;
-
-/// A body's centre of mass and orientation.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Place {
-    centre: Vector,
-    rotation: Rotation,
-}
-
-impl Place {
-    pub fn of(body: &RigidBody) -> Self {
-        Self { centre: body.center_of_mass(), rotation: *body.rotation() }
-    }
-
-    fn moving(self, velocity: Vector, spin: Vector) -> Motion {
-        Motion {
-            position: self.centre.to_array(),
-            rotation: self.rotation.to_array(),
-            velocity: velocity.to_array(),
-            angular_velocity: spin.to_array(),
-        }
-    }
-}
 
 /// An enabled body.
 pub(super) struct Tracked {
@@ -48,37 +24,13 @@ pub(super) struct Tracked {
     pub kind: BodyKind,
     pub hold: Hold,
     pub own: OwnSleep,
-    /// Where the evaluator last heard that it is.
-    pub place: Place,
+    pub tracker: Tracker,
+    /// While it is asleep but simulated: the next step, and the seconds before that.
+    pub waited: (u64, f32),
     /// The step at which Rapier finds its contacts anew, although it has not moved.
     pub refreshed: u64,
     /// The step at which it was added.
     pub born: u64,
-}
-
-impl Tracked {
-    /// The motion since the last call, measured from the change of pose.
-    ///
-    /// Rapier's velocities hold what its solver had yet to cancel: metres a second on a loaded
-    /// chain that stands still.
-    pub fn advance(&mut self, body: &RigidBody, inv_dt: f32) -> Motion {
-        let (before, now) = (self.place, Place::of(body));
-        self.place = now;
-        if inv_dt == 0.0 {
-            return now.moving(body.linvel(), body.angvel());
-        }
-        let spin = if body.angvel().length_squared() > (LARGEST_MEASURED_TURN * inv_dt).powi(2) {
-            body.angvel()
-        } else if now.rotation == before.rotation {
-            Vector::ZERO
-        } else {
-            // The series of 2 asin(s) / s, for s = sin(angle / 2).
-            let turn = now.rotation * before.rotation.conjugate();
-            let scale = 2.0 + turn.xyz().length_squared() / 3.0;
-            turn.xyz() * (scale * inv_dt).copysign(turn.w)
-        };
-        now.moving((now.centre - before.centre) * inv_dt, spin)
-    }
 }
 
 /// The two-way map between Rapier's bodies and the evaluator's.
@@ -142,22 +94,6 @@ fn is_usable(body: &RigidBody) -> bool {
         && body.center_of_mass().is_finite()
         && (body.user_force() + body.user_torque()).is_finite()
         && body.gravity_scale().is_finite()
-}
-
-/// The linear and angular velocity that a kinematic body will have in the coming step.
-pub(super) fn kinematic_velocity(body: &RigidBody, inv_dt: f32) -> (Vector, Vector) {
-    let (from, to) = (body.position(), body.next_position());
-    if body.body_type() != RigidBodyType::KinematicPositionBased {
-        (body.linvel(), body.angvel())
-    } else if from == to {
-        (Vector::ZERO, Vector::ZERO)
-    } else {
-        let centre = body.local_center_of_mass();
-        let turn = to.rotation * from.rotation.conjugate();
-        let turn = if turn.w < 0.0 { -turn } else { turn };
-        let shift = *to * centre - *from * centre;
-        (shift * inv_dt, turn.to_scaled_axis() * inv_dt)
-    }
 }
 
 /// Writes a body's mass, size and forces over `base`.
@@ -239,7 +175,7 @@ impl Adapter {
             Hold::Free | Hold::Parked => kind_of(rigid),
         };
         let (place, last) = (Place::of(rigid), old.motion());
-        let moved = std::mem::replace(&mut tracked.place, place) != place;
+        let moved = std::mem::replace(&mut tracked.tracker.place, place) != place;
         let mut motion = place.moving(
             Vector::from(last.velocity) + push.0,
             Vector::from(last.angular_velocity) + push.1,
@@ -290,8 +226,16 @@ impl Adapter {
             by_handle.resize(handle.index() + 1, RigidBodyHandle::invalid());
         }
         by_handle[handle.index()] = body;
-        let tracked =
-            Tracked { handle, kind, hold: Hold::Free, own, place, refreshed: 0, born: self.step };
+        let tracked = Tracked {
+            handle,
+            kind,
+            hold: Hold::Free,
+            own,
+            tracker: Tracker::new(rigid),
+            waited: (0, 0.0),
+            refreshed: 0,
+            born: self.step,
+        };
         self.bodies.slots.insert(body.0, Some(tracked));
         self.follow_attachments(world, body)?;
         if asleep {
@@ -347,9 +291,10 @@ impl Adapter {
             };
             let (velocity, spin) = kinematic_velocity(rigid, inv_dt);
             let place = Place::of(rigid);
-            let moves = velocity != Vector::ZERO || spin != Vector::ZERO || place != tracked.place;
+            let moves =
+                velocity != Vector::ZERO || spin != Vector::ZERO || place != tracked.tracker.place;
             if moves || self.evaluator.state(tracked.handle)? == State::Awake {
-                tracked.place = place;
+                tracked.tracker.place = place;
                 self.evaluator.report(tracked.handle, &place.moving(velocity, spin))?;
             }
             if moves {
@@ -361,7 +306,7 @@ impl Adapter {
 
     /// Reports the motion of the active set.
     pub(super) fn report_active_bodies(&mut self, world: &PhysicsWorld) -> Result<(), Error> {
-        let inv_dt = world.integration_parameters.inv_dt();
+        let gauge = self.gauge(world);
         let Bodies { slots, by_handle, motions, .. } = &mut self.bodies;
         motions.clear();
         let mut unusual = Vec::new();
@@ -377,7 +322,7 @@ impl Adapter {
                 motions.push(self.evaluator.motion(handle).unwrap_or(Motion::IDENTITY));
                 continue;
             };
-            motions.push(tracked.advance(rigid, inv_dt));
+            motions.push(tracked.tracker.advance(rigid, &gauge));
             let plain = rigid.body_type() == RigidBodyType::Dynamic;
             if !plain || !rigid.is_enabled() || rigid.is_sleeping() {
                 unusual.push((body, handle));

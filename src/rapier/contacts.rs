@@ -34,7 +34,7 @@ pub(super) struct Pair {
     pub sensor: bool,
     /// Rapier does not hold this pair, so it will send no event when it ends.
     pub muted: bool,
-    /// The step at which its loads were last reported.
+    /// The step at which its loads were last reported; zero while they are unknown.
     pub loaded: u64,
 }
 
@@ -53,6 +53,8 @@ pub(super) struct Pairs {
     by_link: Vec<Option<(LinkHandle, PairKey)>>,
     /// Pairs that the look-ahead expects Rapier to find in this step.
     pub expected: Vec<PairKey>,
+    /// Whether loads were ever reported.
+    pub any_loaded: bool,
 }
 
 impl Pairs {

@@ -10,7 +10,7 @@
 
 use rapier3d::prelude::{
     ActiveCollisionTypes, PhysicsWorld, RigidBody, RigidBodyActivation, RigidBodyHandle,
-    RigidBodyType, RigidBodyVelocity,
+    RigidBodyType, RigidBodyVelocity, Vector,
 };
 
 use super::Adapter;
@@ -120,9 +120,14 @@ impl Adapter {
         else {
             return;
         };
-        tracked.hold = Hold::Parked;
+        if std::mem::replace(&mut tracked.hold, Hold::Parked) == Hold::Free {
+            tracked.waited = (self.step, 0.0);
+        }
         if !rigid.is_soft_frame() {
-            rigid.set_vels(RigidBodyVelocity::zero(), false);
+            // Rapier keeps a body awake above this spin, whatever its thresholds.
+            if rigid.angvel().length() >= std::f32::consts::FRAC_PI_2 {
+                rigid.set_angvel(Vector::ZERO, false);
+            }
             let activation = rigid.activation_mut();
             OwnSleep::TAKEN.write(activation);
             activation.time_since_can_sleep = NEVER;

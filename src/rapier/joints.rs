@@ -1,13 +1,17 @@
 //! Keeps a link for each enabled joint, and knows which joints are driven.
 
 use rapier3d::prelude::{
-    GenericJoint, ImpulseJointHandle, JointEnabled, PhysicsWorld, RigidBodyHandle,
+    GenericJoint, ImpulseJoint, ImpulseJointHandle, JointEnabled, MotorModel, PhysicsWorld,
+    RigidBodyHandle,
 };
 use rustc_hash::FxHashMap;
 
 use super::Adapter;
 use super::slots::Slots;
-use crate::{BodyHandle, Error, Link, LinkHandle, Wake};
+use crate::{BodyHandle, Error, Limit, Link, LinkHandle, Policy, Wake};
+
+/// The joints of awake bodies are checked for stretch once in this many steps.
+const STRETCH_PERIOD: u64 = 8;
 
 #[derive(Default)]
 pub(super) struct Joint {
@@ -47,6 +51,31 @@ fn is_driven(joint: &GenericJoint) -> bool {
         free.bits() & (1 << axis) != 0
             && motor.max_force > 0.0
             && (motor.target_vel != 0.0 || servo)
+    })
+}
+
+/// Whether the joint's force would jump if one of its bodies froze.
+///
+/// Rapier's joints give under load, by an amount that depends on both masses: centimetres in a long
+/// or heavily loaded chain. Its servos are as stiff as their bodies are heavy, unless told otherwise.
+fn is_stretched(world: &PhysicsWorld, joint: &ImpulseJoint, slack: f32) -> bool {
+    let (Some(a), Some(b)) = (world.bodies.get(joint.body1()), world.bodies.get(joint.body2()))
+    else {
+        return false;
+    };
+    let data = &joint.data;
+    let error = (a.position() * data.local_frame1).inv_mul(&(b.position() * data.local_frame2));
+    let reach = a.mass_properties().max_extent().min(b.mass_properties().max_extent());
+    let errors = [error.translation, error.rotation.xyz() * 2.0 * reach];
+    (0..6).any(|axis| {
+        let motor = &data.motors[axis];
+        if data.locked_axes.bits() & (1 << axis) != 0 {
+            errors[axis / 3][axis % 3].abs() > slack
+        } else {
+            data.motor_axes.bits() & (1 << axis) != 0
+                && motor.stiffness > 0.0
+                && motor.model == MotorModel::AccelerationBased
+        }
     })
 }
 
@@ -159,6 +188,40 @@ impl Adapter {
             changed |= self.follow_joint(world, joint, true)?;
         }
         Ok(changed)
+    }
+
+    /// Has the ends of stretched joints freeze only together.
+    pub(super) fn tie_stretched_joints(&mut self, world: &PhysicsWorld) -> Result<(), Error> {
+        if self.evaluator.settings().policy() != Policy::Frontier
+            || world.impulse_joints.is_empty()
+            || !self.step.is_multiple_of(STRETCH_PERIOD)
+        {
+            return Ok(());
+        }
+        // Letting go of this much stretch in one step stays under the speed limit.
+        let slack = 0.5 * self.speed_limit(Limit::LinearSpeed) * world.integration_parameters.dt;
+        for index in 0..self.evaluator.active().len() {
+            let Some(body) = self.bodies.rapier_handle(self.evaluator.active()[index]) else {
+                continue;
+            };
+            for (a, b, handle, joint) in world.impulse_joints_with(body) {
+                if a == body
+                    && self.bodies.is_dynamic(b)
+                    && !self.bodies.is_frozen(b)
+                    && let Some(link) =
+                        self.joints.impulse.get(handle.0).and_then(|known| known.link)
+                    && let Ok(old) = self.evaluator.link(link)
+                {
+                    let together = is_stretched(world, joint, slack)
+                        || Self::is_special(world, a)
+                        || Self::is_special(world, b);
+                    if together != old.together() {
+                        self.evaluator.edit_link(link, &old.with_together(together), false)?;
+                    }
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Looks at every multibody joint, as Rapier itself does at each step.

@@ -11,7 +11,7 @@ use super::contact_loads::contact_loads;
 use super::contacts::PairKey;
 use super::holding::Hold;
 use super::joint_loads::joint_load;
-use super::transitions::Stray;
+
 use crate::{Error, Link, Load};
 
 /// The timing of the solve that just ran.
@@ -71,26 +71,46 @@ impl Adapter {
         })
     }
 
-    /// Reports the loads that the equilibrium test needs in this step.
-    pub(super) fn report_frontier_loads(
+    /// Reports the loads between frozen bodies and awake ones. The evaluator keeps those between
+    /// sleepers, and adds to them what they take up.
+    pub(super) fn report_live_loads(
         &mut self,
         world: &PhysicsWorld,
         solve: &mut Solve,
-        strays: &[Stray],
     ) -> Result<(), Error> {
+        if self.held.frozen == 0 {
+            return Ok(());
+        }
         let checking = self.evaluator.checking().iter();
-        let checking: Vec<_> =
-            checking.filter_map(|&body| self.bodies.rapier_handle(body)).collect();
-        // The evaluator keeps the loads between sleepers, and adds to them what they take up.
+        let checking = checking.filter_map(|&body| self.bodies.rapier_handle(body));
+        let frozen: Vec<_> = checking.filter(|&body| self.bodies.is_frozen(body)).collect();
         let is_awake = |adapter: &Self, body| {
             adapter.bodies.is_dynamic(body) && adapter.bodies.hold(body) == Some(Hold::Free)
         };
-        for body in checking {
-            self.report_loads_of(world, solve, body, is_awake)?;
+        frozen.into_iter().try_for_each(|body| self.report_loads_of(world, solve, body, is_awake))
+    }
+
+    /// Makes a parked body's loads unknown, so that the evaluator takes it to be in balance. Should
+    /// anything bear on it, Rapier will simulate it.
+    pub(super) fn forget_loads_of(
+        &mut self,
+        world: &PhysicsWorld,
+        body: RigidBodyHandle,
+    ) -> Result<(), Error> {
+        let Some(handle) = self.bodies.handle(body).filter(|_| self.pairs.any_loaded) else {
+            return Ok(());
+        };
+        for key in self.pairs_of(handle) {
+            if self.pairs.by_key[&key].loaded != 0 {
+                self.set_contact_loads(key, &[Load::new()], 0)?;
+            }
         }
-        for stray in strays.iter().filter(|stray| stray.woken) {
-            if self.bodies.hold(stray.body) == Some(Hold::Parked) {
-                self.report_loads_of(world, solve, stray.body, |_, _| true)?;
+        for (.., joint, _) in world.impulse_joints_with(body) {
+            if let Some(known) = self.joints.impulse.get_mut(joint.0)
+                && std::mem::take(&mut known.loaded) != 0
+                && let Some(link) = known.link
+            {
+                self.evaluator.report_load(link, &Load::new())?;
             }
         }
         Ok(())
@@ -107,6 +127,7 @@ impl Adapter {
         let Some(handle) = self.bodies.handle(body) else {
             return Ok(());
         };
+        self.pairs.any_loaded = true;
         let mut loads = Vec::new();
         for key in self.pairs_of(handle) {
             let parents = key.colliders().map(|side| self.parent_of(side));
@@ -121,7 +142,7 @@ impl Adapter {
             }
             let substep = solve.substep(world, parents);
             contact_loads(world, key.colliders(), solve.dt, substep, &mut loads);
-            self.set_contact_loads(key, &loads)?;
+            self.set_contact_loads(key, &loads, self.step)?;
         }
 
         for (a, b, handle, joint) in world.impulse_joints_with(body) {
@@ -138,11 +159,11 @@ impl Adapter {
     }
 
     /// Gives a pair one link for each point, since a link takes up no torque about its own point.
-    fn set_contact_loads(&mut self, key: PairKey, loads: &[Load]) -> Result<(), Error> {
+    fn set_contact_loads(&mut self, key: PairKey, loads: &[Load], step: u64) -> Result<(), Error> {
         let (Some(pair), [first, further @ ..]) = (self.pairs.by_key.get_mut(&key), loads) else {
             return Ok(());
         };
-        pair.loaded = self.step;
+        pair.loaded = step;
         self.evaluator.report_load(pair.link, first)?;
         while pair.points.len() > further.len()
             && let Some(link) = pair.points.pop()

@@ -11,8 +11,8 @@ use rapier3d::prelude::{
 };
 
 use super::Adapter;
-use super::bodies::kinematic_velocity;
 use super::contacts::PairKey;
+use super::motion::kinematic_velocity;
 use super::relay::types_meet;
 use super::transitions::MixedIslands;
 use crate::{Error, Limit};

@@ -45,8 +45,10 @@ mod joint_loads;
 mod joints;
 mod loads;
 mod lookahead;
+mod motion;
 mod relay;
 mod slots;
+mod strays;
 mod transitions;
 
 use std::fmt;
@@ -181,6 +183,7 @@ impl Adapter {
         self.follow_contacts(world)?;
         self.step += 1;
         self.report_active_bodies(world)?;
+        self.tie_stretched_joints(world)?;
         self.end_step(world, &strays)
     }
 

@@ -1,23 +1,35 @@
 //! Runs the evaluator's two phases, and makes each body's hold match its state.
 
-use rapier3d::prelude::{PhysicsWorld, RigidBodyHandle, Vector};
-use rustc_hash::FxHashSet;
+use rapier3d::prelude::{PhysicsWorld, RigidBodyHandle};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Adapter;
 use super::holding::Hold;
-use crate::{BodyHandle, BodyKind, Error, IslandId, Limit, Policy, State, Wake};
+use super::loads::Solve;
+use super::strays::Stray;
+use crate::{BodyHandle, BodyKind, Error, IslandId, Limit, State, Wake};
 
-/// A body that Rapier simulated in this step, although the evaluator holds it still.
-pub(super) struct Stray {
-    pub body: RigidBodyHandle,
-    /// Rapier woke it. If not, it only waits for the rest of Rapier's island.
-    pub woken: bool,
-    /// It moved faster than the world's speed limits.
-    moved: bool,
-}
+/// An island's first sleepers freeze together, once none has joined them for this many seconds.
+///
+/// Rapier's contacts and joints are twice as stiff against an immovable body. A pile that froze box
+/// by box would jolt those still awake, and store loads that never held at one time: a pyramid of
+/// 2,870 boxes then had 15,000 wakes in 600 steps, and never came to rest.
+const QUIET: f32 = 0.5;
+
+/// They freeze anyway once the first has waited for this many seconds.
+const LONGEST_WAIT: f32 = 3.0;
 
 /// The islands that have checking bodies, and so neither sleep whole nor are wholly awake.
 pub(super) type MixedIslands = FxHashSet<IslandId>;
+
+/// A body that the evaluator lets sleep, and that Rapier simulated in this step.
+struct Resting {
+    body: RigidBodyHandle,
+    handle: BodyHandle,
+    waited: f32,
+    /// Its timer in Rapier is wound to the end.
+    parked: bool,
+}
 
 impl Adapter {
     pub(super) fn mixed_islands(&self) -> Result<MixedIslands, Error> {
@@ -40,53 +52,6 @@ impl Adapter {
     pub(super) fn speed_limit(&self, limit: Limit) -> f32 {
         let settings = self.evaluator.settings();
         settings.limit(limit) * settings.length_unit()
-    }
-
-    /// Goes through Rapier's active set for bodies that the evaluator does not expect there.
-    pub(super) fn find_strays(&mut self, world: &mut PhysicsWorld) -> Result<Vec<Stray>, Error> {
-        self.end_hurry(world);
-        let inv_dt = world.integration_parameters.inv_dt();
-        let limit = self.speed_limit(Limit::LinearSpeed);
-        let (mut strays, mut unknown) = (Vec::new(), false);
-        for body in world.islands.active_bodies() {
-            let Some(tracked) = self.bodies.get_mut(body) else {
-                unknown = true;
-                continue;
-            };
-            if tracked.hold == Hold::Free && tracked.kind == BodyKind::Dynamic {
-                continue;
-            }
-            let rigid = &world.bodies[body];
-            if tracked.kind != BodyKind::Dynamic {
-                if rigid.is_dynamic()
-                    || rigid.is_kinematic() != (tracked.kind == BodyKind::Kinematic)
-                {
-                    self.edits.unseen.push(body);
-                }
-                continue;
-            }
-            if tracked.hold == Hold::Frozen && rigid.is_fixed() {
-                continue;
-            }
-            let motion = tracked.advance(rigid, inv_dt);
-            let spin = Vector::from(motion.angular_velocity).length();
-            let speed = Vector::from(motion.velocity).length();
-            let moved = speed.max(spin * rigid.mass_properties().max_extent()) > limit;
-            if tracked.hold == Hold::Frozen && !moved && !rigid.is_moving() && !rigid.is_dynamic() {
-                continue;
-            }
-            self.evaluator.report(tracked.handle, &motion)?;
-            strays.push(Stray {
-                body,
-                woken: !rigid.activation().is_eligible_for_sleep(),
-                moved: moved || tracked.hold == Hold::Frozen,
-            });
-        }
-        if unknown {
-            self.scan(world, false)?;
-            self.follow_queued(world)?;
-        }
-        Ok(strays)
     }
 
     /// The bodies that this step's events name, from event number `from` on.
@@ -122,7 +87,10 @@ impl Adapter {
         for &body in &changed {
             match self.standing(body)? {
                 Some((_, Hold::Parked | Hold::Frozen, true)) => self.free(world, body),
-                Some((_, Hold::Free, false)) => self.park(world, body),
+                Some((_, Hold::Free, false)) => {
+                    self.park(world, body);
+                    self.forget_loads_of(world, body)?;
+                }
                 _ => {}
             }
         }
@@ -138,10 +106,9 @@ impl Adapter {
         world: &mut PhysicsWorld,
         strays: &[Stray],
     ) -> Result<(), Error> {
-        let frontier = self.evaluator.settings().policy() == Policy::Frontier;
-        let mut solve = frontier.then(|| self.last_solve(world)).flatten();
+        let mut solve = self.last_solve(world);
         if let Some(solve) = &mut solve {
-            self.report_frontier_loads(world, solve, strays)?;
+            self.report_live_loads(world, solve)?;
         }
         let before = self.evaluator.events().len();
         self.evaluator.end_step(world.integration_parameters.dt)?;
@@ -159,52 +126,98 @@ impl Adapter {
         }
 
         let mixed = self.mixed_islands()?;
-        let (mut to_free, mut to_still) = (Vec::new(), Vec::new());
+        let (mut to_free, mut resting) = (Vec::new(), Vec::new());
         for &body in &changed {
             match self.standing(body)? {
                 Some((_, Hold::Parked | Hold::Frozen, true)) => to_free.push(body),
-                Some((handle, Hold::Free, false)) => to_still.push((body, handle, true)),
+                Some((handle, Hold::Free, false)) => {
+                    resting.push(Resting { body, handle, waited: 0.0, parked: false });
+                }
                 _ => {}
             }
         }
-        for stray in strays {
-            let Some((handle, _, false)) = self.standing(stray.body)? else {
+        for &Stray { body, restarted, waited, moved } in strays {
+            let Some((handle, _, false)) = self.standing(body)? else {
                 continue;
             };
-            if stray.moved {
+            if moved {
                 self.evaluator.wake(handle, Wake::Strong)?;
-            } else if stray.woken && !self.is_in(&mixed, handle)? {
+            } else if restarted && waited == 0.0 && !self.is_in(&mixed, handle)? {
                 // Rapier had a reason that the evaluator has not heard of, such as a direct edit.
-                let wake = if retyped { Wake::Weak } else { Wake::Strong };
-                self.evaluator.wake(handle, wake)?;
+                self.evaluator.wake(handle, if retyped { Wake::Weak } else { Wake::Strong })?;
             } else {
-                to_still.push((stray.body, handle, stray.woken));
+                resting.push(Resting { body, handle, waited, parked: !restarted });
             }
         }
+        self.hold_still(world, solve, &mixed, &resting)?;
+        for body in to_free {
+            self.free(world, body);
+        }
+        self.park_frozen_islands(world, &changed, &mixed)
+    }
 
+    /// The mixed islands whose resting bodies should freeze now.
+    fn due_islands(
+        &self,
+        mixed: &MixedIslands,
+        resting: &[Resting],
+    ) -> Result<MixedIslands, Error> {
+        let mut due = MixedIslands::default();
+        if mixed.is_empty() || resting.is_empty() {
+            return Ok(due);
+        }
+        // Beside frozen bodies nothing waits, or load could pass to them unseen.
+        for &handle in self.evaluator.checking() {
+            if self.bodies.rapier_handle(handle).is_some_and(|body| self.bodies.is_frozen(body)) {
+                due.extend(self.evaluator.island_of(handle)?);
+            }
+        }
+        let mut waits = FxHashMap::default();
+        for &Resting { handle, waited, .. } in resting {
+            if let Some(island) = self.evaluator.island_of(handle)?.filter(|id| mixed.contains(id))
+            {
+                let (shortest, longest) = waits.entry(island).or_insert((waited, waited));
+                (*shortest, *longest) = (waited.min(*shortest), waited.max(*longest));
+            }
+        }
+        waits.retain(|_, &mut (shortest, longest)| shortest >= QUIET || longest >= LONGEST_WAIT);
+        due.extend(waits.into_keys());
+        Ok(due)
+    }
+
+    fn hold_still(
+        &mut self,
+        world: &mut PhysicsWorld,
+        mut solve: Option<Solve>,
+        mixed: &MixedIslands,
+        resting: &[Resting],
+    ) -> Result<(), Error> {
+        let due = self.due_islands(mixed, resting)?;
         // Loads are read before any type changes, since Rapier's rows depend on the masses.
         let mut to_freeze = Vec::new();
-        for (body, handle, needs_parking) in to_still {
-            if needs_parking && self.follow_joints_of(world, body)? {
+        for &Resting { body, handle, parked, .. } in resting {
+            if !parked && self.follow_joints_of(world, body)? {
                 self.held.unsettled.push(body);
-            } else if let Some(solve) = &mut solve
-                && self.is_in(&mixed, handle)?
+                continue;
+            }
+            let is_due = self.is_in(&due, handle)?;
+            if let Some(solve) = solve.as_mut().filter(|_| is_due)
                 && Self::can_freeze(world, body)
             {
                 self.follow_body(world, body, Default::default(), Wake::No)?;
                 self.report_loads_of(world, solve, body, |_, _| true)?;
                 to_freeze.push(body);
-            } else if needs_parking {
+            } else if !parked {
                 self.park(world, body);
+                if !is_due {
+                    self.forget_loads_of(world, body)?;
+                }
             }
         }
         for body in to_freeze {
             self.freeze(world, body);
         }
-        for body in to_free {
-            self.free(world, body);
-        }
-        self.park_frozen_islands(world, &changed, &mixed)
+        Ok(())
     }
 
     /// Hands islands in which nothing is awake any more to Rapier's own sleep.
@@ -233,6 +246,7 @@ impl Adapter {
             if members.iter().any(|&member| self.bodies.is_frozen(member)) {
                 for member in members {
                     self.park_unsolved(world, member);
+                    self.forget_loads_of(world, member)?;
                 }
             }
         }
