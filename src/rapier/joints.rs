@@ -4,7 +4,7 @@ use rapier3d::prelude::{
     GenericJoint, ImpulseJoint, ImpulseJointHandle, JointEnabled, MotorModel, PhysicsWorld,
     RigidBodyHandle,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Adapter;
 use super::slots::Slots;
@@ -200,24 +200,29 @@ impl Adapter {
         }
         // Letting go of this much stretch in one step stays under the speed limit.
         let slack = 0.5 * self.speed_limit(Limit::LinearSpeed) * world.integration_parameters.dt;
-        for index in 0..self.evaluator.active().len() {
-            let Some(body) = self.bodies.rapier_handle(self.evaluator.active()[index]) else {
-                continue;
+        let active = self.evaluator.active().iter();
+        let active = active.filter_map(|&body| self.bodies.rapier_handle(body));
+        let joints = active.flat_map(|body| {
+            let is_first = move |&(a, b, ..): &(_, _, _, _)| {
+                a == body || (b == body && world.bodies.get(a).is_some_and(|a| !a.is_dynamic()))
             };
-            for (a, b, handle, joint) in world.impulse_joints_with(body) {
-                if a == body
-                    && self.bodies.is_dynamic(b)
-                    && !self.bodies.is_frozen(b)
-                    && let Some(link) =
-                        self.joints.impulse.get(handle.0).and_then(|known| known.link)
-                    && let Ok(old) = self.evaluator.link(link)
-                {
-                    let together = is_stretched(world, joint, slack)
-                        || Self::is_special(world, a)
-                        || Self::is_special(world, b);
-                    if together != old.together() {
-                        self.evaluator.edit_link(link, &old.with_together(together), false)?;
-                    }
+            world.impulse_joints_with(body).filter(is_first)
+        });
+        let joints: Vec<_> = joints.collect();
+        // The solver leaves all of a chain's stretch in every other joint, so it counts by body.
+        let stretched = joints.iter().filter(|(.., joint)| is_stretched(world, joint, slack));
+        let strained: FxHashSet<_> = stretched.flat_map(|&(a, b, ..)| [a, b]).collect();
+        for (a, b, handle, _) in joints {
+            if [a, b]
+                .iter()
+                .all(|&body| self.bodies.is_dynamic(body) && !self.bodies.is_frozen(body))
+                && let Some(link) = self.joints.impulse.get(handle.0).and_then(|known| known.link)
+                && let Ok(old) = self.evaluator.link(link)
+            {
+                let ties = |body| strained.contains(&body) || Self::is_special(world, body);
+                let together = ties(a) || ties(b);
+                if together != old.together() {
+                    self.evaluator.edit_link(link, &old.with_together(together), false)?;
                 }
             }
         }

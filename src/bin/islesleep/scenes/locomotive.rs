@@ -20,6 +20,11 @@ pub fn locomotive(layout: &mut Layout) {
         layout.block(Vector::new(-3.0, -0.1, z), Vector::new(16.0, 0.1, 0.1));
     }
 
+    // Chocks at the outer drivers. Rapier's cylinders would otherwise roll away by themselves.
+    for x in [DRIVER_XS[0] - 0.49, DRIVER_XS[3] + 0.49] {
+        layout.block(Vector::new(x, 0.05, 0.0), Vector::new(0.1, 0.05, 0.9));
+    }
+
     let frame = block(layout, [0.0, 1.2], [6.0, 0.25, 0.6], 4000.0);
     let boiler = block(layout, [0.3, 2.3], [5.2, 0.8, 0.7], 3000.0);
     layout.join([frame, boiler], at(0.3, 1.5), Vector::X, FixedJoint::new());
@@ -58,10 +63,7 @@ fn wheel(layout: &mut Layout, frame: RigidBodyHandle, hub: Vector, radius: f32) 
     let body = damped(hub).rotation(Vector::X * FRAC_PI_2);
     let shape = ColliderBuilder::cylinder(0.07, radius).mass(700.0 * radius);
     let wheel = part(layout, body, shape);
-    // The brakes are on. Without them, the contact points of Rapier's cylinders drive the engine
-    // along at 0.1 m/s, with sleep off too.
-    let axle = RevoluteJointBuilder::new(Vector::X).motor_velocity(0.0, 1000.0);
-    layout.join([frame, wheel], hub, Vector::Z, axle);
+    layout.hinge([frame, wheel], hub, Vector::Z);
     wheel
 }
 
