@@ -19,6 +19,8 @@ pub mod rapier;
 mod reference;
 mod rest;
 mod settings;
+#[cfg(feature = "trace")]
+pub mod trace;
 mod world;
 
 pub use backend::{Backend, Traffic};

@@ -7,6 +7,7 @@ mod exit;
 mod lists;
 mod options;
 mod output;
+mod replay;
 mod report;
 mod run;
 mod scenes;
@@ -28,6 +29,8 @@ struct Cli {
 enum Command {
     /// Simulate a scene in Rapier, with the evaluator deciding sleep
     Run(run::Args),
+    /// Run a trace from any engine
+    Replay(replay::Args),
     /// Run a scene under Rapier's own sleep and under each of our policies
     Compare(compare::Args),
     /// List the scenes
@@ -37,6 +40,7 @@ enum Command {
 fn main() -> ExitCode {
     exit::status(match Cli::parse().command {
         Command::Run(args) => run::main(&args),
+        Command::Replay(args) => replay::run(&args),
         Command::Compare(args) => compare::main(&args),
         Command::Scenes(args) => lists::scenes(&args),
     })

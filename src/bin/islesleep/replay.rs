@@ -1,0 +1,305 @@
+//! `islesleep replay`: runs a trace from any engine.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, anyhow};
+use islesleep::trace::{Id, Overrides, Player, Stray, TraceError};
+use islesleep::{BodyHandle, BodyKind, State};
+use serde::Serialize;
+
+use crate::exit::bad_input;
+use crate::options::{BackendOptions, Opened, OutputOptions, RuleOptions};
+use crate::output::{Progress, grouped, note, print_json, printable, same_file};
+use crate::report::{Recording, Spheres, write_playback};
+
+/// A body that moves by more than this share of its radius while asleep is listed.
+const VISIBLE: f64 = 0.01;
+/// The summary's lists are cut to this length.
+const LISTED: usize = 20;
+
+type Replay = Player<Box<dyn BufRead>>;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A trace in JSON Lines; `-` is standard input
+    file: PathBuf,
+    /// Say why this body is in its state at the end
+    #[arg(long, value_name = "ID", allow_negative_numbers = true)]
+    explain: Option<String>,
+    #[command(flatten)]
+    backend: BackendOptions,
+    #[command(flatten)]
+    rules: RuleOptions,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<()> {
+    let (source, input) = open(&args.file)?;
+    if args.output.report.as_ref().is_some_and(|report| same_file(report, &args.file)) {
+        return Err(bad_input(anyhow!("the report would replace the trace; name another file")));
+    }
+    let mut report = args.output.open_report()?.map(|file| (file, Recording::new(&source)));
+    let backend = args.backend.open()?;
+    let overrides = Overrides::new()
+        .with_preset(args.rules.preset)
+        .with_policy(args.rules.policy)
+        .with_improved_sleep(args.rules.improved_sleep);
+
+    let mut player = Player::new(input, backend.backend(), overrides)
+        .map_err(|error| fault(&source, error, None))?;
+    let mut progress = (!args.output.json).then(|| Progress::new("steps", None));
+    let mut warned = false;
+    while let Some(played) =
+        player.advance().map_err(|error| fault(&source, error, Some(&player)))?
+    {
+        if let (Some((_, recording)), Some(dt)) = (&mut report, played.dt) {
+            recording.after_step(&mut spheres(&player), dt)?;
+        }
+        if played.ends_line && args.output.json {
+            print_json(&StepLine::of(&player)?)?;
+        }
+        warned = warned || warn_of_invalid_values(&player);
+        progress.iter_mut().for_each(Progress::advance);
+    }
+    drop(progress);
+    if player.evaluator().totals().steps == 0 {
+        note(format_args!(
+            "warning: {source} has no steps; add a line such as {{\"op\":\"step\",\"count\":60}}"
+        ));
+    }
+
+    if let Some((file, recording)) = report {
+        let reel = recording.finish(&mut spheres(&player))?;
+        write_playback(file, &source, vec![reel.with_facts(vec![skipped(&player)])])?;
+    }
+    let strays = player.strays();
+    if !args.output.json {
+        summarise(&source, &player, &backend, &strays, args.explain.is_none())?;
+    } else if strays.first().is_some_and(|worst| worst.share() > VISIBLE) {
+        note(format_args!("warning: {}", movement(&strays)));
+    }
+    args.explain.as_ref().map_or(Ok(()), |id| explain(&player, id, args.output.json))
+}
+
+/// The trace's name for messages, and its bytes.
+fn open(path: &Path) -> anyhow::Result<(String, Box<dyn BufRead>)> {
+    if path == Path::new("-") {
+        if io::stdin().is_terminal() {
+            note("Reading a trace from the terminal, one operation a line.");
+        }
+        return Ok(("standard input".to_owned(), Box::new(io::stdin().lock())));
+    }
+    let name = printable(&path.display().to_string());
+    if path.is_dir() {
+        return Err(bad_input(anyhow!("{name} is a folder; name a trace file")));
+    }
+    let file =
+        File::open(path).with_context(|| format!("cannot read {name}")).map_err(bad_input)?;
+    Ok((name, Box::new(BufReader::with_capacity(1 << 16, file))))
+}
+
+fn fault(source: &str, error: TraceError, player: Option<&Replay>) -> anyhow::Error {
+    let message = printable(&format!("{source}: {error}"));
+    match (error.evaluator_error(), player) {
+        (None, _) => bad_input(anyhow!(message)),
+        (Some(islesleep::Error::Diverged { body, .. }), Some(player)) => {
+            anyhow!("{message} ({body} is {} in the trace)", name(player, *body))
+        }
+        (Some(_), _) => anyhow!(message),
+    }
+}
+
+fn name(player: &Replay, body: BodyHandle) -> String {
+    player.id(body).map_or_else(|| "a body that has since been removed".to_owned(), label)
+}
+
+fn label(id: &Id) -> String {
+    id.as_str().map_or_else(|| id.to_string(), printable)
+}
+
+fn spheres(player: &Replay) -> Spheres<'_, impl Fn(BodyHandle) -> String> {
+    Spheres { evaluator: player.evaluator(), name: |body| name(player, body) }
+}
+
+/// Says whether there was anything to warn of.
+fn warn_of_invalid_values(player: &Replay) -> bool {
+    let Some(&body) = player.evaluator().invalid_bodies().first() else { return false };
+    note(format_args!(
+        "warning: step {}: {} is kept awake, as its motion or load is not finite, is too large, or has a rotation \
+         that is not of length 1; later cases are not reported",
+        player.evaluator().totals().steps,
+        name(player, body),
+    ));
+    true
+}
+
+#[derive(Serialize)]
+struct StepLine<'a> {
+    step: u64,
+    awake: Vec<&'a Id>,
+    checking: Vec<&'a Id>,
+    asleep: Vec<&'a Id>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pending: Vec<&'a Id>,
+    islands: usize,
+    wakes: u64,
+    sleeps: u64,
+    decision_hash: String,
+}
+
+impl<'a> StepLine<'a> {
+    fn of(player: &'a Replay) -> anyhow::Result<Self> {
+        let evaluator = player.evaluator();
+        let [mut pending, mut awake, mut checking, mut asleep] = [const { Vec::new() }; 4];
+        for (id, body) in player.bodies() {
+            if evaluator.body(body)?.kind() == BodyKind::Dynamic {
+                match evaluator.state(body)? {
+                    State::Pending => pending.push(id),
+                    State::Awake => awake.push(id),
+                    State::Checking => checking.push(id),
+                    State::Asleep => asleep.push(id),
+                }
+            }
+        }
+        let totals = evaluator.totals();
+        Ok(Self {
+            step: totals.steps,
+            awake,
+            checking,
+            asleep,
+            pending,
+            islands: evaluator.island_count(),
+            wakes: totals.wakes,
+            sleeps: totals.sleeps,
+            decision_hash: format!("{:016x}", evaluator.decision_hash()),
+        })
+    }
+}
+
+fn summarise(
+    source: &str,
+    player: &Replay,
+    backend: &Opened,
+    strays: &[Stray],
+    survey: bool,
+) -> anyhow::Result<()> {
+    let evaluator = player.evaluator();
+    let (settings, counts, totals) = (evaluator.settings(), evaluator.counts(), evaluator.totals());
+    let [awake, checking, asleep, pending] =
+        [counts.awake, counts.checking, counts.asleep, counts.pending].map(grouped);
+    let pending = if counts.pending > 0 { format!(", {pending} pending") } else { String::new() };
+    let mut out = io::stdout().lock();
+    writeln!(
+        out,
+        "{source}: {} policy, {} preset, back end {backend}",
+        settings.policy(),
+        settings.preset()
+    )?;
+    writeln!(
+        out,
+        "At step {}: {awake} awake, {checking} checking, {asleep} asleep{pending}",
+        grouped(totals.steps)
+    )?;
+    writeln!(
+        out,
+        "Wakes: {}. Sleeps: {}. {}",
+        grouped(totals.wakes),
+        grouped(totals.sleeps),
+        skipped(player)
+    )?;
+    writeln!(out, "{}", movement(strays))?;
+    writeln!(out, "Decision hash: {:016x}", evaluator.decision_hash())?;
+    if survey && counts.awake > 0 {
+        writeln!(out, "{}", evaluator.survey(5)?.describe(|body| name(player, body)))?;
+    }
+    Ok(())
+}
+
+fn skipped(player: &Replay) -> String {
+    let skipped = player.skipped_body_steps();
+    let all = skipped + player.simulated_body_steps();
+    let percent = 100.0 * skipped as f64 / all.max(1) as f64;
+    format!("Skipped: {percent:.1}% of body-steps ({} of {})", grouped(skipped), grouped(all))
+}
+
+/// Lists the bodies that moved visibly, or else the one that moved most.
+fn movement(strays: &[Stray]) -> String {
+    let visible = strays.partition_point(|stray| stray.share() > VISIBLE);
+    let mut text = match (strays.len(), visible) {
+        (0, _) => "Moved while held asleep: none".to_owned(),
+        (all, 0) => format!(
+            "Moved while held asleep: {}, none by more than 1% of its radius. The most:",
+            grouped(all)
+        ),
+        (all, _) => format!(
+            "Moved while held asleep: {}, of which {} by more than 1% of its radius:",
+            grouped(all),
+            grouped(visible)
+        ),
+    };
+    for stray in strays.iter().take(visible.clamp(1, LISTED)) {
+        let share = match stray.radius > 0.0 {
+            true => format!("{:.3}% of its radius", 100.0 * stray.share()),
+            false => "its radius is 0".to_owned(),
+        };
+        text += &format!(
+            "\n  {} moved by {:.6} ({share}), at step {}",
+            label(&stray.id),
+            stray.distance,
+            stray.step
+        );
+    }
+    if visible > LISTED {
+        text += &format!("\n  and {} more", grouped(visible - LISTED));
+    }
+    text
+}
+
+fn explain(player: &Replay, id: &str, json: bool) -> anyhow::Result<()> {
+    // A number first, then the text as it stands, then text in the quotes of JSON.
+    let readings = [
+        id.parse::<i128>().ok().filter(|number| number.to_string() == id).map(Id::from),
+        Some(Id::from(id)),
+        serde_json::from_str::<String>(id).ok().map(|text| Id::from(text.as_str())),
+    ];
+    let Some(body) = readings.iter().flatten().find_map(|id| player.body(id)) else {
+        let some: Vec<_> = player.bodies().take(5).map(|(id, _)| label(id)).collect();
+        let remedy = if some.is_empty() {
+            "it has none".to_owned()
+        } else {
+            format!("name one such as {}", some.join(", "))
+        };
+        return Err(bad_input(anyhow!(
+            "--explain: the trace ends with no body `{}`; {remedy}",
+            printable(id)
+        )));
+    };
+    let why = player.evaluator().explain(body)?;
+    let text = why.describe(|body| name(player, body));
+    if !json {
+        return Ok(writeln!(io::stdout(), "{text}")?);
+    }
+    // Through text, since `to_value` would widen 0.1 to 0.10000000149.
+    let mut details = serde_json::from_str(&serde_json::to_string(&why)?)?;
+    with_ids(player, &mut details);
+    Ok(print_json(
+        &serde_json::json!({ "explain": player.id(body), "text": text, "details": details }),
+    )?)
+}
+
+/// Puts the trace's ids in place of the handles in an explanation, and leaves a chain's bodies.
+fn with_ids(player: &Replay, value: &mut serde_json::Value) {
+    if let Ok(body) = <BodyHandle as serde::Deserialize>::deserialize(&*value) {
+        *value = serde_json::json!(player.id(body));
+    } else if let Some(fields) = value.as_object_mut() {
+        fields.values_mut().for_each(|field| with_ids(player, field));
+    } else if let Some(chain) = value.as_array_mut() {
+        for hop in chain {
+            *hop = hop[1].take();
+            with_ids(player, hop);
+        }
+    }
+}

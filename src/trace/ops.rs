@@ -1,0 +1,65 @@
+//! The operations of the format, and the fields that each one has.
+
+use super::describe::{APPLIED, BODY, LINK, LOAD, POSE, SETTINGS, SWITCH_NAMES, VELOCITY};
+use super::fields::{Fields, Read};
+use super::stage::Stage;
+
+#[derive(Clone, Copy)]
+pub(super) enum Action {
+    World,
+    Begin,
+    Step,
+    /// Any line that is not about time.
+    Change(fn(&mut Stage, &Fields) -> Read<()>),
+}
+
+type Operation = (&'static str, Action, &'static [&'static [&'static str]]);
+
+use Action::Change;
+
+#[rustfmt::skip]
+const OPERATIONS: [Operation; 20] = [
+    ("state",          Change(Stage::state),          &[&["id"], POSE, VELOCITY, &["now"]]),
+    ("load",           Change(Stage::load),           &[&["id"], LOAD]),
+    ("world",          Action::World,                 &[&["version"], SETTINGS, SWITCH_NAMES]),
+    ("body",           Change(Stage::add_body),       &[&["id"], POSE, VELOCITY, BODY, APPLIED, &["asleep", "held"]]),
+    ("edit",           Change(Stage::edit),           &[&["id"], POSE, VELOCITY, BODY, APPLIED, &["impulse", "asleep", "held", "changed", "replace", "wake"]]),
+    ("link",           Change(Stage::link),           &[&["id", "a", "b"], LINK, LOAD, &["changed", "replace", "wake"]]),
+    ("unlink",         Change(Stage::unlink),         &[&["id", "wake"]]),
+    ("remove",         Change(Stage::remove),         &[&["id", "wake"]]),
+    ("wake",           Change(Stage::wake),           &[&["id", "strong"]]),
+    ("sleep",          Change(Stage::sleep),          &[&["id"]]),
+    ("gravity",        Change(Stage::gravity),        &[&["value", "wake"]]),
+    ("step",           Action::Step,                  &[&["count", "dt"]]),
+    ("begin",          Action::Begin,                 &[]),
+    ("admit",          Change(Stage::admit),          &[&["id"]]),
+    ("wake_all",       Change(Stage::wake_all),       &[]),
+    ("wake_region",    Change(Stage::wake_region),    &[&["centre", "radius"]]),
+    ("profile",        Change(Stage::profile),        &[&["id", "limits", "replace", "wake"]]),
+    ("remove_profile", Change(Stage::remove_profile), &[&["id", "wake"]]),
+    ("settings",       Change(Stage::settings),       &[SETTINGS, SWITCH_NAMES, &["wake"]]),
+    ("shift_origin",   Change(Stage::shift_origin),   &[&["origin"]]),
+];
+
+/// What a line asks for, once its fields are known to belong there.
+pub(super) fn action(line: &Fields) -> Read<Action> {
+    let (name, action, fields) = line.need("op", |field| field.one_of(&OPERATIONS, |op| op.0))?;
+    line.check_names(name, fields)?;
+    Ok(action)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_reference_names_every_operation_and_field() {
+        let page = include_str!("../../docs/trace-format.md");
+        for (op, _, fields) in super::OPERATIONS {
+            for name in fields.iter().copied().flatten().chain([&op]) {
+                assert!(
+                    page.contains(&format!("`{name}`")),
+                    "`{name}` of `{op}` is not documented"
+                );
+            }
+        }
+    }
+}
