@@ -22,7 +22,7 @@ export class Timeline {
   constructor(container, seek) {
     const paths = uPlot.paths.stepped?.({ align: 1 });
     const bands = PAINT_ORDER.map((state) => ({
-      fill: ROLES[state].colour,
+      fill: `color-mix(in srgb, ${ROLES[state].colour} 75%, white)`,
       width: 0,
       paths,
       points: { show: false },
@@ -31,8 +31,8 @@ export class Timeline {
     this.#plot = plotIn(
       container,
       {
-        height: 112,
-        padding: [8, 16, 0, 0],
+        height: 104,
+        padding: [8, 24, 0, 0],
         legend: { show: false },
         cursor: { show: false },
         scales: { x: { time: false }, y: { range: (_, __, most) => [0, Math.max(most, 1)] } },

@@ -106,7 +106,7 @@ export async function count(view, state) {
  */
 export async function picture(page) {
   await drawn(page);
-  const style = ".census, .card, .hint { visibility: hidden }";
+  const style = ".moment, .card, .hint { visibility: hidden }";
   return page.locator(".picture").first().screenshot({ style });
 }
 

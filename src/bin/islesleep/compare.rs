@@ -107,10 +107,8 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
     if args.output.json {
         return Ok(print_json(&rows)?);
     }
-    let Outcome { bodies, steps, .. } = rows[0].outcome;
-    let (bodies, steps, preset) = (grouped(bodies), grouped(steps), args.preset);
     let mut out = io::stdout().lock();
-    writeln!(out, "{scene}: {bodies} bodies, {steps} steps, {preset} preset, {opened}\n")?;
+    writeln!(out, "{scene}: {}; {} preset, {opened}\n", rows[0].outcome.size(), args.preset)?;
     writeln!(out, "{}", table(&rows))?;
     writeln!(out, "Skipped is the share of body-steps that were not simulated.")?;
     writeln!(out, "A step is Rapier and the evaluator together: the median of the last quarter.")?;

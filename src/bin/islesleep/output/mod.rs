@@ -40,3 +40,9 @@ pub fn printable(text: &str) -> String {
 pub fn grouped(count: impl TryInto<u64>) -> indicatif::HumanCount {
     indicatif::HumanCount(count.try_into().unwrap_or(u64::MAX))
 }
+
+/// A count and its noun: 1 body, 2,870 bodies.
+pub fn counted(count: impl TryInto<u64>, one: &str, many: &str) -> String {
+    let count = grouped(count);
+    format!("{count} {}", if count.0 == 1 { one } else { many })
+}

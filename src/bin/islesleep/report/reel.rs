@@ -13,7 +13,7 @@ use crate::output::grouped;
 
 /// Bytes of frames in one page. With the viewer (1 MB) and the charts it stays under 20 MB.
 const PAGE_BUDGET: usize = 17_000_000;
-const MOST_FRAMES: usize = 1024;
+const MOST_FRAMES: usize = 2048;
 
 #[derive(Serialize)]
 struct Frame {

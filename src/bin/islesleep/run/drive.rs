@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::staged::Staged;
 use crate::exit::bad_input;
-use crate::output::{Progress, grouped};
+use crate::output::{Progress, counted, grouped};
 use crate::report::{Census, Recording, Reel, Subject};
 use crate::scenes::{self, SCENES, Scene, Simulation, Sleep, StepTime};
 
@@ -84,6 +84,11 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    pub fn size(&self) -> String {
+        let steps = counted(self.steps, "step", "steps");
+        format!("{}, {steps}", counted(self.bodies, "body", "bodies"))
+    }
+
     pub fn settling(&self) -> String {
         match self.settled_step {
             Some(step) => format!("all asleep from step {}", grouped(step)),
@@ -97,9 +102,9 @@ impl Outcome {
 
     fn facts(&self) -> Vec<String> {
         vec![
-            format!("bodies: {}", grouped(self.bodies)),
+            counted(self.bodies, "body", "bodies"),
             self.settling(),
-            format!("wakes: {}", grouped(self.wakes)),
+            counted(self.wakes, "wake", "wakes"),
             format!("{} of body-steps skipped", self.skipped_percent()),
         ]
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Decider, Outcome};
 use crate::options::Opened;
-use crate::output::grouped;
+use crate::output::{counted, grouped};
 use crate::report::Census;
 
 /// Who decided sleep, and how. Under Rapier's own sleep or none, only `sleep` has a value.
@@ -83,8 +83,7 @@ pub struct Summary {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { scene, rules, outcome, .. } = self;
-        let (bodies, steps) = (grouped(outcome.bodies), grouped(outcome.steps));
-        writeln!(f, "{scene}: {bodies} bodies, {steps} steps; {rules}")?;
+        writeln!(f, "{scene}: {}; {rules}", outcome.size())?;
         let mut line = |label: &str, text: &str| writeln!(f, "  {label:9}{text}");
 
         let Census { pending, awake, checking, asleep } = outcome.census;
@@ -95,8 +94,8 @@ impl fmt::Display for Summary {
         let settled = outcome.settled_step.is_some();
         line("end", &if settled { outcome.settling() } else { counts.join(", ") })?;
 
-        let (sleeps, wakes) = (grouped(outcome.sleeps), grouped(outcome.wakes));
-        line("changes", &format!("{sleeps} sleeps, {wakes} wakes"))?;
+        let sleeps = counted(outcome.sleeps, "sleep", "sleeps");
+        line("changes", &format!("{sleeps}, {}", counted(outcome.wakes, "wake", "wakes")))?;
         line("skipped", &format!("{} of body-steps", outcome.skipped_percent()))?;
         let mut times = format!("{} ms in Rapier", milliseconds(outcome.host_step_ms));
         if outcome.decision_hash.is_some() {
