@@ -56,7 +56,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         player.advance().map_err(|error| fault(&source, error, Some(&player)))?
     {
         if let (Some((_, recording)), Some(dt)) = (&mut report, played.dt) {
-            recording.after_step(&mut spheres(&player), dt)?;
+            recording.after_step(&spheres(&player), dt)?;
         }
         if played.ends_line && args.output.json {
             print_json(&StepLine::of(&player)?)?;
@@ -72,7 +72,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     }
 
     if let Some((file, recording)) = report {
-        let reel = recording.finish(&mut spheres(&player))?;
+        let reel = recording.finish(&spheres(&player))?;
         write_playback(file, &source, vec![reel.with_facts(vec![skipped(&player)])])?;
     }
     let strays = player.strays();

@@ -7,7 +7,7 @@ mod summary;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::anyhow;
+use anyhow::{Context, anyhow};
 use clap::ValueEnum;
 use islesleep::{Evaluator, ImprovedSleep, Policy, Preset};
 use serde::Serialize;
@@ -62,18 +62,25 @@ enum Decider {
 
 pub fn main(args: &Args) -> anyhow::Result<()> {
     args.check()?;
-    anyhow::ensure!(args.record.is_none(), "this build cannot record traces");
     let report = args.output.open_report()?;
     let poses = args.poses.as_deref().map(OutputFile::create).transpose()?;
+    let trace = args.record.as_deref().map(OutputFile::create).transpose()?;
 
     let (sleep, rules) = args.open()?;
     let mut simulation = args.scene.build(sleep);
+    if let Some((file, evaluator)) = trace.zip(simulation.evaluator_mut()) {
+        evaluator.record(file)?;
+    }
     let scene = args.scene.scene.name;
     let recording = report.is_some().then(|| Recording::new(scene));
     let (outcome, reel) = drive(&mut simulation, args.scene.steps(), scene, recording)?;
     let explanation = args.explain.map(|number| explain(&simulation, number)).transpose()?;
 
     // Files come before the summary, whose reader may have left.
+    if let Some((path, evaluator)) = args.record.as_ref().zip(simulation.evaluator_mut()) {
+        let file = evaluator.finish_recording::<OutputFile>();
+        file.with_context(|| format!("cannot write {}", path.display()))?.commit()?;
+    }
     if let Some(mut file) = poses {
         serde_json::to_writer(&mut file, &simulation.positions())?;
         writeln!(file)?;
