@@ -93,7 +93,7 @@ pub enum GpuError {
     OutOfMemory,
     /// The device did not answer in time.
     #[error(
-        "the GPU did not answer within {0:?}; raise the timeout, or move to another back end with set_backend"
+        "the GPU did not answer within {0:?}; go on with set_backend, on the CPU or with a longer timeout"
     )]
     Timeout(std::time::Duration),
     /// The device was lost or destroyed, or refused our commands.

@@ -8,6 +8,8 @@ mod equilibrium;
 mod error;
 mod evaluator;
 mod event;
+#[cfg(feature = "gpu")]
+pub mod gpu;
 mod handle;
 mod islands;
 mod link;
@@ -37,3 +39,7 @@ pub use link::{FreeAxes, Link, LinkKind, Load};
 pub use preset::Preset;
 pub use profile::{Limit, Profile};
 pub use settings::{ImprovedSleep, Policy, Settings};
+/// The version of wgpu that the `gpu` back end is built on. A host that shares its device must use
+/// this one.
+#[cfg(feature = "gpu")]
+pub use wgpu;

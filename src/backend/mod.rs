@@ -16,6 +16,8 @@ use crate::{CpuOptions, Result};
 enum Choice {
     Cpu(CpuOptions),
     Reference,
+    #[cfg(feature = "gpu")]
+    Gpu(Box<crate::gpu::Gpu>),
 }
 
 /// Where an evaluator's kernels run. Every back end makes the same decisions at the same steps.
@@ -42,6 +44,12 @@ impl Backend {
         Self { choice: Choice::Reference, verified: false }
     }
 
+    /// WGSL kernels on a device. The best choice when the host's solver runs there too.
+    #[cfg(feature = "gpu")]
+    pub fn gpu(gpu: &crate::gpu::Gpu) -> Self {
+        Self { choice: Choice::Gpu(Box::new(gpu.clone())), verified: false }
+    }
+
     /// Runs the reference beside this back end. The phase in which they first differ returns
     /// [`Error::Diverged`](crate::Error::Diverged).
     #[must_use]
@@ -55,6 +63,8 @@ impl Backend {
         match self.choice {
             Choice::Cpu(_) => "cpu",
             Choice::Reference => "reference",
+            #[cfg(feature = "gpu")]
+            Choice::Gpu(_) => "gpu",
         }
     }
 
@@ -65,6 +75,10 @@ impl Backend {
             }
             Choice::Reference => {
                 (Box::<ReferenceKernels>::default(), Box::<ReferenceIslands>::default())
+            }
+            #[cfg(feature = "gpu")]
+            Choice::Gpu(gpu) => {
+                (Box::new(crate::gpu::GpuKernels::new(gpu)?), Box::<Partition>::default())
             }
         };
         Ok(if self.verified { verified::wrap(kernels, islands) } else { (kernels, islands) })
@@ -160,6 +174,16 @@ pub(crate) trait Kernels: Portable {
 
     fn traffic(&self) -> Traffic {
         Traffic::default()
+    }
+
+    #[cfg(feature = "gpu")]
+    fn as_gpu(&mut self) -> Option<&mut crate::gpu::GpuKernels> {
+        None
+    }
+
+    #[cfg(feature = "gpu")]
+    fn is_verified(&self) -> bool {
+        false
     }
 }
 

@@ -127,6 +127,16 @@ impl Kernels for VerifiedKernels {
     fn traffic(&self) -> Traffic {
         self.tested.traffic()
     }
+
+    #[cfg(feature = "gpu")]
+    fn as_gpu(&mut self) -> Option<&mut crate::gpu::GpuKernels> {
+        self.tested.as_gpu()
+    }
+
+    #[cfg(feature = "gpu")]
+    fn is_verified(&self) -> bool {
+        true
+    }
 }
 
 struct VerifiedIslands {

@@ -55,12 +55,6 @@ impl Evaluator {
     /// If no step has begun, `dt` is negative or not finite, or the GPU fails. The step has then
     /// not ended: after a GPU fault, [`set_backend`](Self::set_backend) and call this again.
     pub fn end_step(&mut self, dt: f32) -> Result<&[Event]> {
-        if self.resident.is_some() {
-            return Err(Error::Unsupported {
-                what: "a resident feed records its step into the host's encoder",
-                remedy: "call encode_end_step, submit, and then finish_step",
-            });
-        }
         if self.backend.name() == "gpu" && !cfg!(feature = "blocking") {
             return Err(Error::Unsupported {
                 what: "end_step would wait for the GPU, which needs the `blocking` feature",
@@ -102,6 +96,12 @@ impl Evaluator {
     }
 
     pub(crate) fn launch(&mut self, call: &'static str, dt: f32) -> Result<()> {
+        if self.resident.is_some() {
+            return Err(Error::Unsupported {
+                what: "a resident feed records its step into the host's encoder",
+                remedy: "call encode_end_step, submit, and then finish_step",
+            });
+        }
         let end = self.prepare(call, dt)?;
         self.kernels.launch(&mut self.world, &self.job)?;
         self.phase = Phase::Judging(end);

@@ -1,0 +1,138 @@
+// The rule for rest, one invocation for each awake body. The twin of `src/reference/rest.rs`.
+
+// The ticket, then four bits for each row.
+@group(0) @binding(9) var<storage, read_write> verdicts: array<atomic<u32>>;
+
+const SPEED: u32 = 1u;
+const SPIN: u32 = 2u;
+const DRIFT: u32 = 3u;
+const TURN: u32 = 4u;
+const ACCELERATION: u32 = 5u;
+const SPIN_ACCELERATION: u32 = 6u;
+const INVALID: u32 = 7u;
+const FAST: u32 = 8u;
+const NEVER: u32 = 0x80000000u;
+
+// The first failed test, and what it measured.
+struct Failure {
+    test: u32,
+    sizes: vec4<i32>,
+}
+
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
+    if invocation(id, groups) >= params.count {
+        return;
+    }
+    let row = params.first_entry + invocation(id, groups);
+    let slot = list[word_at(params.list, row, 0u)];
+    if slot >= params.first_slot && slot < params.end_slot {
+        let verdict = rest(slot, motion_of(slot), gates[list[word_at(params.list, row, 1u)]]);
+        if verdict != 0u {
+            atomicOr(&verdicts[1u + row / 8u], verdict << (row % 8u * 4u));
+        }
+    }
+}
+
+fn rest(slot: u32, motion: Motion, gate: Gate) -> u32 {
+    if !is_valid(motion) {
+        keep(slot, TIMER, 0u);
+        keep(slot, WITNESS, INVALID << 29u);
+        return INVALID | FAST;
+    }
+    var failure = Failure(0u, vec4(0));
+    note(&failure, SPEED, size(motion.velocity, gate.speed), gate.speed);
+    note(&failure, SPIN, size(motion.spin, gate.spin), gate.spin);
+    // Moving bodies never read their anchors.
+    if failure.test == 0u {
+        note(&failure, DRIFT, drift(slot, motion.position, gate.drift), gate.drift);
+        note(&failure, TURN, turn(slot, motion.rotation, gate.turn), gate.turn);
+    }
+    note(&failure, ACCELERATION, lag(slot, FILTER, motion.velocity, gate.acceleration), gate.acceleration);
+    note(&failure, SPIN_ACCELERATION, lag(slot, FILTER + 3u, motion.spin, gate.spin_acceleration), gate.spin_acceleration);
+
+    var code = min(failure.test + 1u, SPIN_ACCELERATION);
+    if failure.test != 0u {
+        drop_anchor(slot, motion);
+        keep(slot, TIMER, 0u);
+        keep(slot, WITNESS, witness(failure));
+    } else {
+        var timer = recall(slot, TIMER);
+        let elapsed = (timer & ~READY) + globals.step.ticks;
+        timer = (timer & READY) | elapsed;
+        if globals.step.ticks > 0u && elapsed >= (gate.delay & ~NEVER) {
+            drop_anchor(slot, motion);
+            timer = READY;
+        }
+        keep(slot, TIMER, timer);
+        code = u32((timer & READY) != 0u && (gate.delay & NEVER) == 0u);
+    }
+
+    if globals.step.frontier != 0u
+        && (exceeds(size(motion.velocity, gate.fast_speed), gate.fast_speed)
+            || exceeds(size(motion.spin, gate.fast_spin), gate.fast_spin)) {
+        code |= FAST;
+    }
+    return code;
+}
+
+fn is_valid(motion: Motion) -> bool {
+    let bits = vec3(~SIGN);
+    let vectors = max(max(motion.position & bits, motion.velocity & bits), motion.spin & bits);
+    let largest = max(vec4(vectors, 0u), motion.rotation & vec4(~SIGN));
+    return all(largest < vec4(HUGE)) && is_unit(motion.rotation);
+}
+
+fn note(failure: ptr<function, Failure>, test: u32, sizes: vec4<i32>, limit: u32) {
+    if (*failure).test == 0u && exceeds(sizes, limit) {
+        *failure = Failure(test, sizes);
+    }
+}
+
+fn size(vector: vec3<u32>, limit: u32) -> vec4<i32> {
+    return vec4(gap(vector.x, 0u, limit), gap(vector.y, 0u, limit), gap(vector.z, 0u, limit), 0);
+}
+
+fn drift(slot: u32, position: vec3<u32>, limit: u32) -> vec4<i32> {
+    var sizes = vec4(0);
+    for (var i = 0u; i < 3u; i++) {
+        sizes[i] = gap(position[i], recall(slot, ANCHOR + i), limit);
+    }
+    return sizes;
+}
+
+// q and -q are one orientation: measure to the one on the same side.
+fn turn(slot: u32, rotation: vec4<u32>, limit: u32) -> vec4<i32> {
+    var anchor: vec4<u32>;
+    for (var i = 0u; i < 4u; i++) {
+        anchor[i] = recall(slot, ANCHOR + 3u + i);
+    }
+    let flip = select(0u, SIGN, sum_of_products(coarse(rotation), coarse(anchor)) < 0);
+    var sizes: vec4<i32>;
+    for (var i = 0u; i < 4u; i++) {
+        sizes[i] = gap(rotation[i], anchor[i] ^ flip, limit);
+    }
+    return sizes;
+}
+
+// Advances a filter, and measures how far it then lags the velocity.
+fn lag(slot: u32, word: u32, velocity: vec3<u32>, limit: u32) -> vec4<i32> {
+    let step = globals.step;
+    var sizes = vec4(0);
+    for (var i = 0u; i < 3u; i++) {
+        let now = for_filter(velocity[i], limit);
+        let before = now - bitcast<i32>(recall(slot, word + i));
+        let product = (before >> 10u) * step.leak + (((before & 1023) * step.leak) >> 10u);
+        let after = before - ((product + ((1i << step.leak_shift) >> 1u)) >> step.leak_shift);
+        keep(slot, word + i, bitcast<u32>(now - clamp(after, -FILTER_LAG, FILTER_LAG)));
+        sizes[i] = min(select(abs(after), FILTER_RANGE, abs(now) == FILTER_RANGE) >> FILTER_BITS, FAR);
+    }
+    return sizes;
+}
+
+fn witness(failure: Failure) -> u32 {
+    let sizes = failure.sizes;
+    let shift = firstLeadingBit(u32(sizes.x | sizes.y | sizes.z | sizes.w | 1024)) - 10u;
+    let shifted = sizes >> vec4(shift);
+    return (failure.test << 29u) | (shift << 24u) | u32(sum_of_products(shifted, shifted));
+}

@@ -1,0 +1,109 @@
+//! The active set and the states, as buffers for a resident host's own passes.
+
+use super::commands::{Commands, Elastic, grid};
+use super::table::Table;
+use crate::world::World;
+use crate::world::bodies::Status;
+use crate::{Error, Result};
+
+/// What a resident host dispatches over, from
+/// [`encode_active_set`](crate::Evaluator::encode_active_set).
+///
+/// The buffers stay the same from step to step until the world outgrows them. Keep the last value,
+/// and make new bind groups when a new one is not equal to it.
+///
+/// ```wgsl
+/// @group(0) @binding(0) var<storage, read> awake: array<u32>;  // list()
+/// @group(0) @binding(1) var<uniform> args: vec4<u32>;          // dispatch_args()
+///
+/// @compute @workgroup_size(64)
+/// fn integrate(@builtin(global_invocation_id) id: vec3<u32>) {
+///     let entry = id.y * args.x * 64u + id.x;
+///     if entry < args.w {
+///         let body = awake[entry];
+///     }
+/// }
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ActiveSet {
+    list: wgpu::Buffer,
+    states: wgpu::Buffer,
+    dispatch_args: wgpu::Buffer,
+}
+
+impl ActiveSet {
+    /// A `u32` for each awake body: its [index](crate::BodyHandle::index), in the order of
+    /// [`active`](crate::Evaluator::active). Entries past the count are stale.
+    pub fn list(&self) -> &wgpu::Buffer {
+        &self.list
+    }
+
+    /// A `u32` for each body index: 0 for a static or kinematic body or none, 1 pending, 2 awake,
+    /// 3 checking, 4 asleep.
+    pub fn states(&self) -> &wgpu::Buffer {
+        &self.states
+    }
+
+    /// Four `u32`s: workgroups in x, y and z for `dispatch_workgroups_indirect`, then the number of
+    /// awake bodies. It can also be bound as a uniform or a storage buffer. The y count is one
+    /// until x would pass the device's limit.
+    pub fn dispatch_args(&self) -> &wgpu::Buffer {
+        &self.dispatch_args
+    }
+}
+
+pub(super) struct Outputs {
+    list: Table,
+    states: Table,
+    args: Elastic,
+}
+
+impl Outputs {
+    pub fn new() -> Self {
+        use wgpu::BufferUsages as Usage;
+        let usage =
+            Usage::INDIRECT | Usage::UNIFORM | Usage::STORAGE | Usage::COPY_DST | Usage::COPY_SRC;
+        Self {
+            list: Table::unpaged("islesleep active list"),
+            states: Table::unpaged("islesleep states"),
+            args: Elastic::new("islesleep dispatch arguments", usage),
+        }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.list.bytes() + self.states.bytes() + self.args.bytes()
+    }
+
+    /// Writes the entries of the rows that changed, and the states that did.
+    pub fn update(
+        &mut self,
+        commands: &mut Commands,
+        world: &mut World,
+        rows: &[u32],
+        workgroup_size: u32,
+    ) -> Result<ActiveSet> {
+        // Both are as long as the world from the start, so that waking replaces no buffer.
+        let slots = world.bodies.core.len().max(1) as u32;
+        self.list.grow(commands, slots)?;
+        self.states.grow(commands, slots)?;
+        self.list
+            .write_each(commands, rows.iter().map(|&row| (row, world.rows.slot(row as usize))))?;
+        let code = |slot: u32| match world.bodies.core[slot as usize].status {
+            Status::Vacant | Status::Static | Status::Kinematic => 0,
+            Status::Held | Status::Pending => 1,
+            Status::Awake => 2,
+            Status::Checking => 3,
+            Status::Asleep => 4u32,
+        };
+        self.states.write_each(commands, world.restated.drain().map(|slot| (slot, code(slot))))?;
+
+        let awake = world.rows.awake as u32;
+        let [x, y] = grid(&commands.gpu.limits, awake.div_ceil(workgroup_size))?;
+        let dispatch_args =
+            commands.keep_equal(&mut self.args, bytemuck::bytes_of(&[x, y, 1, awake]))?;
+        let buffers = self.list.first_page().cloned().zip(self.states.first_page().cloned());
+        let (list, states) =
+            buffers.ok_or_else(|| Error::Invariant("the active set has no buffers".to_owned()))?;
+        Ok(ActiveSet { list, states, dispatch_args })
+    }
+}

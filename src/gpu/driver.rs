@@ -1,0 +1,444 @@
+//! Plans each step's uploads and passes, and unpacks its verdicts.
+
+use std::time::Duration;
+
+use bytemuck::Pod;
+use wgpu::BufferUsages as Usage;
+
+use super::active_set::Outputs;
+use super::commands::{Commands, Elastic, Globals};
+use super::equilibrium::EquilibriumPass;
+use super::readback::Readback;
+use super::rest::{MotionRecords, RestPass};
+use super::table::{List, Records, Table, View, Way, span};
+use super::{ActiveSet, Feed, Gpu};
+use crate::backend::{Job, Memory, Wanted};
+use crate::rest::{RestState, Seed};
+use crate::world::World;
+use crate::{Error, GpuError, Motion, Result, Traffic};
+
+/// A readback starts with two timestamps, then the ticket, then the verdicts.
+const TIMESTAMPS: usize = 16;
+
+/// A write that waits for the next commands. Entries are a slot and then the words.
+enum Queued {
+    Rest(Vec<u32>),
+    Filter(Vec<u32>),
+    Held(Vec<u32>),
+    Taken(Vec<u32>),
+    /// To be seeded from a resident host's buffers.
+    Seeds(Vec<[u32; 3]>),
+}
+
+/// Where motion comes from.
+enum Source {
+    Reports(Table),
+    Resident(Box<Feed>, Outputs),
+}
+
+impl Source {
+    fn with_records<T>(&self, gpu: &Gpu, visit: impl FnOnce(MotionRecords<'_>) -> T) -> T {
+        match self {
+            Self::Reports(table) => visit(
+                [0, 3, 7, 10]
+                    .map(|word| table.from(word))
+                    .each_ref()
+                    .map(|part| part as &dyn Records),
+            ),
+            Self::Resident(feed, _) => {
+                visit(feed.motion(gpu).each_ref().map(|part| part as &dyn Records))
+            }
+        }
+    }
+}
+
+pub(super) struct Driver {
+    commands: Commands,
+    source: Source,
+    rest: RestPass,
+    equilibrium: EquilibriumPass,
+    queued: Vec<Queued>,
+    verdicts: Elastic,
+    staging: Elastic,
+    timer: Option<(wgpu::QuerySet, wgpu::Buffer)>,
+    ticket: u32,
+    /// The buffer and size that the planned commands end by filling.
+    to_read: Option<(wgpu::Buffer, u64)>,
+    readback: Option<Readback>,
+    /// Under a resident feed: whether this step has its active set, and has put commands into the
+    /// host's encoder.
+    has_active_set: bool,
+    has_encoded: bool,
+    pub last_traffic: Traffic,
+}
+
+fn entries<T: Pod>(records: impl Iterator<Item = (u32, T)>) -> Vec<u32> {
+    let mut words = Vec::new();
+    for (slot, record) in records {
+        words.push(slot);
+        words.extend_from_slice(bytemuck::cast_slice(&[record]));
+    }
+    words
+}
+
+impl Driver {
+    pub fn new(gpu: &Gpu) -> Self {
+        let commands = Commands::new(gpu);
+        let timer = gpu.timed.then(|| {
+            let label = Some("islesleep timestamps");
+            let queries =
+                wgpu::QuerySetDescriptor { label, ty: wgpu::QueryType::Timestamp, count: 2 };
+            let usage = Usage::QUERY_RESOLVE | Usage::COPY_SRC;
+            let buffer = wgpu::BufferDescriptor {
+                label,
+                size: TIMESTAMPS as u64,
+                usage,
+                mapped_at_creation: false,
+            };
+            (gpu.device.create_query_set(&queries), gpu.device.create_buffer(&buffer))
+        });
+        Self {
+            source: Source::Reports(Table::new(
+                &commands,
+                "islesleep motion",
+                size_of::<Motion>() / 4,
+            )),
+            rest: RestPass::new(&commands),
+            equilibrium: EquilibriumPass::new(&commands),
+            commands,
+            queued: Vec::new(),
+            verdicts: Elastic::storage("islesleep verdicts"),
+            staging: Elastic::new("islesleep readback", Usage::MAP_READ | Usage::COPY_DST),
+            timer,
+            ticket: 0,
+            to_read: None,
+            readback: None,
+            has_active_set: false,
+            has_encoded: false,
+            last_traffic: Traffic::default(),
+        }
+    }
+
+    pub fn gpu(&self) -> &Gpu {
+        &self.commands.gpu
+    }
+
+    pub fn feed(&self) -> Option<&Feed> {
+        match &self.source {
+            Source::Resident(feed, _) => Some(feed),
+            Source::Reports(_) => None,
+        }
+    }
+
+    /// Returns whether this is the first feed.
+    pub fn bind(&mut self, feed: &Feed) -> bool {
+        if let Source::Resident(bound, _) = &mut self.source {
+            bound.as_mut().clone_from(feed);
+            return false;
+        }
+        self.source = Source::Resident(Box::new(feed.clone()), Outputs::new());
+        true
+    }
+
+    pub fn has_encoded_active_set(&self) -> bool {
+        self.has_active_set
+    }
+
+    pub fn is_in_resident_step(&self) -> bool {
+        self.has_encoded || self.queued.iter().any(|queued| matches!(queued, Queued::Seeds(_)))
+    }
+
+    pub fn seed(&mut self, world: &World, seeds: &[(u32, Seed)]) {
+        if seeds.is_empty() {
+            return;
+        }
+        let rows = &world.rows;
+        if self.feed().is_some() {
+            let entry = |&(row, seed): &(u32, Seed)| {
+                [rows.slot(row as usize), rows.gates[row as usize], seed as u32]
+            };
+            return self.queued.push(Queued::Seeds(seeds.iter().map(entry).collect()));
+        }
+        let seeded = |filter_only: bool| {
+            seeds.iter().filter(move |(_, seed)| (*seed == Seed::Filter) == filter_only).map(
+                |&(row, seed)| {
+                    let row = row as usize;
+                    (
+                        rows.slot(row),
+                        RestState::default().seeded(seed, &rows.motion(row), world.gate(row)),
+                    )
+                },
+            )
+        };
+        self.queued.push(Queued::Rest(entries(seeded(false))));
+        self.queued
+            .push(Queued::Filter(entries(seeded(true).map(|(slot, state)| (slot, state.filter)))));
+    }
+
+    pub fn import(&mut self, wanted: &Wanted, memory: &Memory) {
+        fn pairs<T: Pod>(slots: &[u32], records: &[T]) -> Vec<u32> {
+            entries(slots.iter().copied().zip(records.iter().copied()))
+        }
+        self.queued.push(Queued::Rest(pairs(&wanted.awake, &memory.rest)));
+        self.queued.push(Queued::Held(pairs(&wanted.sleepers, &memory.held)));
+        self.queued.push(Queued::Taken(pairs(&wanted.links, &memory.taken)));
+    }
+
+    fn plan_queued(&mut self) -> Result<()> {
+        let (gpu, commands) = (self.gpu().clone(), &mut self.commands);
+        for queued in self.queued.drain(..) {
+            match queued {
+                Queued::Rest(entries) => self.rest.states.write(commands, 0, 15, &entries),
+                Queued::Filter(entries) => self.rest.states.write(commands, 7, 6, &entries),
+                Queued::Held(entries) => self.equilibrium.held.write(commands, 0, 13, &entries),
+                Queued::Taken(entries) => self.equilibrium.taken.write(commands, 0, 6, &entries),
+                Queued::Seeds(entries) => self
+                    .source
+                    .with_records(&gpu, |motion| self.rest.seed(commands, motion, &entries)),
+            }?;
+        }
+        Ok(())
+    }
+
+    /// Brings the GPU's copies up to date with the world.
+    fn plan_updates(&mut self, world: &mut World) -> Result<Option<ActiveSet>> {
+        let awake = world.rows.awake;
+        let changed: Vec<u32> =
+            world.rows.changed.drain().filter(|&row| (row as usize) < awake).collect();
+        self.rest.update(&mut self.commands, world, &changed)?;
+        let active = match &mut self.source {
+            Source::Resident(feed, outputs) => {
+                Some(outputs.update(&mut self.commands, world, &changed, feed.workgroup_size)?)
+            }
+            Source::Reports(table) => {
+                let mut moved = std::mem::take(&mut world.rows.moved);
+                let present = moved.drain().filter(|&slot| world.bodies.slots.in_use(slot));
+                let written = table
+                    .write_each(&mut self.commands, present.map(|slot| (slot, world.motion(slot))));
+                world.rows.moved = moved;
+                written.and_then(|()| {
+                    table.grow(&mut self.commands, world.bodies.core.len() as u32)
+                })?;
+                None
+            }
+        };
+        self.plan_queued().map(|()| active)
+    }
+
+    pub fn plan_active_set(&mut self, world: &mut World) -> Result<ActiveSet> {
+        self.has_active_set = true;
+        self.plan_updates(world)?.ok_or_else(|| Error::Invariant("no feed is bound".to_owned()))
+    }
+
+    pub fn plan_step(&mut self, world: &mut World, job: &Job) -> Result<()> {
+        let (awake, work) = (world.rows.awake, &job.work);
+        if awake == 0 && work.bodies.is_empty() && !self.has_encoded {
+            // Nothing is judged, and no rest state will be read before it is seeded again.
+            self.queued.retain(|queued| matches!(queued, Queued::Held(_) | Queued::Taken(_)));
+            return Ok(());
+        }
+        self.plan_updates(world)?;
+        self.equilibrium.update(&mut self.commands, world, work)?;
+
+        let first_balance = 1 + awake.div_ceil(8);
+        let size =
+            4 * (first_balance + (work.bodies.len() + 3 * work.checking).div_ceil(32)) as u64;
+        let commands = &mut self.commands;
+        let verdicts = commands.fit(&mut self.verdicts, size)?;
+        let staging = commands.fit(&mut self.staging, TIMESTAMPS as u64 + size)?;
+        self.ticket = self.ticket.checked_add(1).unwrap_or(1);
+        let (globals, gpu) = (commands.globals.clone(), commands.gpu.clone());
+        commands.write(
+            &globals,
+            0,
+            bytemuck::bytes_of(&Globals { step: job.step, pace: work.pace, ticket: self.ticket }),
+        );
+        commands.clear(&verdicts, size);
+        commands.copy(&globals, std::mem::offset_of!(Globals, ticket) as u64, &verdicts, 0, 4);
+
+        let host_loads: Vec<_> = match &self.source {
+            Source::Resident(feed, _) => feed.loads(&gpu).collect(),
+            Source::Reports(_) => Vec::new(),
+        };
+        let timer = self.timer.as_ref().filter(|_| awake > 0 || !work.bodies.is_empty());
+        commands.timed(timer.cloned(), |commands| {
+            self.source.with_records(&gpu, |motion| {
+                self.rest.judge(commands, motion, awake, &verdicts)?;
+                self.equilibrium.judge(
+                    commands,
+                    work,
+                    motion,
+                    &host_loads,
+                    (&verdicts, first_balance as u32),
+                )
+            })
+        })?;
+        if let Some((_, timestamps)) = timer {
+            commands.copy(timestamps, 0, &staging, 0, TIMESTAMPS as u64);
+        }
+        commands.copy(&verdicts, 0, &staging, TIMESTAMPS as u64, size);
+        self.to_read = Some((staging, TIMESTAMPS as u64 + size));
+        Ok(())
+    }
+
+    pub fn encode(&mut self, encoder: &mut wgpu::CommandEncoder) {
+        self.has_encoded |= !self.commands.is_empty();
+        self.commands.encode(encoder);
+        if let Some((buffer, size)) = self.to_read.take() {
+            self.commands.traffic.readback_bytes += size;
+            self.readback = Some(Readback::after(encoder, &buffer, size));
+        }
+    }
+
+    /// Submits what was planned, if anything was.
+    pub fn submit(&mut self) {
+        if self.commands.is_empty() {
+            return;
+        }
+        let descriptor = wgpu::CommandEncoderDescriptor { label: Some("islesleep") };
+        let mut encoder = self.gpu().device.create_command_encoder(&descriptor);
+        self.encode(&mut encoder);
+        let submission = self.gpu().queue.submit([encoder.finish()]);
+        self.commands.traffic.submits += 1;
+        self.has_encoded = false;
+        if let Some(readback) = &mut self.readback {
+            #[allow(
+                clippy::useless_conversion,
+                reason = "wgpu 31 gives an option, and 30 does not"
+            )]
+            let submission = submission.into();
+            readback.submission = Some(submission);
+        }
+    }
+
+    pub async fn arrival(&mut self) {
+        if let Some(readback) = &mut self.readback {
+            readback.arrival().await;
+        }
+    }
+
+    pub fn collect(
+        &mut self,
+        world: &mut World,
+        job: &Job,
+        balances: &mut Vec<u8>,
+        wait: bool,
+    ) -> Result<bool> {
+        balances.clear();
+        if let Some(readback) = &mut self.readback
+            && !readback.has_arrived(&self.commands.gpu, wait)?
+        {
+            return Ok(false);
+        }
+        if let Some(readback) = self.readback.take() {
+            readback.read(|bytes| self.unpack(bytes, world, job, balances))?;
+            self.commands.next_round();
+        }
+        (self.has_active_set, self.has_encoded) = (false, false);
+        let source = match &self.source {
+            Source::Reports(table) => table.bytes(),
+            Source::Resident(_, outputs) => outputs.bytes(),
+        };
+        let buffers = [
+            source,
+            self.commands.bytes(),
+            self.rest.bytes(),
+            self.equilibrium.bytes(),
+            self.verdicts.bytes(),
+            self.staging.bytes(),
+        ];
+        self.last_traffic = Traffic {
+            device_bytes: buffers.iter().sum(),
+            ..std::mem::take(&mut self.commands.traffic)
+        };
+        Ok(true)
+    }
+
+    fn unpack(
+        &mut self,
+        bytes: &[u8],
+        world: &mut World,
+        job: &Job,
+        balances: &mut Vec<u8>,
+    ) -> Result<()> {
+        let (timestamps, bytes) = bytes.split_at(TIMESTAMPS);
+        let (ticket, bytes) = bytes.split_at(4);
+        if ticket != self.ticket.to_le_bytes() {
+            return Err(GpuError::Lost("the step's commands did not run".to_owned()).into());
+        }
+        let (rest, balance) = bytes.split_at(4 * world.rows.awake.div_ceil(8));
+        for (pair, byte) in world.rows.verdicts.as_chunks_mut().0.iter_mut().zip(rest) {
+            *pair = [byte & 15, byte >> 4];
+        }
+        let checking = job.work.checking;
+        balances.extend((0..job.work.bodies.len()).map(|index| {
+            let bit = index + 3 * index.min(checking);
+            balance[bit / 8] >> (bit % 8) & if index < checking { 15 } else { 1 }
+        }));
+        if self.timer.is_some() && world.rows.awake + balances.len() > 0 {
+            let [start, end]: [u64; 2] = bytemuck::pod_read_unaligned(timestamps);
+            let nanos = end.saturating_sub(start) as f64
+                * f64::from(self.gpu().queue.get_timestamp_period());
+            self.commands.traffic.kernel_time = Some(Duration::from_nanos(nanos as u64));
+        }
+        Ok(())
+    }
+
+    pub fn export(&mut self, wanted: &Wanted) -> Result<Memory> {
+        // A step's traffic does not include questions about it.
+        let traffic = self.commands.traffic;
+        self.plan_queued()?;
+        let memory = Memory {
+            rest: self.read(&wanted.awake, |this| &this.rest.states)?,
+            held: self.read(&wanted.sleepers, |this| &this.equilibrium.held)?,
+            taken: self.read(&wanted.links, |this| &this.equilibrium.taken)?,
+        };
+        self.commands.traffic = traffic;
+        Ok(memory)
+    }
+
+    /// Reads whole records of a table, and waits for them.
+    fn read<T: Pod>(&mut self, slots: &[u32], table: fn(&Self) -> &Table) -> Result<Vec<T>> {
+        let (width, mut records) = (size_of::<T>() / 4, Vec::with_capacity(slots.len()));
+        for chunk in slots.chunks(self.commands.largest_upload() / width) {
+            let (table, size) = (table(self).clone(), (chunk.len() * size_of::<T>()) as u64);
+            let commands = &mut self.commands;
+            let (keys, base) = commands.upload(chunk)?;
+            let dense =
+                commands.buffer("islesleep export", size, Usage::STORAGE | Usage::COPY_SRC)?;
+            let staging = commands.buffer(
+                "islesleep export readback",
+                size,
+                Usage::MAP_READ | Usage::COPY_DST,
+            )?;
+            let list = List {
+                buffer: &keys,
+                view: View::rows(base, 1),
+                count: chunk.len() as u32,
+                keys: span(chunk.iter().copied()),
+            };
+            list.copy(
+                commands,
+                Way::Gather,
+                &table.from(0),
+                &dense,
+                View::rows(0, width as u32),
+                width,
+            )?;
+            commands.copy(&dense, 0, &staging, 0, size);
+            self.to_read = Some((staging, size));
+            self.submit();
+            if let Some(mut readback) = self.readback.take() {
+                readback.has_arrived(self.gpu(), true)?;
+                readback.read(|bytes| {
+                    records.extend(
+                        bytes.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned::<T>),
+                    );
+                    Ok(())
+                })?;
+            }
+            self.commands.next_round();
+        }
+        Ok(records)
+    }
+}

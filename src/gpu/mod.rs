@@ -1,0 +1,45 @@
+//! The `gpu` back end, on wgpu.
+//!
+//! Open a [`Gpu`] or borrow the host's device, and pass it to
+//! [`Backend::gpu`](crate::Backend::gpu). There are two ways to feed it:
+//!
+//! - **Host-fed**, the default. The host reports motion as on the CPU. Each step uploads what
+//!   moved, submits once, and reads back four bits for each awake body.
+//! - **Resident.** The host's solver is on the GPU already, and binds its own buffers as a
+//!   [`Feed`]. The evaluator records into the host's encoder, and gives it an [`ActiveSet`] to
+//!   dispatch over. This is where a GPU pays off, since no motion crosses the bus.
+//!
+//! ```no_run
+//! # #[cfg(feature = "blocking")] {
+//! use islesleep::{Backend, Evaluator, Settings, gpu::Gpu};
+//!
+//! let backend = Gpu::open_hardware().map_or(Backend::cpu(), |gpu| Backend::gpu(&gpu));
+//! let sleep = Evaluator::new(Settings::default(), backend)?;
+//! # }
+//! # Ok::<(), islesleep::Error>(())
+//! ```
+
+// Every buffer that grows with the world is a paged table, so that none passes the device's limit
+// on a binding. A pass is dispatched once for each window in which all its tables are bindable.
+
+mod active_set;
+mod commands;
+mod device;
+mod driver;
+mod equilibrium;
+mod feed;
+mod kernels;
+mod pipelines;
+mod readback;
+mod rest;
+#[cfg(test)]
+mod shader_tests;
+mod step;
+mod table;
+
+pub use active_set::ActiveSet;
+pub use device::Gpu;
+#[cfg(feature = "blocking")]
+pub use device::adapters;
+pub use feed::{Feed, Field};
+pub(crate) use kernels::GpuKernels;

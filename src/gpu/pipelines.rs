@@ -1,0 +1,118 @@
+//! The shaders, compiled when they are first needed.
+
+use std::sync::OnceLock;
+
+use super::commands::PARAMS_SIZE;
+
+pub(super) const WORKGROUP_SIZE: u32 = 64;
+
+macro_rules! sources {
+    ($($file:literal),+) => {
+        concat!($(include_str!(concat!("../../shaders/", $file, ".wgsl"))),+)
+    };
+}
+
+/// A shader module, whose entry points share their bindings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Module {
+    Copy,
+    Seed,
+    Rest,
+    Equilibrium,
+}
+
+impl Module {
+    pub fn source(self) -> &'static str {
+        match self {
+            Self::Copy => sources!("common", "copy"),
+            Self::Seed => sources!("common", "exact", "motion", "seed"),
+            Self::Rest => sources!("common", "exact", "motion", "rest"),
+            Self::Equilibrium => sources!(
+                "common",
+                "exact",
+                "fixed",
+                "equilibrium_body",
+                "equilibrium_link",
+                "equilibrium"
+            ),
+        }
+    }
+
+    pub fn label(self) -> &'static str {
+        ["islesleep copy", "islesleep seed", "islesleep rest", "islesleep equilibrium"]
+            [self as usize]
+    }
+
+    /// After the two uniforms come this many read-only storage buffers, then this many writable.
+    pub fn storage(self) -> (u32, u32) {
+        [(2, 1), (6, 1), (6, 2), (2, 4)][self as usize]
+    }
+
+    pub fn entry_points(self) -> &'static [&'static str] {
+        match self {
+            Self::Equilibrium => {
+                &["open_bodies", "couple_links", "feel_bodies", "sweep_links", "judge_bodies"]
+            }
+            _ => &["main"],
+        }
+    }
+}
+
+pub(super) struct Compiled {
+    pub layout: wgpu::BindGroupLayout,
+    /// In the order of [`Module::entry_points`].
+    pub pipelines: Vec<wgpu::ComputePipeline>,
+}
+
+#[derive(Default)]
+pub(super) struct Pipelines([OnceLock<Compiled>; 4]);
+
+impl Pipelines {
+    pub fn get(&self, device: &wgpu::Device, module: Module) -> &Compiled {
+        self.0[module as usize].get_or_init(|| compile(device, module))
+    }
+}
+
+fn compile(device: &wgpu::Device, module: Module) -> Compiled {
+    let label = Some(module.label());
+    let (read_only, writable) = module.storage();
+    let entries: Vec<_> = (0..2 + read_only + writable)
+        .map(|binding| wgpu::BindGroupLayoutEntry {
+            binding,
+            visibility: wgpu::ShaderStages::COMPUTE,
+            ty: wgpu::BindingType::Buffer {
+                ty: match binding {
+                    0 | 1 => wgpu::BufferBindingType::Uniform,
+                    _ => wgpu::BufferBindingType::Storage { read_only: binding < 2 + read_only },
+                },
+                has_dynamic_offset: binding == 1,
+                min_binding_size: wgpu::BufferSize::new(if binding == 1 {
+                    PARAMS_SIZE as u64
+                } else {
+                    0
+                }),
+            },
+            count: None,
+        })
+        .collect();
+    let layout = device
+        .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
+    let pipeline_layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+        label,
+        bind_group_layouts: &[Some(&layout)],
+        immediate_size: 0,
+    });
+    let source = wgpu::ShaderSource::Wgsl(module.source().into());
+    let shader = device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
+    let pipelines = module.entry_points().iter().map(|entry| {
+        device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label,
+            layout: Some(&pipeline_layout),
+            module: &shader,
+            entry_point: Some(entry),
+            compilation_options: wgpu::PipelineCompilationOptions::default(),
+            cache: None,
+        })
+    });
+    Compiled { pipelines: pipelines.collect(), layout }
+}

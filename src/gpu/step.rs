@@ -1,0 +1,126 @@
+//! Ending a step without blocking, and the calls of a resident feed.
+
+use super::{ActiveSet, Feed, GpuKernels};
+use crate::backend::Kernels;
+use crate::equilibrium::Supplied;
+use crate::evaluator::Phase;
+use crate::{Error, Evaluator, Event, Result};
+
+fn unverified_gpu(kernels: &mut dyn Kernels) -> Result<&mut GpuKernels> {
+    let verified = kernels.is_verified();
+    kernels.as_gpu().filter(|_| !verified).ok_or(Error::Unsupported {
+        what: "a resident feed needs the gpu back end, and the reference cannot verify it",
+        remedy: "create the evaluator with Backend::gpu",
+    })
+}
+
+impl Evaluator {
+    /// Has the kernels read motion and link loads from the host's own GPU buffers. Call it again
+    /// whenever the host replaces a buffer. The evaluator then never submits, polls or blocks in a
+    /// step, which goes:
+    ///
+    /// 1. [`begin_step`](Self::begin_step), then [`encode_active_set`](Self::encode_active_set).
+    /// 2. The host records its solver over the active set.
+    /// 3. [`encode_end_step`](Self::encode_end_step), and the host submits.
+    /// 4. The host polls its device, and calls [`try_finish_step`](Self::try_finish_step) or awaits
+    ///    [`finish_step`](Self::finish_step).
+    ///
+    /// The evaluator does not write to the host's buffers: the host makes each edit there, and
+    /// also tells the evaluator of it.
+    ///
+    /// # Errors
+    /// If the back end is not `gpu`, or a buffer is too small or cannot be bound as described.
+    pub fn bind_feed(&mut self, feed: &Feed) -> Result<()> {
+        self.idle("bind_feed")?;
+        if self.observer.is_some() {
+            return Err(Error::Unsupported {
+                what: "a trace cannot record motion that stays on the GPU",
+                remedy: "finish the recording first",
+            });
+        }
+        let kernels = unverified_gpu(self.kernels.as_mut())?;
+        kernels.check_feed(&self.world, Some(feed))?;
+        kernels.bind(&mut self.world, feed);
+        self.resident = Some(Supplied { points: feed.has_points() });
+        Ok(())
+    }
+
+    fn check_resident(&mut self, call: &'static str) -> Result<()> {
+        self.idle(call)?;
+        if self.resident.is_none() {
+            return Err(Error::OutOfOrder { call, remedy: "call bind_feed first" });
+        }
+        if self.phase != Phase::Solving {
+            return Err(Error::OutOfOrder { call, remedy: "call begin_step first" });
+        }
+        unverified_gpu(self.kernels.as_mut())?.check_feed(&self.world, None)
+    }
+
+    /// Records what brings the active set's buffers up to date, and what notes the poses of the
+    /// bodies that have just woken. The host's buffers must hold the edits so far by the time that
+    /// these commands run, and its solver must come after them.
+    ///
+    /// # Errors
+    /// If no feed is bound, no step has begun, the world has outgrown a buffer of the feed, or the
+    /// GPU fails. Nothing is recorded then.
+    pub fn encode_active_set(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<ActiveSet> {
+        self.check_resident("encode_active_set")?;
+        unverified_gpu(self.kernels.as_mut())?.encode_active_set(&mut self.world, encoder)
+    }
+
+    /// Records the kernels for a step of `dt` seconds. The verdicts start back when the host
+    /// submits the encoder. Until the step is finished, edits are refused.
+    ///
+    /// # Errors
+    /// As for [`encode_active_set`](Self::encode_active_set), which must come first, and if `dt`
+    /// is invalid.
+    pub fn encode_end_step(&mut self, encoder: &mut wgpu::CommandEncoder, dt: f32) -> Result<()> {
+        const CALL: &str = "encode_end_step";
+        self.check_resident(CALL)?;
+        if !unverified_gpu(self.kernels.as_mut())?.has_encoded_active_set() {
+            return Err(Error::OutOfOrder {
+                call: CALL,
+                remedy: "call encode_active_set before the solver",
+            });
+        }
+        let end = self.prepare(CALL, dt)?;
+        unverified_gpu(self.kernels.as_mut())?.encode_step(&mut self.world, &self.job, encoder)?;
+        self.phase = Phase::Judging(end);
+        Ok(())
+    }
+
+    /// The first half of [`end_step`](Self::end_step), for a host-fed evaluator that must not
+    /// block: submits the kernels and returns. Until the step is finished, edits are refused.
+    ///
+    /// # Errors
+    /// As for `end_step`.
+    pub fn submit_step(&mut self, dt: f32) -> Result<()> {
+        self.launch("submit_step", dt)
+    }
+
+    /// Finishes the step and gives its transitions, if the verdicts have arrived. It never blocks.
+    /// Under a resident feed, the host must poll the device for them to arrive.
+    ///
+    /// # Errors
+    /// If no verdicts are on their way, or the GPU fails.
+    pub fn try_finish_step(&mut self) -> Result<Option<&[Event]>> {
+        if !matches!(self.phase, Phase::Judging(_)) {
+            let remedy = "call submit_step or encode_end_step first";
+            return Err(Error::OutOfOrder { call: "try_finish_step or finish_step", remedy });
+        }
+        if self.collect(false)? { self.conclude().map(Some) } else { Ok(None) }
+    }
+
+    /// Finishes the step when the verdicts arrive. Outside a browser, something must poll the
+    /// device meanwhile. Dropping the future leaves the step to be finished later.
+    ///
+    /// # Errors
+    /// As for [`try_finish_step`](Self::try_finish_step).
+    pub async fn finish_step(&mut self) -> Result<&[Event]> {
+        if let Some(kernels) = self.kernels.as_gpu() {
+            kernels.arrival().await;
+        }
+        self.try_finish_step()?
+            .ok_or_else(|| Error::Invariant("the verdicts arrived and were not there".to_owned()))
+    }
+}

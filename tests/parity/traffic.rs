@@ -1,0 +1,105 @@
+//! What crosses the bus.
+
+use islesleep::{Backend, Body, Evaluator, Link, Load, Motion, Policy, Settings, Traffic};
+
+use crate::devices;
+use crate::resident::{Host, pairs};
+use crate::twins::DT;
+
+fn step(sleep: &mut Evaluator, motion: impl Fn(usize) -> Motion) -> Traffic {
+    sleep.begin_step().unwrap();
+    sleep.report_all(&(0..sleep.active().len()).map(motion).collect::<Vec<_>>()).unwrap();
+    sleep.end_step(DT).unwrap();
+    sleep.traffic()
+}
+
+/// Steps a world in which 100 bodies never sleep, until the others do.
+fn mostly_asleep(bodies: usize) -> Evaluator {
+    let mut sleep = Evaluator::new(Settings::default(), Backend::gpu(devices::shared())).unwrap();
+    for body in pairs(&mut sleep, bodies).unwrap().into_iter().step_by(bodies / 50) {
+        sleep.edit_body(body, &Body::dynamic().with_can_sleep(false), true).unwrap();
+    }
+    while sleep.counts().awake != 100 {
+        step(&mut sleep, |_| Motion::IDENTITY);
+    }
+    sleep
+}
+
+#[test]
+fn a_step_with_everything_asleep_submits_nothing() {
+    for &policy in Policy::ALL {
+        let mut sleep = Evaluator::new(
+            Settings::default().with_policy(policy),
+            Backend::gpu(devices::shared()),
+        )
+        .unwrap();
+        pairs(&mut sleep, 100).unwrap();
+        while !sleep.is_settled() {
+            assert_eq!(step(&mut sleep, |_| Motion::IDENTITY).submits, 1);
+        }
+        let traffic = step(&mut sleep, |_| Motion::IDENTITY);
+        assert_eq!((traffic.submits, traffic.upload_bytes, traffic.readback_bytes), (0, 0, 0));
+    }
+}
+
+#[test]
+fn only_what_moved_goes_up_however_many_sleep() {
+    let traffic = [1000, 100_000].map(|bodies| {
+        let mut sleep = mostly_asleep(bodies);
+        let steps = (1..5).map(|n| {
+            step(&mut sleep, |row| Motion::at([if row < 10 { n as f32 } else { 0.0 }; 3]))
+        });
+        let Traffic { upload_bytes, readback_bytes, submits, allocations, .. } =
+            steps.last().unwrap();
+        (upload_bytes, readback_bytes, submits, allocations)
+    });
+    // The step's constants, then a slot and a motion for each of ten bodies.
+    assert_eq!(traffic[0], (32 + 10 * 56, 20 + 4 * 13, 1, 0));
+    assert_eq!(traffic[0], traffic[1]);
+}
+
+#[test]
+fn a_steady_resident_step_moves_only_constants_and_verdicts() {
+    let gpu = devices::shared();
+    let mut sleep =
+        Evaluator::new(Settings::default().with_policy(Policy::Frontier), Backend::gpu(gpu))
+            .unwrap();
+    let ground = sleep.add_body(&Body::fixed()).unwrap();
+    for _ in 0..1000 {
+        let [low, high] = [true, false]
+            .map(|can_sleep| sleep.add_body(&Body::dynamic().with_can_sleep(can_sleep)).unwrap());
+        for (a, b, weight) in [(low, ground, 19.62), (high, low, 9.81)] {
+            sleep
+                .add_link(
+                    &Link::contact(a, b).with_load(Load::new().with_force([0.0, weight, 0.0])),
+                    true,
+                )
+                .unwrap();
+        }
+    }
+    let mut host = Host::attach(gpu, &mut sleep);
+    for _ in 0..34 {
+        host.step(&mut sleep, |_, _| {}).unwrap();
+    }
+    let before = host.active.clone();
+    for _ in 0..40 {
+        host.step(&mut sleep, |_, _| {}).unwrap();
+        assert_eq!((sleep.counts().awake, sleep.counts().checking), (1000, 1000));
+        let traffic = sleep.traffic();
+        assert_eq!((traffic.upload_bytes, traffic.readback_bytes), (32, 20 + 2000 / 2));
+        assert_eq!((traffic.submits, traffic.allocations), (0, 0));
+    }
+    assert_eq!(host.active, before);
+}
+
+#[test]
+fn a_host_fed_step_can_be_finished_without_blocking() {
+    let mut sleep = mostly_asleep(1000);
+    let steps = sleep.totals().steps;
+    sleep.begin_step().unwrap();
+    sleep.submit_step(DT).unwrap();
+    while sleep.try_finish_step().unwrap().is_none() {
+        std::thread::yield_now();
+    }
+    assert_eq!(sleep.totals().steps, steps + 1);
+}
