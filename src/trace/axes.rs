@@ -34,7 +34,9 @@ pub(super) fn free_pair(field: Field) -> Read<[FreeAxes; 2]> {
 }
 
 pub(super) fn free(field: Field) -> Read<FreeAxes> {
-    if let Some([axis]) = field.components(["all_but"], directions) {
+    if field.value.is_object()
+        && let Some([axis]) = field.components(["all_but"], directions)
+    {
         return match axis[..] {
             [axis] => Ok(FreeAxes::AllBut(axis.into())),
             _ => Err(field.expected("one axis after `all_but`")),

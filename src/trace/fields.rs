@@ -31,7 +31,10 @@ pub(super) struct Fields(Vec<(String, Value)>);
 
 impl Fields {
     pub fn parse(line: &str) -> Result<Self, TraceError> {
-        if !line.starts_with('{') {
+        if line.starts_with('[') {
+            let remedy = "write one object on each line, as `jq -c '.[]'` does";
+            return Err(TraceError::input(format_args!("this is a JSON array; {remedy}")));
+        } else if !line.starts_with('{') {
             return Err(TraceError::input(format_args!(
                 r#"`{}` is not a JSON object; write one on each line, such as {{"op":"step"}}"#,
                 excerpt(line.escape_debug())

@@ -1,0 +1,180 @@
+//! "Why is it awake?"
+
+use glam::Vec3;
+use islesleep::{Body, BodyHandle, Cause, FailedTest, Limit, Link, Motion, Reason, State};
+
+use crate::host::*;
+
+#[track_caller]
+fn failure(cause: &Cause) -> FailedTest {
+    match *cause {
+        Cause::Failing(failed) | Cause::Resting { last_failed: Some(failed), .. } => failed,
+        _ => panic!("{cause:?} names no test"),
+    }
+}
+
+#[test]
+fn a_failed_test_comes_with_the_measured_value_and_the_limit() {
+    type Script = fn(&mut Motion, f32);
+    // The body has a radius of 2. Drift is the distance from the anchor, against 0.03 × 0.5.
+    let scripts: [(Limit, f32, f32, Script); 6] = [
+        (Limit::LinearSpeed, 0.5, 0.1, |motion, _| motion.velocity = [0.3, 0.0, 0.4]),
+        (Limit::RotationalSpeed, 0.6, 0.1, |motion, _| motion.angular_velocity = along_x(0.3)),
+        (Limit::LinearDrift, 0.04, 0.015, |motion, _| motion.position[1] += 0.04),
+        (Limit::RotationalDrift, 0.08, 0.015, |motion, _| turn(motion, Vec3::Z * 0.04)),
+        (Limit::LinearAcceleration, 0.09, 0.067, |motion, time| {
+            motion.velocity = along_x(0.09 * time)
+        }),
+        (Limit::RotationalAcceleration, 0.08, 0.067, |motion, time| {
+            motion.angular_velocity = along_x(0.04 * time)
+        }),
+    ];
+    for (test, measured, limit, script) in scripts {
+        everywhere(island(), |host| {
+            let body = host.grounded(Body::dynamic().with_radius(2.0));
+            (1..=45).for_each(|step| host.step_with(|_, motion| script(motion, step as f32 * DT)));
+            let why = host.explain(body).unwrap();
+            let failed = failure(&why.cause);
+            assert_eq!((why.state, failed.test), (State::Awake, test));
+            assert!(
+                (failed.measured / measured - 1.0).abs() < 0.02
+                    && (failed.limit / limit - 1.0).abs() < 0.001,
+                "{why}"
+            );
+            assert!(why.to_string().contains(test.name()));
+        });
+    }
+}
+
+#[test]
+fn a_slow_drifter_is_explained_by_strict_rest_between_its_failures_too() {
+    everywhere(island(), |host| {
+        let body = host.add(Body::dynamic().with_velocity(along_x(0.001)));
+        host.run(DELAY);
+        for _ in 0..DELAY {
+            host.step();
+            let failed = failure(&host.explain(body).unwrap().cause);
+            assert!(
+                failed.strict
+                    && failed.test == Limit::LinearDrift
+                    && failed.measured > failed.limit
+            );
+        }
+    });
+}
+
+fn jitter(host: &mut Host, jittering: BodyHandle) {
+    host.run_with(2 * DELAY, |body, motion| {
+        if body == jittering {
+            motion.velocity[1] = if motion.velocity[1] > 0.0 { -0.12 } else { 0.12 };
+        }
+    });
+}
+
+#[test]
+fn a_far_body_names_the_one_that_holds_it_awake_and_the_chain_to_it() {
+    everywhere(island(), |host| {
+        let stack = host.grounded_stack::<20>();
+        host.join(Link::sensor(stack[0], stack[19]));
+        jitter(host, stack[19]);
+        let Cause::HeldBy { body, chain, because, .. } = host.explain(stack[0]).unwrap().cause
+        else {
+            panic!("it should be held");
+        };
+        assert_eq!((body, failure(&because).test), (stack[19], Limit::LinearSpeed));
+        assert_eq!(chain.len(), 19);
+        for (pair, (link, leads_to)) in stack.windows(2).zip(chain) {
+            assert_eq!(
+                (host.link(link).unwrap(), leads_to),
+                (Link::contact(pair[1], pair[0]), pair[1])
+            );
+        }
+    });
+}
+
+#[test]
+fn a_checking_body_names_its_awake_neighbour() {
+    everywhere(frontier(), |host| {
+        let [bottom, middle, top] = host.grounded_stack();
+        jitter(host, top);
+        assert!(
+            matches!(host.explain(middle).unwrap().cause, Cause::HeldBy { body, .. } if body == top)
+        );
+        assert_eq!(host.explain(bottom).unwrap().cause, Cause::Asleep);
+    });
+}
+
+#[test]
+fn causes_other_than_a_failed_test_are_named() {
+    under_both_policies(|host| {
+        let mover = host.add(Body::kinematic().with_velocity(along_x(0.001)));
+        let rider = host.put_on(mover, Body::dynamic());
+        let [never, held, broken] = [insomniac(), Body::dynamic().with_held(true), Body::dynamic()]
+            .map(|body| host.add(body));
+        host.run_with(3, |body, motion| {
+            motion.velocity[0] = if body == broken { f32::NAN } else { 0.0 }
+        });
+        let causes = [mover, never, held, broken].map(|body| host.explain(body).unwrap().cause);
+        assert_eq!(
+            causes,
+            [Cause::NotDynamic, Cause::NeverSleeps, Cause::Pending, Cause::InvalidValue]
+        );
+        assert!(
+            matches!(host.explain(rider).unwrap().cause, Cause::Carried { by, .. } if by == mover)
+        );
+    });
+}
+
+#[test]
+fn the_event_and_the_explanation_give_what_last_woke_a_body() {
+    type Waker = fn(&mut Host, BodyHandle, BodyHandle);
+    let wakers: [(Reason, Waker); 8] = [
+        (Reason::Requested, |host, body, _| host.wake(body, true).unwrap()),
+        (Reason::Island, |host, _, other| host.wake(other, true).unwrap()),
+        (Reason::Edited, |host, body, _| host.shape_changed(body, true).unwrap()),
+        (Reason::Region, |host, _, _| host.wake_region(ZERO, 9.0).unwrap()),
+        (Reason::LinkAdded, |host, body, other| _ = host.touch(body, other)),
+        (Reason::LinkRemoved, |host, _, other| host.remove_body(other, true).unwrap()),
+        (Reason::SettingsChanged, |host, _, _| host.set_gravity(ZERO, true).unwrap()),
+        (Reason::SupportChanged, |host, _, _| {
+            let ground = host.bodies().next().unwrap();
+            host.shape_changed(ground, true).unwrap();
+        }),
+    ];
+    for (reason, wake) in wakers {
+        everywhere(island(), |host| {
+            let [body, other] = host.grounded_stack();
+            host.settle();
+            assert_eq!(host.explain(body).unwrap().last_wake, None);
+            wake(host, body, other);
+            host.step();
+            assert!(
+                host.events().iter().any(|event| event.body() == body && event.reason() == reason),
+                "{reason}"
+            );
+            host.settle();
+            assert_eq!(host.explain(body).unwrap().last_wake, Some(reason));
+        });
+    }
+}
+
+#[test]
+fn the_survey_ranks_the_bodies_that_keep_most_awake_and_those_that_flap() {
+    everywhere(island(), |host| {
+        let ([.., short], [.., tall]) = (host.grounded_stack::<2>(), host.grounded_stack::<5>());
+        let [few, many] = [short, tall].map(|top| host.put_on(top, insomniac()));
+        let flapper = host.grounded(Body::dynamic());
+        for _ in 0..5 {
+            host.wake(flapper, true).unwrap();
+            host.run(DELAY + 1);
+        }
+        let before = host.snapshot().unwrap();
+        let survey = host.survey(9).unwrap();
+        let blockers: Vec<_> =
+            survey.blockers.iter().map(|blocker| (blocker.body, blocker.keeps_awake)).collect();
+        let flappers: Vec<_> =
+            survey.flappers.iter().map(|flapper| (flapper.body, flapper.wakes)).collect();
+        assert_eq!((blockers, flappers), (vec![(many, 5), (few, 2)], vec![(flapper, 4)]));
+        assert!(host.snapshot().unwrap() == before, "asking should change nothing");
+    });
+}

@@ -1,0 +1,17 @@
+//! The sleep rules, seen from a host. Every test runs on every back end.
+
+#[path = "../support/backends.rs"]
+mod backends;
+mod bad_values;
+mod explanations;
+mod frontier;
+mod host;
+mod must_sleep;
+mod must_stay_awake;
+mod must_stay_whole;
+mod must_wake;
+mod presets;
+mod rest;
+mod snapshots;
+mod statics;
+mod wake_rules;

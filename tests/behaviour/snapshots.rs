@@ -1,0 +1,112 @@
+//! Snapshots go on as the original would have, on any back end, and damaged ones are refused.
+
+use islesleep::{Backend, Body, BodyHandle, Error, Evaluator, Limit, Link, Profile};
+
+use crate::backends;
+use crate::host::*;
+use crate::statics::{Hand, loaded_stack};
+
+/// A world with running timers, load on its way to the ground, and edits that are still to act.
+fn busy_world(host: &mut Host) -> BodyHandle {
+    let [_, _, top] = loaded_stack(host, 0.0, 0.0);
+    let hand = Hand::on(host, top, [0.0, 2.0, 0.0]);
+    let profile = host.add_profile(&Profile::new().with(Limit::Delay, 0.3)).unwrap();
+    let [sleeper, doomed] = host.grounded_stack();
+    host.run(DELAY + 1);
+    let lift = host.add(Body::kinematic());
+    let rider =
+        host.put_on(lift, Body::dynamic().with_profile(Some(profile)).with_velocity(along_x(0.02)));
+    host.join(Link::sensor(rider, sleeper));
+    hand.press(host, along_x(4.0), ZERO, 5);
+    host.remove_body(doomed, true).unwrap();
+    host.add(Body::dynamic().with_held(true));
+    rider
+}
+
+#[test]
+fn a_snapshot_from_any_back_end_goes_on_with_the_same_events_on_any_other() {
+    for mid_step in [false, true] {
+        under_both_policies(|host| {
+            let rider = busy_world(host);
+            if mid_step {
+                host.begin_step().unwrap();
+            }
+            let snapshot = host.snapshot().unwrap();
+            let go_on = |host: &mut Host| {
+                host.log.clear();
+                if mid_step {
+                    host.finish_step();
+                }
+                host.run(100);
+                assert_eq!(host.sleeps_of(rider), 1);
+                (host.log.clone(), host.snapshot().unwrap())
+            };
+            let expected = go_on(host);
+            for (name, backend) in backends::all() {
+                let mut restored = Host::around(Evaluator::restore(&snapshot, backend).unwrap());
+                assert!(
+                    restored.snapshot().unwrap() == snapshot,
+                    "{name} did not restore all of it"
+                );
+                assert!(go_on(&mut restored) == expected, "it went on differently on {name}");
+            }
+        });
+    }
+}
+
+fn snapshot() -> Vec<u8> {
+    let mut host = Host::new(&frontier(), Backend::cpu());
+    busy_world(&mut host);
+    host.snapshot().unwrap()
+}
+
+#[track_caller]
+fn refusal(bytes: &[u8]) -> String {
+    match Evaluator::restore(bytes, Backend::cpu()) {
+        Err(Error::Snapshot(why)) => why,
+        other => panic!("expected a refusal, got {other:?}"),
+    }
+}
+
+#[test]
+fn a_truncated_or_extended_snapshot_is_refused() {
+    let whole = snapshot();
+    (0..whole.len()).for_each(|length| drop(refusal(&whole[..length])));
+    refusal(&[&whole[..], &[0]].concat());
+}
+
+#[test]
+fn a_snapshot_with_any_bit_flipped_is_refused() {
+    let mut bytes = snapshot();
+    for bit in 0..8 * bytes.len() {
+        bytes[bit / 8] ^= 1 << (bit % 8);
+        refusal(&bytes);
+        bytes[bit / 8] ^= 1 << (bit % 8);
+    }
+}
+
+#[test]
+fn a_later_version_and_an_absurd_size_are_refused_by_name() {
+    let (mut later, mut huge) = (snapshot(), snapshot());
+    later[8] = 2;
+    assert!(refusal(&later).contains("version 2"));
+    huge[12..20].fill(0x7f);
+    assert!(refusal(&huge).contains("past the limit"));
+}
+
+#[test]
+fn damage_behind_a_right_checksum_is_refused_or_leaves_a_whole_evaluator() {
+    let sound = snapshot();
+    let end = sound.len() - 4;
+    for (at, change) in (20..end).flat_map(|at| [(at, 1), (at, 0x7f)]) {
+        let mut bytes = sound.clone();
+        bytes[at] ^= change;
+        let checksum = crc32fast::hash(&bytes[..end]);
+        bytes[end..].copy_from_slice(&checksum.to_le_bytes());
+        if let Ok(mut evaluator) = Evaluator::restore(&bytes, Backend::cpu()) {
+            // The damage may have put it in the middle of a step.
+            let _ = evaluator.end_step(DT);
+            Host::around(evaluator).run(2);
+        }
+    }
+}

@@ -1,0 +1,434 @@
+//! Checking bodies against statics that are worked out by hand.
+//!
+//! An awake, motionless "hand" presses on a frozen body through a live link. The load is then
+//! changed, and the body must wake just if its sleeping links cannot take the change up.
+
+use glam::{Quat, Vec3};
+use islesleep::{
+    Body, BodyHandle, FreeAxes, ImprovedSleep, Link, LinkHandle, Load, LockedAxes, Settings, State,
+};
+
+use crate::host::*;
+
+/// The `default` preset's wake limit, linear and rotational, in m/s².
+const WAKE: f32 = 0.85;
+
+/// A level contact that holds up `weight`.
+pub fn resting(point: impl Into<[f32; 3]>, weight: f32, friction: f32) -> Load {
+    Load::new()
+        .with_point(point)
+        .with_normal(Vec3::Y)
+        .with_force(Vec3::Y * weight)
+        .with_friction(friction)
+}
+
+/// Lays a metre-wide face of `body` on `support`, with a contact at each corner.
+fn lay(host: &mut Host, body: BodyHandle, support: BodyHandle, weight: f32, friction: f32) {
+    let centre = Vec3::from(host.motion(body).unwrap().position);
+    for (x, z) in [(-0.5, -0.5), (-0.5, 0.5), (0.5, -0.5), (0.5, 0.5)] {
+        let load = resting(centre + Vec3::new(x, -0.5, z), weight / 4.0, friction);
+        host.join(Link::contact(body, support).with_load(load));
+    }
+}
+
+fn cube(position: [f32; 3]) -> Body {
+    Body::dynamic().with_position(position).with_radius(0.75f32.sqrt()).with_inertia([1.0 / 6.0; 3])
+}
+
+/// Cubes of 1 kg, from the bottom up, whose contacts also carry `on_top` kg.
+pub fn loaded_stack<const N: usize>(
+    host: &mut Host,
+    on_top: f32,
+    ground_friction: f32,
+) -> [BodyHandle; N] {
+    let mut support = host.ground();
+    std::array::from_fn(|level| {
+        let body = host.add(cube([0.0, level as f32 + 0.5, 0.0]));
+        let friction = if level == 0 { ground_friction } else { 1.0 };
+        lay(host, body, support, ((N - level) as f32 + on_top) * G, friction);
+        support = body;
+        body
+    })
+}
+
+pub struct Hand {
+    link: LinkHandle,
+    point: Vec3,
+}
+
+impl Hand {
+    /// Touches `body` with no force, and waits until it is checking.
+    pub fn on(host: &mut Host, body: BodyHandle, point: impl Into<Vec3>) -> Self {
+        let point = point.into();
+        let hand = host.add(insomniac().with_position(point));
+        let link = host.join(
+            Link::contact(body, hand).with_load(Load::new().with_point(point).with_force(ZERO)),
+        );
+        host.run(2 * DELAY);
+        host.expect(State::Checking, &[body]);
+        Self { link, point }
+    }
+
+    pub fn press(
+        &self,
+        host: &mut Host,
+        force: impl Into<[f32; 3]>,
+        torque: impl Into<[f32; 3]>,
+        steps: u32,
+    ) {
+        let load = Load::new().with_point(self.point).with_force(force).with_torque(torque);
+        for _ in 0..steps {
+            host.report_load(self.link, &load).unwrap();
+            host.step();
+        }
+    }
+}
+
+/// Checks whether a load, kept up for three seconds, wakes the body that `build` gives.
+#[track_caller]
+fn check(
+    settings: Settings,
+    build: impl Fn(&mut Host) -> BodyHandle,
+    at: [f32; 3],
+    load: [Vec3; 2],
+    wakes: bool,
+) {
+    everywhere(settings, |host| {
+        let body = build(host);
+        let hand = Hand::on(host, body, at);
+        assert_eq!(host.totals().wakes, 0, "the set-up should be in balance");
+        hand.press(host, load[0], load[1], 180);
+        assert_eq!(host.wakes_of(body) > 0, wakes, "force and torque {load:?} at {at:?}");
+    });
+}
+
+fn force(x: f32, y: f32, z: f32) -> [Vec3; 2] {
+    [Vec3::new(x, y, z), Vec3::ZERO]
+}
+
+/// Hangs a body from the ground by a joint at `point` that carries its weight.
+fn hang(
+    host: &mut Host,
+    body: Body,
+    point: [f32; 3],
+    linear: FreeAxes,
+    angular: FreeAxes,
+) -> BodyHandle {
+    let weight = -Vec3::from(host.settings().gravity()) * body.mass();
+    let (ground, body) = (host.ground(), host.add(body));
+    let load = Load::new()
+        .with_point(point)
+        .with_force(weight)
+        .with_free_linear(linear)
+        .with_free_angular(angular);
+    host.join(Link::joint(body, ground).with_load(load));
+    body
+}
+
+/// A body that is free to move in every way, though it counts as supported.
+pub fn unheld(host: &mut Host, body: Body) -> BodyHandle {
+    hang(host, body, ZERO, FreeAxes::All, FreeAxes::All)
+}
+
+#[test]
+fn a_hanging_mass_holds_any_pull_along_its_rope_and_swings_when_pushed() {
+    let mass = |host: &mut Host| {
+        hang(host, Body::dynamic().with_mass(2.0), [0.0, 1.0, 0.0], FreeAxes::None, FreeAxes::All)
+    };
+    check(frontier(), mass, ZERO, force(0.0, -200.0, 0.0), false);
+    // About the pivot the inertia is 0.2 + 2 kg m², so the centre accelerates at F / 2.2.
+    check(frontier(), mass, ZERO, force(2.2 * WAKE * 0.9, 0.0, 0.0), false);
+    check(frontier(), mass, ZERO, force(2.2 * WAKE * 1.1, 0.0, 0.0), true);
+}
+
+#[test]
+fn a_lever_holds_while_the_torques_about_its_pivot_cancel() {
+    // 10 N at 2 m against the hand at 1 m. The limit is a torque of 0.85 × 4 / 2 = 1.7 N m.
+    for (push, wakes) in [(20.0, false), (21.5, false), (18.5, false), (22.0, true), (18.0, true)] {
+        everywhere(frontier(), |host| {
+            let beam =
+                Body::dynamic().with_mass(3.0).with_radius(2.0).with_inertia([0.1, 4.0, 4.0]);
+            let lever = hang(host, beam, ZERO, FreeAxes::None, FreeAxes::Along([0.0, 0.0, 1.0]));
+            let (far, near) =
+                (Hand::on(host, lever, along_x(-2.0)), Hand::on(host, lever, along_x(1.0)));
+            host.report_load(
+                far.link,
+                &Load::new().with_point(far.point).with_force(Vec3::Y * -10.0),
+            )
+            .unwrap();
+            near.press(host, Vec3::Y * -push, ZERO, 180);
+            assert_eq!(host.wakes_of(lever) > 0, wakes, "{push} N");
+        });
+    }
+}
+
+#[test]
+fn a_joint_holds_along_its_locked_axes_and_gives_along_its_free_ones() {
+    let slider = |host: &mut Host| {
+        hang(host, Body::dynamic(), ZERO, FreeAxes::Along(along_x(1.0)), FreeAxes::None)
+    };
+    check(frontier(), slider, ZERO, [Vec3::new(0.0, 50.0, -50.0), Vec3::splat(20.0)], false);
+    check(frontier(), slider, ZERO, force(1.0, 50.0, -50.0), true);
+    let hinge = |host: &mut Host| {
+        hang(host, Body::dynamic(), ZERO, FreeAxes::None, FreeAxes::Along(along_x(1.0)))
+    };
+    check(frontier(), hinge, ZERO, [Vec3::splat(50.0), Vec3::new(0.0, 20.0, 20.0)], false);
+    check(frontier(), hinge, ZERO, [Vec3::ZERO, Vec3::X * 0.2], true);
+}
+
+#[test]
+fn locked_axes_take_up_any_load() {
+    let locks = LockedAxes::new([true, false, false], [false, true, false]);
+    let body = |host: &mut Host| unheld(host, Body::dynamic().with_locked_axes(locks));
+    check(frontier(), body, ZERO, [Vec3::X * 1e4, Vec3::Y * 1e4], false);
+    check(frontier(), body, ZERO, [Vec3::Z, Vec3::ZERO], true);
+    check(frontier(), body, ZERO, [Vec3::ZERO, Vec3::Z], true);
+}
+
+#[test]
+fn a_box_on_a_slope_takes_a_weight_only_under_its_friction_angle() {
+    // Friction 0.5 holds up to 26.6°. The box starts out held by a force that makes it stick.
+    for (degrees, slides) in [(24.0f32, false), (29.0, true)] {
+        let tilt = Quat::from_rotation_z(degrees.to_radians());
+        let normal = tilt * Vec3::Y;
+        let on_slope = |host: &mut Host| {
+            let clamp = -normal * 2.0;
+            let ground = host.ground();
+            let body = host.add(cube(ZERO).with_rotation(tilt).with_force(clamp));
+            // A flat box, with its centre in the plane of its contacts.
+            for (x, z) in [(-0.5, -0.5), (-0.5, 0.5), (0.5, -0.5), (0.5, 0.5)] {
+                let load = Load::new()
+                    .with_point(tilt * Vec3::new(x, 0.0, z))
+                    .with_normal(normal)
+                    .with_friction(0.5);
+                host.join(
+                    Link::contact(body, ground)
+                        .with_load(load.with_force((Vec3::Y * G - clamp) / 4.0)),
+                );
+            }
+            body
+        };
+        // At 29°, 5 kg more leave 6 g (sin 29° - 0.5 cos 29°) - 1 = 1.8 N unheld.
+        check(frontier(), on_slope, ZERO, force(0.0, -5.0 * G, 0.0), slides);
+    }
+}
+
+#[test]
+fn friction_holds_up_to_its_cone() {
+    let body = |host: &mut Host| loaded_stack::<1>(host, 0.0, 0.5)[0];
+    for direction in [Vec3::X, Vec3::new(-0.6, 0.0, 0.8)] {
+        check(frontier(), body, ZERO, [direction * 0.5 * G, Vec3::ZERO], false);
+        check(frontier(), body, ZERO, [direction * (0.5 * G + 1.5 * WAKE), Vec3::ZERO], true);
+    }
+}
+
+#[test]
+fn a_contact_pushes_harder_or_lets_go_but_never_pulls() {
+    let body = |host: &mut Host| loaded_stack::<1>(host, 0.0, 0.5)[0];
+    for (lift, wakes) in [(-10.0 * G, false), (G + 0.8 * WAKE, false), (G + 1.2 * WAKE, true)] {
+        check(frontier(), body, [0.0, 1.0, 0.0], force(0.0, lift, 0.0), wakes);
+    }
+}
+
+#[test]
+fn a_box_pushed_at_its_top_edge_tips_before_it_slides() {
+    // It tips about the far bottom edge when F × 1 m passes g × 0.5 m.
+    let body = |host: &mut Host| loaded_stack::<1>(host, 0.0, 2.0)[0];
+    check(frontier(), body, [0.0, 1.0, 0.0], force(0.45 * G, 0.0, 0.0), false);
+    check(frontier(), body, [0.0, 1.0, 0.0], force(0.65 * G, 0.0, 0.0), true);
+}
+
+#[test]
+fn a_rotated_body_resists_torque_with_the_moment_that_lies_along_it() {
+    // This rotation takes the body's x axis to the world's y, y to z, and z to x.
+    let rotation = [0.5; 4];
+    let body = Body::dynamic().with_radius(2.0).with_inertia([1.0, 3.0, 3.5]);
+    for body in [body.with_rotation(rotation), body.with_inertia_frame(rotation)] {
+        for (axis, moment) in [(Vec3::Y, 1.0), (Vec3::Z, 3.0), (Vec3::X, 3.5)] {
+            for share in [0.95, 1.05] {
+                let torque = axis * share * WAKE * moment / 2.0;
+                check(
+                    frontier(),
+                    |host| unheld(host, body),
+                    ZERO,
+                    [Vec3::ZERO, torque],
+                    share > 1.0,
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn gravity_scale_and_applied_forces_count_in_the_balance() {
+    let changes: [fn(Body) -> Body; 3] = [
+        |body| body.with_gravity_scale(1.1),
+        |body| body.with_force(along_x(1.0)),
+        |body| body.with_torque(along_x(0.2)),
+    ];
+    for change in changes {
+        everywhere(frontier(), |host| {
+            let body = unheld(host, Body::dynamic());
+            Hand::on(host, body, ZERO);
+            host.edit(body, false, change);
+            host.run(120);
+            assert!(host.wakes_of(body) > 0);
+        });
+    }
+}
+
+#[test]
+fn a_short_spike_leaks_away_and_a_lasting_load_adds_up() {
+    everywhere(frontier(), |host| {
+        let body = unheld(host, Body::dynamic());
+        let hand = Hand::on(host, body, ZERO);
+        for _ in 0..5 {
+            hand.press(host, along_x(5.0 * WAKE), ZERO, 1);
+            hand.press(host, ZERO, ZERO, 30);
+        }
+        // Twice the limit passes it after 0.25 s × ln 2, which is 10.4 steps.
+        hand.press(host, along_x(2.0 * WAKE), ZERO, 8);
+        assert_eq!(host.wakes_of(body), 0);
+        hand.press(host, along_x(2.0 * WAKE), ZERO, 4);
+        assert_eq!(host.wakes_of(body), 1);
+    });
+}
+
+#[test]
+fn a_weight_passes_down_a_stack_to_the_ground_and_wakes_nothing() {
+    everywhere(frontier(), |host| {
+        let stack = loaded_stack::<4>(host, 0.0, 1.0);
+        let hand = Hand::on(host, stack[3], [0.0, 4.0, 0.0]);
+        host.log.clear();
+        hand.press(host, [0.0, -G, 0.0], ZERO, 300);
+        assert_eq!(host.totals().wakes, 0);
+        host.expect(State::Asleep, &stack[..3]);
+        let was_checking =
+            |body| host.log.iter().any(|(_, e)| e.body() == body && e.to() == State::Checking);
+        assert!(
+            stack[..3].iter().all(|&body| was_checking(body)),
+            "each should hold the load for a while"
+        );
+    });
+}
+
+#[test]
+fn a_push_that_finds_no_way_to_the_ground_wakes_its_holders() {
+    for (ground_friction, wakes) in [(1.0, false), (0.0, true)] {
+        everywhere(frontier(), |host| {
+            let [bottom, top] = loaded_stack(host, 0.0, ground_friction);
+            Hand::on(host, top, [0.0, 1.0, 0.0]).press(host, along_x(4.0), ZERO, 2 * DELAY);
+            assert_eq!(host.wakes_of(bottom) > 0, wakes);
+        });
+    }
+}
+
+#[test]
+fn small_loads_accumulate_on_a_sleeper() {
+    everywhere(frontier(), |host| {
+        let [bottom, top] = loaded_stack(host, 0.0, 0.0);
+        let hand = Hand::on(host, top, [0.0, 1.0, 0.0]);
+        for step in 0..800 {
+            hand.press(host, along_x(0.005 * step as f32), ZERO, 1);
+        }
+        assert!(host.wakes_of(bottom) > 0);
+    });
+}
+
+#[test]
+fn a_weight_laid_on_a_sleeping_seesaw_tips_it_unless_it_is_over_the_pivot() {
+    for (seat, tips) in [(0, true), (1, false)] {
+        everywhere(frontier(), |host| {
+            let ground = host.ground();
+            let plank = host
+                .add(Body::dynamic().with_mass(3.0).with_radius(2.5).with_inertia([0.3, 6.5, 6.2]));
+            let pivot = Load::new().with_point(ZERO).with_force([0.0, 6.0 * G, 0.0]);
+            host.join(
+                Link::joint(plank, ground)
+                    .with_load(pivot.with_free_angular(FreeAxes::Along([0.0, 0.0, 1.0]))),
+            );
+            let seats = [-2.0, 0.0, 2.0];
+            let boxes = seats.map(|x| {
+                let body = host.add(cube([x, 0.5, 0.0]));
+                lay(host, body, plank, G, 1.0);
+                body
+            });
+            let hand = Hand::on(host, boxes[seat], [seats[seat], 1.0, 0.0]);
+            host.expect(State::Asleep, &[plank]);
+            hand.press(host, [0.0, -G, 0.0], ZERO, 2 * DELAY);
+            assert_eq!(host.wakes_of(plank) > 0, tips);
+        });
+    }
+}
+
+#[test]
+fn a_body_on_ten_thousand_contacts_is_judged_like_any_other() {
+    everywhere(frontier(), |host| {
+        let ground = host.ground();
+        let slab = host.add(Body::dynamic().with_mass(100.0).with_radius(7.0));
+        for i in 0..10_000 {
+            let point = [(i % 100) as f32 * 0.1 - 4.95, 0.0, (i / 100) as f32 * 0.1 - 4.95];
+            host.join(Link::contact(slab, ground).with_load(resting(point, G / 100.0, 0.5)));
+        }
+        host.dt = 0.05;
+        let hand = Hand::on(host, slab, ZERO);
+        hand.press(host, [300.0, -500.0, 0.0], ZERO, 20);
+        assert_eq!(host.wakes_of(slab), 0);
+        hand.press(host, [700.0, 0.0, 0.0], ZERO, 20);
+        assert!(host.wakes_of(slab) > 0);
+    });
+}
+
+#[test]
+fn the_order_of_links_and_of_their_ends_changes_no_decision() {
+    let first = std::cell::OnceCell::new();
+    for seed in 0..6 {
+        everywhere(frontier(), |host| {
+            let stack = loaded_stack::<4>(host, 0.0, 0.1);
+            let mut links = Vec::new();
+            for handle in host.links().collect::<Vec<_>>() {
+                links.push(host.link(handle).unwrap());
+                host.remove_link(handle, false).unwrap();
+            }
+            let mut random = fastrand::Rng::with_seed(seed);
+            random.shuffle(&mut links);
+            for link in links {
+                let (load, reverse) = (link.load(), |v: Option<[f32; 3]>| -Vec3::from(v.unwrap()));
+                let reversed =
+                    load.with_force(reverse(load.force())).with_normal(reverse(load.normal()));
+                host.join(if random.bool() {
+                    Link::contact(link.b(), link.a()).with_load(reversed)
+                } else {
+                    link
+                });
+            }
+            let hand = Hand::on(host, stack[3], [0.1, 4.0, 0.2]);
+            for step in 0..200 {
+                hand.press(host, Vec3::new(0.03, -0.05, 0.02) * step as f32, ZERO, 1);
+            }
+            assert!(host.totals().wakes > 0);
+            assert_eq!(*first.get_or_init(|| host.decision_hash()), host.decision_hash());
+        });
+    }
+}
+
+#[test]
+fn with_unknown_loads_only_changes_since_the_freeze_count() {
+    let body = |host: &mut Host| host.grounded(Body::dynamic());
+    check(frontier(), body, ZERO, force(0.0, 0.0, 0.0), false);
+    check(frontier(), body, ZERO, force(2.0 * WAKE, 0.0, 0.0), true);
+}
+
+#[test]
+fn the_older_behaviour_judges_one_step_of_raw_forces() {
+    for (switch, wakes) in [(ImprovedSleep::Enabled, 0), (ImprovedSleep::Disabled, 1)] {
+        everywhere(frontier().with_improved_sleep(switch), |host| {
+            let [body] = loaded_stack(host, 0.0, 1.0);
+            let hand = Hand::on(host, body, [0.0, 1.0, 0.0]);
+            hand.press(host, [0.0, -0.9 * WAKE, 0.0], ZERO, 100);
+            assert_eq!(host.wakes_of(body), 0);
+            hand.press(host, [0.0, -1.1 * WAKE, 0.0], ZERO, 1);
+            assert_eq!(host.wakes_of(body), wakes);
+        });
+    }
+}
