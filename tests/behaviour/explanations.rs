@@ -49,7 +49,7 @@ fn a_failed_test_comes_with_the_measured_value_and_the_limit() {
 #[test]
 fn a_slow_drifter_is_explained_by_strict_rest_between_its_failures_too() {
     everywhere(island(), |host| {
-        let body = host.add(Body::dynamic().with_velocity(along_x(0.001)));
+        let body = host.add(Body::dynamic().with_velocity(along_x(0.0013)));
         host.run(DELAY);
         for _ in 0..DELAY {
             host.step();

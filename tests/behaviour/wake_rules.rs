@@ -10,7 +10,7 @@ type Change = fn(Body) -> Body;
 
 const CHANGES: [(&str, Change); 10] = [
     ("position", |body| body.with_position(along_x(0.001))),
-    ("rotation", |body| body.with_rotation([0.0, 1.0, 0.0, 0.0])),
+    ("rotation", |body| body.with_rotation([0.0, 0.001, 0.0, 1.0])),
     ("velocity", |body| body.with_velocity(along_x(0.001))),
     ("angular velocity", |body| body.with_angular_velocity(along_x(0.001))),
     ("mass", |body| body.with_mass(2.0)),

@@ -227,7 +227,7 @@ impl RandomHost {
         let body = self.evaluator.body(handle)?;
         let (vector, rotation, push) =
             (self.vector(5.0), self.rotation(), self.near(&[Limit::ImpactSpeed]));
-        let sound = bytemuck::cast::<_, [f32; 13]>(body.motion()).iter().all(|x| x.is_finite());
+        let sound = bytemuck::cast::<_, [f32; 13]>(body.motion()).iter().all(|x| x.abs() < 1e18);
         let dynamic = body.kind() == BodyKind::Dynamic;
         match self.random.u32(0..16) {
             _ if !sound => {
