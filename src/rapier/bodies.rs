@@ -6,6 +6,7 @@ use rapier3d::prelude::{
 };
 
 use super::Adapter;
+use super::freezing::Record;
 use super::holding::{Hold, OwnSleep};
 use super::motion::{Place, Tracker, kinematic_velocity};
 use super::slots::Slots;
@@ -27,6 +28,7 @@ pub(super) struct Tracked {
     pub tracker: Tracker,
     /// While it is asleep but simulated: the next step, and the seconds before that.
     pub waited: (u64, f32),
+    pub record: Record,
     /// The step at which Rapier finds its contacts anew, although it has not moved.
     pub refreshed: u64,
     /// The step at which it was added.
@@ -233,6 +235,7 @@ impl Adapter {
             own,
             tracker: Tracker::new(rigid),
             waited: (0, 0.0),
+            record: Record::default(),
             refreshed: 0,
             born: self.step,
         };

@@ -19,15 +19,14 @@ struct Point {
     friction: Vector,
 }
 
-/// Fills `loads` with at least one load, on the body of the first collider.
+/// At least one load, on the body of the first collider.
 pub(super) fn contact_loads(
     world: &PhysicsWorld,
     [a, b]: [ColliderHandle; 2],
     dt: f32,
     substep: f32,
-    loads: &mut Vec<Load>,
-) {
-    loads.clear();
+) -> Vec<Load> {
+    let mut loads = Vec::new();
     if let Some(pair) = world.contact_pair(a, b) {
         let sign = if pair.collider1 == a { 1.0 } else { -1.0 };
         for manifold in pair.solver_manifolds() {
@@ -49,6 +48,7 @@ pub(super) fn contact_loads(
         // The two are near, but nothing bears. Without a normal the link takes up no load.
         loads.push(Load::new().with_force(Vector::ZERO));
     }
+    loads
 }
 
 /// The points that bear, or that would at the slightest push.

@@ -34,8 +34,8 @@ pub(super) struct Pair {
     pub sensor: bool,
     /// Rapier does not hold this pair, so it will send no event when it ends.
     pub muted: bool,
-    /// The step at which its loads were last reported; zero while they are unknown.
-    pub loaded: u64,
+    /// The frozen body that it holds up, and the largest share of its weight that it has held.
+    pub held_up: Option<(BodyHandle, f32)>,
 }
 
 impl Pair {
@@ -121,7 +121,7 @@ impl Adapter {
             points: Vec::new(),
             sensor,
             muted: false,
-            loaded: 0,
+            held_up: None,
         })))
     }
 
@@ -137,6 +137,11 @@ impl Adapter {
         };
         if pair.muted {
             self.ledger.tell_stopped(key, pair.flags() | flags);
+        }
+        if let Some((frozen, _)) = pair.held_up.filter(|_| wake)
+            && self.bodies.rapier_handle(frozen).is_some_and(|body| self.bodies.is_frozen(body))
+        {
+            self.evaluator.wake(frozen, true)?;
         }
         for link in std::iter::once(pair.link).chain(pair.points) {
             self.evaluator.remove_link(link, wake)?;

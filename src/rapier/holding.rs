@@ -107,6 +107,9 @@ impl Adapter {
 
     /// Makes Rapier simulate a body.
     pub(super) fn free(&mut self, world: &mut PhysicsWorld, body: RigidBodyHandle) {
+        if let Some(tracked) = self.bodies.get_mut(body).filter(|own| own.hold == Hold::Frozen) {
+            tracked.record.thawed(self.step);
+        }
         self.thaw(world, body);
         if let Some(tracked) = self.bodies.get_mut(body) {
             tracked.hold = Hold::Free;

@@ -16,7 +16,7 @@ use rapier3d::utils::{AngularInertiaOps, RotationOps};
 
 use super::Adapter;
 use super::contact_loads::contact_loads;
-use super::loads::Solve;
+use super::solve::Solve;
 use crate::{FreeAxes, Load};
 
 /// Rapier batches only sets of at least this many joints.
@@ -215,11 +215,11 @@ fn load_without_joints(world: &PhysicsWorld, solve: &mut Solve, body: RigidBodyH
         torque: rigid.user_torque(),
     };
     let substep = solve.substep(world, [Some(body), None]);
-    let mut loads = Vec::new();
+
     for &own in rigid.colliders() {
         for pair in world.contact_pairs_with(own) {
             let other = if pair.collider1 == own { pair.collider2 } else { pair.collider1 };
-            contact_loads(world, [own, other], solve.dt, substep, &mut loads);
+            let loads = contact_loads(world, [own, other], solve.dt, substep);
             for (force, point) in loads.iter().filter_map(|load| load.force().zip(load.point())) {
                 total = total + Wrench::linear(force.into()).on(rigid, point.into());
             }
@@ -272,8 +272,8 @@ pub(super) fn joint_load(
     world: &PhysicsWorld,
     solve: &mut Solve,
     handle: ImpulseJointHandle,
-    joint: &ImpulseJoint,
 ) -> Option<Load> {
+    let joint = world.impulse_joints.get(handle)?;
     let placed = Placed::new(world, solve, joint)?;
     let order = if is_in_doubt(world, &joint.data) {
         balancing_order(world, solve, handle, &placed)
@@ -289,4 +289,19 @@ pub(super) fn joint_load(
             .with_free_linear(placed.free_axes(0))
             .with_free_angular(placed.free_axes(3))
     })
+}
+
+/// The same to keep while both bodies are still.
+///
+/// A limit lets go and catches again from one substep to the next, so one reading says little. The
+/// force of such a joint is left unknown, and the evaluator works it out from the bodies' balance.
+pub(super) fn lasting_load(joint: &GenericJoint, read: Load) -> Load {
+    let limits = joint.limit_axes - joint.locked_axes - joint.coupled_axes;
+    match read.point() {
+        Some(point) if !limits.is_empty() => Load::new()
+            .with_point(point)
+            .with_free_linear(read.free_linear())
+            .with_free_angular(read.free_angular()),
+        _ => read,
+    }
 }

@@ -1,17 +1,13 @@
 //! Keeps a link for each enabled joint, and knows which joints are driven.
 
 use rapier3d::prelude::{
-    GenericJoint, ImpulseJoint, ImpulseJointHandle, JointEnabled, MotorModel, PhysicsWorld,
-    RigidBodyHandle,
+    GenericJoint, ImpulseJointHandle, JointEnabled, PhysicsWorld, RigidBodyHandle,
 };
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Adapter;
 use super::slots::Slots;
-use crate::{BodyHandle, Error, Limit, Link, LinkHandle, Policy, Wake};
-
-/// The joints of awake bodies are checked for stretch once in this many steps.
-const STRETCH_PERIOD: u64 = 8;
+use crate::{BodyHandle, Error, Link, LinkHandle, Wake};
 
 #[derive(Default)]
 pub(super) struct Joint {
@@ -19,8 +15,6 @@ pub(super) struct Joint {
     ends: Option<[BodyHandle; 2]>,
     /// What the user set, as of the last look.
     settings: GenericJoint,
-    /// The step at which its load was last reported.
-    pub loaded: u64,
 }
 
 #[derive(Default)]
@@ -51,31 +45,6 @@ fn is_driven(joint: &GenericJoint) -> bool {
         free.bits() & (1 << axis) != 0
             && motor.max_force > 0.0
             && (motor.target_vel != 0.0 || servo)
-    })
-}
-
-/// Whether the joint's force would jump if one of its bodies froze.
-///
-/// Rapier's joints give under load, by an amount that depends on both masses: centimetres in a long
-/// or heavily loaded chain. Its servos are as stiff as their bodies are heavy, unless told otherwise.
-fn is_stretched(world: &PhysicsWorld, joint: &ImpulseJoint, slack: f32) -> bool {
-    let (Some(a), Some(b)) = (world.bodies.get(joint.body1()), world.bodies.get(joint.body2()))
-    else {
-        return false;
-    };
-    let data = &joint.data;
-    let error = (a.position() * data.local_frame1).inv_mul(&(b.position() * data.local_frame2));
-    let reach = a.mass_properties().max_extent().min(b.mass_properties().max_extent());
-    let errors = [error.translation, error.rotation.xyz() * 2.0 * reach];
-    (0..6).any(|axis| {
-        let motor = &data.motors[axis];
-        if data.locked_axes.bits() & (1 << axis) != 0 {
-            errors[axis / 3][axis % 3].abs() > slack
-        } else {
-            data.motor_axes.bits() & (1 << axis) != 0
-                && motor.stiffness > 0.0
-                && motor.model == MotorModel::AccelerationBased
-        }
     })
 }
 
@@ -188,45 +157,6 @@ impl Adapter {
             changed |= self.follow_joint(world, joint, true)?;
         }
         Ok(changed)
-    }
-
-    /// Has the ends of stretched joints freeze only together.
-    pub(super) fn tie_stretched_joints(&mut self, world: &PhysicsWorld) -> Result<(), Error> {
-        if self.evaluator.settings().policy() != Policy::Frontier
-            || world.impulse_joints.is_empty()
-            || !self.step.is_multiple_of(STRETCH_PERIOD)
-        {
-            return Ok(());
-        }
-        // Letting go of this much stretch in one step stays under the speed limit.
-        let slack = 0.5 * self.speed_limit(Limit::LinearSpeed) * world.integration_parameters.dt;
-        let active = self.evaluator.active().iter();
-        let active = active.filter_map(|&body| self.bodies.rapier_handle(body));
-        let joints = active.flat_map(|body| {
-            let is_first = move |&(a, b, ..): &(_, _, _, _)| {
-                a == body || (b == body && world.bodies.get(a).is_some_and(|a| !a.is_dynamic()))
-            };
-            world.impulse_joints_with(body).filter(is_first)
-        });
-        let joints: Vec<_> = joints.collect();
-        // The solver leaves all of a chain's stretch in every other joint, so it counts by body.
-        let stretched = joints.iter().filter(|(.., joint)| is_stretched(world, joint, slack));
-        let strained: FxHashSet<_> = stretched.flat_map(|&(a, b, ..)| [a, b]).collect();
-        for (a, b, handle, _) in joints {
-            if [a, b]
-                .iter()
-                .all(|&body| self.bodies.is_dynamic(body) && !self.bodies.is_frozen(body))
-                && let Some(link) = self.joints.impulse.get(handle.0).and_then(|known| known.link)
-                && let Ok(old) = self.evaluator.link(link)
-            {
-                let ties = |body| strained.contains(&body) || Self::is_special(world, body);
-                let together = ties(a) || ties(b);
-                if together != old.together() {
-                    self.evaluator.edit_link(link, &old.with_together(together), false)?;
-                }
-            }
-        }
-        Ok(())
     }
 
     /// Looks at every multibody joint, as Rapier itself does at each step.

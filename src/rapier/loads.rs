@@ -1,93 +1,212 @@
-//! Decides which loads the evaluator needs, and when they can be read.
+//! Decides which loads the evaluator needs, and reports them.
 //!
-//! Only `frontier` uses loads, and only around frozen bodies: a body's links are read once when it
-//! freezes, and its links to awake bodies at each step. An island that sleeps whole needs none.
+//! Only the links of frozen bodies have loads. One to another frozen body or to the ground is read
+//! once, point by point, and can then take up more. One to a body that Rapier simulates is read at
+//! each step, as a plain force and torque. All other loads stay unknown, so an island that sleeps
+//! whole costs none of this.
 
-use rapier3d::prelude::{PhysicsWorld, RigidBodyHandle};
-use rustc_hash::FxHashMap;
+use rapier3d::prelude::{ImpulseJointHandle, PhysicsWorld, RigidBodyHandle, Vector};
 
 use super::Adapter;
 use super::contact_loads::contact_loads;
 use super::contacts::PairKey;
 use super::holding::Hold;
-use super::joint_loads::joint_load;
+use super::joint_loads::{joint_load, lasting_load};
+use super::solve::Solve;
+use super::strays::Stray;
+use crate::{Error, FreeAxes, Limit, Link, LinkHandle, Load, Wake};
 
-use crate::{Error, Link, Load};
+/// A frozen body wakes when a contact that held up this share of its weight or more is down to this
+/// share of what it held. Friction could otherwise take that load up on the strength of sideways
+/// pressure that only the support had caused, and leave a box hanging between two walls.
+const LOST_SUPPORT: f32 = 0.25;
 
-/// The timing of the solve that just ran.
-pub(super) struct Solve {
-    pub dt: f32,
-    usual_substeps: usize,
-    /// The substeps that groups of bodies took beyond the usual; found when first needed.
-    extra_substeps: Option<FxHashMap<RigidBodyHandle, usize>>,
+#[derive(Clone, Copy)]
+enum Site {
+    Contact(PairKey),
+    Joint(ImpulseJointHandle),
 }
 
-impl Solve {
-    /// The length of one substep for a link between these bodies.
-    pub fn substep(&mut self, world: &PhysicsWorld, bodies: [Option<RigidBodyHandle>; 2]) -> f32 {
-        let extra = self.extra_substeps.get_or_insert_with(|| extra_substeps(world));
-        let extra = bodies.iter().flatten().filter_map(|body| extra.get(body));
-        self.dt / (self.usual_substeps + extra.max().unwrap_or(&0)) as f32
-    }
+/// A contact or an impulse joint, as seen from one of its bodies.
+#[derive(Clone, Copy)]
+pub(super) struct Bearing {
+    site: Site,
+    pub link: LinkHandle,
+    body: RigidBodyHandle,
+    /// The other body, if that is dynamic.
+    pub other: Option<RigidBodyHandle>,
+    /// Turns the link's load into that on `body`.
+    sign: f32,
 }
 
-/// Rapier gives connected dynamic bodies the most substeps that one of them asks for.
-fn extra_substeps(world: &PhysicsWorld) -> FxHashMap<RigidBodyHandle, usize> {
-    let asking = world.active_bodies();
-    let asking = asking.map(|(body, rigid)| (rigid.additional_solver_iterations(), body));
-    let mut pending: Vec<_> = asking.filter(|&(extra, _)| extra > 0).collect();
-    pending.sort_by_key(|&(extra, _)| extra);
-    let mut found = FxHashMap::default();
-    while let Some((extra, body)) = pending.pop() {
-        let Some(rigid) = world.bodies.get(body).filter(|rigid| rigid.is_dynamic()) else {
-            continue;
-        };
-        if found.contains_key(&body) {
-            continue;
-        }
-        found.insert(body, extra);
-        let pairs = rigid.colliders().iter().flat_map(|&own| world.contact_pairs_with(own));
-        let touching = pairs
-            .filter(|pair| pair.has_any_active_contact())
-            .flat_map(|pair| [pair.collider1, pair.collider2])
-            .filter_map(|collider| world.colliders.get(collider)?.parent());
-        let jointed = world.impulse_joints_with(body).flat_map(|(a, b, ..)| [a, b]);
-        let linked = world.multibody_joints.attached_bodies(body);
-        pending.extend(touching.chain(jointed).chain(linked).map(|other| (extra, other)));
+/// The sum of some loads, as one that can take up no more.
+fn resultant(loads: &[Load]) -> Load {
+    let point = Vector::from(loads.first().and_then(Load::point).unwrap_or_default());
+    let (mut force, mut torque) = (Vector::ZERO, Vector::ZERO);
+    for load in loads {
+        let own = force_of(load);
+        let arm = load.point().map_or(Vector::ZERO, |at| Vector::from(at) - point);
+        force += own;
+        torque += Vector::from(load.torque()) + arm.cross(own);
     }
-    found
+    let load = Load::new().with_force(force).with_torque(torque).with_normal(Vector::ZERO);
+    let load = load.with_free_linear(FreeAxes::All).with_free_angular(FreeAxes::All);
+    if loads.first().and_then(Load::point).is_some() { load.with_point(point) } else { load }
+}
+
+fn force_of(load: &Load) -> Vector {
+    load.force().unwrap_or_default().into()
+}
+
+/// The share of a body's weight and applied force that `force` holds up.
+fn lift(world: &PhysicsWorld, body: RigidBodyHandle, force: Vector) -> f32 {
+    let Some(rigid) = world.bodies.get(body) else { return 0.0 };
+    let weight = world.gravity * rigid.mass() * rigid.gravity_scale() + rigid.user_force();
+    if weight.length_squared() > 0.0 { -force.dot(weight) / weight.length_squared() } else { 0.0 }
 }
 
 impl Adapter {
-    /// `None` if impulses cannot be turned into forces: no time passed, or CCD split the step into
-    /// parts whose lengths Rapier does not tell.
-    pub(super) fn last_solve(&self, world: &PhysicsWorld) -> Option<Solve> {
-        let parameters = &world.integration_parameters;
-        let whole = world.physics_pipeline.counters.ccd.num_substeps <= 1;
-        (whole && parameters.dt > 0.0).then_some(Solve {
-            dt: parameters.dt,
-            usual_substeps: parameters.num_solver_iterations.max(1),
-            extra_substeps: None,
-        })
+    pub(super) fn bearings(&self, world: &PhysicsWorld, body: RigidBodyHandle) -> Vec<Bearing> {
+        let bearing = |site, link, ends: [Option<RigidBodyHandle>; 2]| {
+            let first = ends[0] == Some(body);
+            let other = ends[usize::from(first)].filter(|&other| self.bodies.is_dynamic(other));
+            Bearing { site, link, body, other, sign: if first { 1.0 } else { -1.0 } }
+        };
+        let keys = self.bodies.handle(body).map(|handle| self.pairs_of(handle));
+        let contacts = keys.into_iter().flatten().filter_map(|key| {
+            let pair = self.pairs.by_key.get(&key).filter(|pair| !pair.sensor)?;
+            let ends = key.colliders().map(|side| self.parent_of(side));
+            Some(bearing(Site::Contact(key), pair.link, ends))
+        });
+        let joints = world.impulse_joints_with(body).filter_map(|(a, b, joint, _)| {
+            let link = self.joints.impulse.get(joint.0)?.link?;
+            Some(bearing(Site::Joint(joint), link, [Some(a), Some(b)]))
+        });
+        contacts.chain(joints).collect()
     }
 
-    /// Reports the loads between frozen bodies and awake ones. The evaluator keeps those between
-    /// sleepers, and adds to them what they take up.
+    /// The loads in the last solve, one for each point; none where Rapier does not know them.
+    fn read(&self, world: &PhysicsWorld, solve: &mut Solve, bearing: Bearing) -> Vec<Load> {
+        match bearing.site {
+            Site::Contact(key) if self.pairs.by_key[&key].muted => Vec::new(),
+            Site::Contact(key) => {
+                let substep = solve.substep(world, [Some(bearing.body), bearing.other]);
+                contact_loads(world, key.colliders(), solve.dt, substep)
+            }
+            Site::Joint(joint) => joint_load(world, solve, joint).into_iter().collect(),
+        }
+    }
+
+    /// The share of its body's weight that a bearing held up in the last solve.
+    pub(super) fn lift_of(&self, world: &PhysicsWorld, solve: &mut Solve, bearing: Bearing) -> f32 {
+        let force: Vector = self.read(world, solve, bearing).iter().map(force_of).sum();
+        lift(world, bearing.body, force * bearing.sign)
+    }
+
+    /// Reports the loads between frozen bodies and those that Rapier has just simulated.
     pub(super) fn report_live_loads(
         &mut self,
         world: &PhysicsWorld,
         solve: &mut Solve,
+        strays: &[Stray],
     ) -> Result<(), Error> {
         if self.held.frozen == 0 {
             return Ok(());
         }
+        let is_held = |hold, body: Option<RigidBodyHandle>| {
+            body.and_then(|body| self.bodies.hold(body)) == Some(hold)
+        };
         let checking = self.evaluator.checking().iter();
         let checking = checking.filter_map(|&body| self.bodies.rapier_handle(body));
-        let frozen: Vec<_> = checking.filter(|&body| self.bodies.is_frozen(body)).collect();
-        let is_awake = |adapter: &Self, body| {
-            adapter.bodies.is_dynamic(body) && adapter.bodies.hold(body) == Some(Hold::Free)
+        let to_awake = checking
+            .filter(|&body| self.bodies.is_frozen(body))
+            .flat_map(|body| self.bearings(world, body))
+            .filter(|bearing| is_held(Hold::Free, bearing.other));
+        let to_waiting = (strays.iter())
+            .filter(|stray| is_held(Hold::Parked, Some(stray.body)))
+            .flat_map(|stray| self.bearings(world, stray.body))
+            .filter(|bearing| is_held(Hold::Frozen, bearing.other))
+            .filter_map(|b| {
+                Some(Bearing { body: b.other?, other: Some(b.body), sign: -b.sign, ..b })
+            });
+        for bearing in to_awake.chain(to_waiting).collect::<Vec<_>>() {
+            self.report_live_load(world, solve, bearing)?;
+        }
+        Ok(())
+    }
+
+    /// Reports one such load, as seen from the frozen body.
+    fn report_live_load(
+        &mut self,
+        world: &PhysicsWorld,
+        solve: &mut Solve,
+        bearing: Bearing,
+    ) -> Result<(), Error> {
+        let loads = self.read(world, solve, bearing);
+        let (Some(frozen), false) = (self.bodies.handle(bearing.body), loads.is_empty()) else {
+            return Ok(());
         };
-        frozen.into_iter().try_for_each(|body| self.report_loads_of(world, solve, body, is_awake))
+        let load = resultant(&loads);
+        if let Site::Contact(key) = bearing.site
+            && let Some(pair) = self.pairs.by_key.get_mut(&key)
+        {
+            let lift = lift(world, bearing.body, force_of(&load) * bearing.sign);
+            if lift >= pair.held_up.map_or(LOST_SUPPORT, |(_, most)| most) {
+                pair.held_up = Some((frozen, lift));
+            } else if pair.held_up.take_if(|&mut (_, most)| lift < LOST_SUPPORT * most).is_some() {
+                self.evaluator.wake(frozen, Wake::Strong)?;
+            }
+        }
+
+        if bearing.other.and_then(|other| self.bodies.hold(other)) == Some(Hold::Parked) {
+            // The evaluator checks no sleeper for a sleeper's sake, unless their link is edited.
+            let link = self.evaluator.link(bearing.link)?;
+            let rules = self.evaluator.world.rules(frozen.index);
+            let noticed = rules.get(Limit::WakeLinearAcceleration) as f32 / 16.0
+                * world.bodies[bearing.body].mass();
+            let torque = Vector::from(link.load().torque()).distance(load.torque().into());
+            if link.load().normal() == load.normal()
+                && force_of(&link.load()).distance(force_of(&load)) <= noticed
+                && torque <= noticed * rules.radius as f32
+            {
+                return Ok(());
+            }
+            self.evaluator.edit_link(bearing.link, &link.with_load(load), true)?;
+        }
+        self.set_loads(bearing, &[load])
+    }
+
+    /// Reports the loads of bodies that are about to freeze, for which `freezes` is true.
+    pub(super) fn report_loads_of(
+        &mut self,
+        world: &PhysicsWorld,
+        solve: &mut Solve,
+        body: RigidBodyHandle,
+        freezes: impl Fn(RigidBodyHandle) -> bool,
+    ) -> Result<(), Error> {
+        for bearing in self.bearings(world, body) {
+            let both_freeze = bearing.other.is_some_and(&freezes);
+            if both_freeze && bearing.sign < 0.0 {
+                continue;
+            }
+            let mut loads = self.read(world, solve, bearing);
+            if loads.is_empty() {
+                continue;
+            }
+            if both_freeze || bearing.other.is_none_or(|other| self.bodies.is_frozen(other)) {
+                if let Site::Joint(joint) = bearing.site
+                    && let Some(joint) = world.impulse_joints.get(joint)
+                {
+                    loads[0] = lasting_load(&joint.data, loads[0]);
+                }
+                self.set_loads(bearing, &loads)?;
+            } else {
+                self.set_loads(bearing, &[resultant(&loads)])?;
+            }
+            self.forget_support(bearing);
+        }
+        self.pairs.any_loaded = true;
+        Ok(())
     }
 
     /// Makes a parked body's loads unknown, so that the evaluator takes it to be in balance. Should
@@ -97,85 +216,42 @@ impl Adapter {
         world: &PhysicsWorld,
         body: RigidBodyHandle,
     ) -> Result<(), Error> {
-        let Some(handle) = self.bodies.handle(body).filter(|_| self.pairs.any_loaded) else {
+        if !self.pairs.any_loaded {
             return Ok(());
-        };
-        for key in self.pairs_of(handle) {
-            if self.pairs.by_key[&key].loaded != 0 {
-                self.set_contact_loads(key, &[Load::new()], 0)?;
-            }
         }
-        for (.., joint, _) in world.impulse_joints_with(body) {
-            if let Some(known) = self.joints.impulse.get_mut(joint.0)
-                && std::mem::take(&mut known.loaded) != 0
-                && let Some(link) = known.link
+        for bearing in self.bearings(world, body) {
+            if !bearing.other.is_some_and(|other| self.bodies.is_frozen(other))
+                && self.evaluator.link(bearing.link)?.load() != Load::new()
             {
-                self.evaluator.report_load(link, &Load::new())?;
+                self.set_loads(bearing, &[Load::new()])?;
+                self.forget_support(bearing);
             }
         }
         Ok(())
     }
 
-    /// Reports the loads of a body's links to the bodies that `wanted` picks.
-    pub(super) fn report_loads_of(
-        &mut self,
-        world: &PhysicsWorld,
-        solve: &mut Solve,
-        body: RigidBodyHandle,
-        wanted: impl Fn(&Self, RigidBodyHandle) -> bool,
-    ) -> Result<(), Error> {
-        let Some(handle) = self.bodies.handle(body) else {
-            return Ok(());
-        };
-        self.pairs.any_loaded = true;
-        let mut loads = Vec::new();
-        for key in self.pairs_of(handle) {
-            let parents = key.colliders().map(|side| self.parent_of(side));
-            let other = parents[usize::from(parents[0] == Some(body))];
-            let pair = &self.pairs.by_key[&key];
-            if pair.sensor
-                || pair.muted
-                || pair.loaded == self.step
-                || !wanted(self, other.unwrap_or(RigidBodyHandle::invalid()))
-            {
-                continue;
-            }
-            let substep = solve.substep(world, parents);
-            contact_loads(world, key.colliders(), solve.dt, substep, &mut loads);
-            self.set_contact_loads(key, &loads, self.step)?;
-        }
-
-        for (a, b, handle, joint) in world.impulse_joints_with(body) {
-            if wanted(self, if a == body { b } else { a })
-                && let Some(known) = self.joints.impulse.get_mut(handle.0)
-                && std::mem::replace(&mut known.loaded, self.step) != self.step
-                && let Some(link) = known.link
-                && let Some(load) = joint_load(world, solve, handle, joint)
-            {
-                self.evaluator.report_load(link, &load)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Gives a pair one link for each point, since a link takes up no torque about its own point.
-    fn set_contact_loads(&mut self, key: PairKey, loads: &[Load], step: u64) -> Result<(), Error> {
-        let (Some(pair), [first, further @ ..]) = (self.pairs.by_key.get_mut(&key), loads) else {
-            return Ok(());
-        };
-        pair.loaded = step;
-        self.evaluator.report_load(pair.link, first)?;
-        while pair.points.len() > further.len()
-            && let Some(link) = pair.points.pop()
+    fn forget_support(&mut self, bearing: Bearing) {
+        if let Site::Contact(key) = bearing.site
+            && let Some(pair) = self.pairs.by_key.get_mut(&key)
         {
+            pair.held_up = None;
+        }
+    }
+
+    /// Gives a contact one link for each point, since a link takes up no torque about its own.
+    fn set_loads(&mut self, bearing: Bearing, loads: &[Load]) -> Result<(), Error> {
+        let [first, further @ ..] = loads else { return Ok(()) };
+        self.evaluator.report_load(bearing.link, first)?;
+        let Site::Contact(key) = bearing.site else { return Ok(()) };
+        let Some(pair) = self.pairs.by_key.get_mut(&key) else { return Ok(()) };
+        for link in pair.points.drain(further.len().min(pair.points.len())..) {
             self.evaluator.remove_link(link, false)?;
         }
         for (index, load) in further.iter().enumerate() {
             match pair.points.get(index) {
                 Some(&link) => self.evaluator.report_load(link, load)?,
                 None => {
-                    let link = Link::contact(pair.ends[0], pair.ends[1]);
-                    let link = link.with_closing_speed(0.0).with_load(*load);
+                    let link = Link::contact(pair.ends[0], pair.ends[1]).with_load(*load);
                     pair.points.push(self.evaluator.add_link(&link, false)?);
                 }
             }

@@ -40,6 +40,7 @@ mod contact_loads;
 mod contacts;
 mod discovery;
 mod edits;
+mod freezing;
 mod holding;
 mod joint_loads;
 mod joints;
@@ -48,7 +49,9 @@ mod lookahead;
 mod motion;
 mod relay;
 mod slots;
+mod solve;
 mod strays;
+mod ties;
 mod transitions;
 
 use std::fmt;

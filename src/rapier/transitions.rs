@@ -1,35 +1,17 @@
 //! Runs the evaluator's two phases, and makes each body's hold match its state.
 
 use rapier3d::prelude::{PhysicsWorld, RigidBodyHandle};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::Adapter;
+use super::freezing::Resting;
 use super::holding::Hold;
-use super::loads::Solve;
+use super::solve::Solve;
 use super::strays::Stray;
 use crate::{BodyHandle, BodyKind, Error, IslandId, Limit, State, Wake};
 
-/// An island's first sleepers freeze together, once none has joined them for this many seconds.
-///
-/// Rapier's contacts and joints are twice as stiff against an immovable body. A pile that froze box
-/// by box would jolt those still awake, and store loads that never held at one time: a pyramid of
-/// 2,870 boxes then had 15,000 wakes in 600 steps, and never came to rest.
-const QUIET: f32 = 0.5;
-
-/// They freeze anyway once the first has waited for this many seconds.
-const LONGEST_WAIT: f32 = 3.0;
-
 /// The islands that have checking bodies, and so neither sleep whole nor are wholly awake.
 pub(super) type MixedIslands = FxHashSet<IslandId>;
-
-/// A body that the evaluator lets sleep, and that Rapier simulated in this step.
-struct Resting {
-    body: RigidBodyHandle,
-    handle: BodyHandle,
-    waited: f32,
-    /// Its timer in Rapier is wound to the end.
-    parked: bool,
-}
 
 impl Adapter {
     pub(super) fn mixed_islands(&self) -> Result<MixedIslands, Error> {
@@ -106,9 +88,9 @@ impl Adapter {
         world: &mut PhysicsWorld,
         strays: &[Stray],
     ) -> Result<(), Error> {
-        let mut solve = self.last_solve(world);
+        let mut solve = Solve::last(world);
         if let Some(solve) = &mut solve {
-            self.report_live_loads(world, solve)?;
+            self.report_live_loads(world, solve, strays)?;
         }
         let before = self.evaluator.events().len();
         self.evaluator.end_step(world.integration_parameters.dt)?;
@@ -142,9 +124,9 @@ impl Adapter {
             };
             if moved {
                 self.evaluator.wake(handle, Wake::Strong)?;
-            } else if restarted && waited == 0.0 && !self.is_in(&mixed, handle)? {
+            } else if restarted && waited == 0.0 && !retyped && !self.is_in(&mixed, handle)? {
                 // Rapier had a reason that the evaluator has not heard of, such as a direct edit.
-                self.evaluator.wake(handle, if retyped { Wake::Weak } else { Wake::Strong })?;
+                self.evaluator.wake(handle, Wake::Strong)?;
             } else {
                 resting.push(Resting { body, handle, waited, parked: !restarted });
             }
@@ -154,70 +136,6 @@ impl Adapter {
             self.free(world, body);
         }
         self.park_frozen_islands(world, &changed, &mixed)
-    }
-
-    /// The mixed islands whose resting bodies should freeze now.
-    fn due_islands(
-        &self,
-        mixed: &MixedIslands,
-        resting: &[Resting],
-    ) -> Result<MixedIslands, Error> {
-        let mut due = MixedIslands::default();
-        if mixed.is_empty() || resting.is_empty() {
-            return Ok(due);
-        }
-        // Beside frozen bodies nothing waits, or load could pass to them unseen.
-        for &handle in self.evaluator.checking() {
-            if self.bodies.rapier_handle(handle).is_some_and(|body| self.bodies.is_frozen(body)) {
-                due.extend(self.evaluator.island_of(handle)?);
-            }
-        }
-        let mut waits = FxHashMap::default();
-        for &Resting { handle, waited, .. } in resting {
-            if let Some(island) = self.evaluator.island_of(handle)?.filter(|id| mixed.contains(id))
-            {
-                let (shortest, longest) = waits.entry(island).or_insert((waited, waited));
-                (*shortest, *longest) = (waited.min(*shortest), waited.max(*longest));
-            }
-        }
-        waits.retain(|_, &mut (shortest, longest)| shortest >= QUIET || longest >= LONGEST_WAIT);
-        due.extend(waits.into_keys());
-        Ok(due)
-    }
-
-    fn hold_still(
-        &mut self,
-        world: &mut PhysicsWorld,
-        mut solve: Option<Solve>,
-        mixed: &MixedIslands,
-        resting: &[Resting],
-    ) -> Result<(), Error> {
-        let due = self.due_islands(mixed, resting)?;
-        // Loads are read before any type changes, since Rapier's rows depend on the masses.
-        let mut to_freeze = Vec::new();
-        for &Resting { body, handle, parked, .. } in resting {
-            if !parked && self.follow_joints_of(world, body)? {
-                self.held.unsettled.push(body);
-                continue;
-            }
-            let is_due = self.is_in(&due, handle)?;
-            if let Some(solve) = solve.as_mut().filter(|_| is_due)
-                && Self::can_freeze(world, body)
-            {
-                self.follow_body(world, body, Default::default(), Wake::No)?;
-                self.report_loads_of(world, solve, body, |_, _| true)?;
-                to_freeze.push(body);
-            } else if !parked {
-                self.park(world, body);
-                if !is_due {
-                    self.forget_loads_of(world, body)?;
-                }
-            }
-        }
-        for body in to_freeze {
-            self.freeze(world, body);
-        }
-        Ok(())
     }
 
     /// Hands islands in which nothing is awake any more to Rapier's own sleep.
@@ -244,8 +162,10 @@ impl Adapter {
                 members.into_iter().filter_map(|member| self.bodies.rapier_handle(member));
             let members: Vec<_> = members.collect();
             if members.iter().any(|&member| self.bodies.is_frozen(member)) {
-                for member in members {
+                for &member in &members {
                     self.park_unsolved(world, member);
+                }
+                for member in members {
                     self.forget_loads_of(world, member)?;
                 }
             }
