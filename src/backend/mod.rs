@@ -17,7 +17,7 @@ enum Choice {
     Cpu(CpuOptions),
     Reference,
     #[cfg(feature = "gpu")]
-    Gpu(Box<crate::gpu::Gpu>),
+    Gpu(crate::gpu::Gpu),
 }
 
 /// Where an evaluator's kernels run. Every back end makes the same decisions at the same steps.
@@ -47,7 +47,7 @@ impl Backend {
     /// WGSL kernels on a device. The best choice when the host's solver runs there too.
     #[cfg(feature = "gpu")]
     pub fn gpu(gpu: &crate::gpu::Gpu) -> Self {
-        Self { choice: Choice::Gpu(Box::new(gpu.clone())), verified: false }
+        Self { choice: Choice::Gpu(gpu.clone()), verified: false }
     }
 
     /// Runs the reference beside this back end. The phase in which they first differ returns

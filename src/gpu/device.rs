@@ -14,7 +14,7 @@ use crate::{GpuError, Result};
 pub struct Gpu {
     pub(super) device: wgpu::Device,
     pub(super) queue: wgpu::Queue,
-    pub(super) limits: wgpu::Limits,
+    pub(super) limits: Arc<wgpu::Limits>,
     pub(super) pipelines: Arc<Pipelines>,
     pub(super) timeout: Duration,
     pub(super) timed: bool,
@@ -126,7 +126,7 @@ impl Gpu {
     /// # Errors
     /// If the device's limits are too low for the kernels.
     pub fn borrow(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Self> {
-        let limits = device.limits();
+        let limits = Arc::new(device.limits());
         let needs: [(_, u64, u64); 9] = [
             (
                 "max_storage_buffers_per_shader_stage",

@@ -2,6 +2,7 @@
 //!
 //! Results go to standard output, progress and warnings to standard error.
 
+mod bench;
 mod compare;
 mod exit;
 mod lists;
@@ -33,6 +34,8 @@ enum Command {
     Replay(replay::Args),
     /// Run a scene under Rapier's own sleep and under each of our policies
     Compare(compare::Args),
+    /// Measure this machine
+    Bench(bench::Args),
     /// List the scenes
     Scenes(lists::Args),
 }
@@ -42,6 +45,7 @@ fn main() -> ExitCode {
         Command::Run(args) => run::main(&args),
         Command::Replay(args) => replay::run(&args),
         Command::Compare(args) => compare::main(&args),
+        Command::Bench(args) => bench::main(&args),
         Command::Scenes(args) => lists::scenes(&args),
     })
 }

@@ -1,0 +1,202 @@
+//! `islesleep bench`: measures this machine.
+
+mod cases;
+mod measure;
+mod peers;
+mod rig;
+mod worlds;
+
+use std::io::Write;
+use std::time::Duration;
+
+use clap::ValueEnum;
+use islesleep::gpu::Gpu;
+
+use self::cases::Case;
+use self::measure::{Row, Runner, Setup};
+use crate::options::{BackendChoice, OutputOptions};
+use crate::output::{Progress, grouped, note, print_json};
+use crate::report;
+use crate::table::Table;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Use smaller worlds and fewer samples, and end within 40 seconds
+    #[arg(long)]
+    quick: bool,
+    /// Measure only this back end; `auto` is the CPU and a hardware GPU [default: the CPU and the
+    /// best adapter, even a software driver]
+    #[arg(long, value_enum, ignore_case = true)]
+    backend: Option<BackendChoice>,
+    /// Run only these cases
+    #[arg(
+        long = "case",
+        value_name = "CASE",
+        value_enum,
+        ignore_case = true,
+        value_delimiter = ','
+    )]
+    cases: Vec<Case>,
+    /// Use worlds of these sizes
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = clap::value_parser!(u32).range(4..=100_000_000))]
+    bodies: Vec<u32>,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+pub fn main(args: &Args) -> anyhow::Result<()> {
+    let report = args.output.open_report()?;
+    let gpu = open_gpu(args.backend)?;
+    let setups = setups(args.backend, gpu.as_ref());
+    let machine = describe_machine(gpu.as_ref());
+    if cfg!(debug_assertions) {
+        note("warning: this is not a release build, so its times mean little");
+    }
+
+    let mut jobs = Vec::new();
+    for &case in if args.cases.is_empty() { Case::value_variants() } else { &args.cases } {
+        let given: Vec<usize> = args.bodies.iter().map(|&bodies| bodies as usize).collect();
+        let setups = &setups[..if case.times_kernels() { setups.len() } else { 1 }];
+        for &bodies in if given.is_empty() { case.sizes(args.quick) } else { &given } {
+            jobs.extend(setups.iter().map(|setup| (case, setup, bodies)));
+        }
+    }
+    let runner = Runner { budget: Duration::from_millis(if args.quick { 100 } else { 1000 }) };
+    let (mut progress, mut rows) = (Progress::new("bench", Some(jobs.len() as u64)), Vec::new());
+    for (case, setup, bodies) in jobs {
+        rows.extend(case.run(&runner, setup, bodies)?);
+        progress.advance();
+    }
+    drop(progress);
+
+    if let Some(file) = report {
+        report::write_bench(file, &machine, &rows)?;
+    }
+    if args.output.json {
+        return Ok(print_json(&rows)?);
+    }
+    let mut out = std::io::stdout().lock();
+    writeln!(out, "{machine}\n\n{}", table(&rows))?;
+    if rows.iter().any(|row| matches!(row.peer, Some("rapier" | "box3d"))) {
+        writeln!(out, "The other engines' timers include some work that is not for sleep.")?;
+    }
+    Ok(crossovers(&rows).try_for_each(|line| writeln!(out, "{line}"))?)
+}
+
+fn open_gpu(choice: Option<BackendChoice>) -> anyhow::Result<Option<Gpu>> {
+    let opened = match choice {
+        Some(BackendChoice::Cpu | BackendChoice::Reference) => return Ok(None),
+        Some(BackendChoice::Gpu) => Ok(Gpu::open()?),
+        Some(BackendChoice::Auto) => Gpu::open_hardware(),
+        None => Gpu::open(),
+    };
+    let gpu =
+        opened.inspect_err(|error| note(format_args!("measuring the CPU only: {error}"))).ok();
+    Ok(gpu.map(|gpu| gpu.with_kernel_timing(true).with_timeout(Duration::from_secs(600))))
+}
+
+/// The first also runs the cases that time the island pass.
+fn setups(choice: Option<BackendChoice>, gpu: Option<&Gpu>) -> Vec<Setup> {
+    let mut threads = vec![1, rayon::current_num_threads()];
+    threads.dedup();
+    let mut setups = match choice {
+        Some(BackendChoice::Reference) => vec![Setup::Reference],
+        Some(BackendChoice::Gpu) => Vec::new(),
+        _ => threads.into_iter().map(|threads| Setup::Cpu { threads }).collect(),
+    };
+    setups.extend(
+        gpu.iter().flat_map(|&gpu| {
+            [false, true].map(|resident| Setup::Gpu { gpu: gpu.clone(), resident })
+        }),
+    );
+    setups
+}
+
+fn describe_machine(gpu: Option<&Gpu>) -> String {
+    let cpu_info = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+    let model = cpu_info
+        .lines()
+        .find_map(|line| Some(line.strip_prefix("model name")?.split_once(':')?.1.trim()));
+    let adapter = gpu.map_or("none".to_owned(), |gpu| {
+        let info = gpu.adapter_info();
+        let kind =
+            if gpu.is_software() { "software, so its times are not a GPU's" } else { "hardware" };
+        format!(
+            "{} on {}; driver {} {}; {kind}",
+            info.name, info.backend, info.driver, info.driver_info
+        )
+    });
+    format!(
+        "islesleep {} on {}\nCPU: {}, {} threads\nAdapter: {adapter}",
+        env!("CARGO_PKG_VERSION"),
+        std::env::consts::OS,
+        model.unwrap_or(std::env::consts::ARCH),
+        rayon::current_num_threads(),
+    )
+}
+
+fn table(rows: &[Row]) -> Table {
+    let mut table = Table::new(&[
+        "case",
+        "back end",
+        "feed",
+        ">bodies",
+        ">awake",
+        ">threads",
+        ">step ms",
+        ">report ms",
+        ">kernel ms",
+        ">up B",
+        ">down B",
+        ">submits",
+        "peer",
+        ">peer ms",
+        ">peer / step",
+    ]);
+    let ms = |time: Option<f64>| {
+        time.map_or(String::new(), |time| format!("{time:.*}", if time < 1.0 { 4 } else { 2 }))
+    };
+    for row in rows {
+        table.row([
+            row.case
+                .to_possible_value()
+                .map(|value| value.get_name().to_owned())
+                .unwrap_or_default(),
+            format!("{}{}", row.backend, if row.software { " (software)" } else { "" }),
+            row.feed.to_owned(),
+            grouped(row.bodies).to_string(),
+            grouped(row.awake).to_string(),
+            row.threads.to_string(),
+            ms(Some(row.step_ms)),
+            ms(row.report_ms),
+            ms(row.kernel_ms),
+            grouped(row.upload_bytes).to_string(),
+            grouped(row.readback_bytes).to_string(),
+            row.submits.to_string(),
+            row.peer.unwrap_or_default().to_owned(),
+            ms(row.peer_ms),
+            row.peer_ms.map_or(String::new(), |peer| format!("{:.2}", peer / row.step_ms)),
+        ]);
+    }
+    table
+}
+
+/// For each feed, the size from which the GPU stays ahead of the best CPU row.
+fn crossovers(rows: &[Row]) -> impl Iterator<Item = String> {
+    let all_awake = |backend: &'static str| {
+        rows.iter().filter(move |row| row.case == Case::AllAwake && row.backend == backend)
+    };
+    ["host", "resident"].into_iter().filter_map(move |feed| {
+        let mut gpu: Vec<&Row> = all_awake("gpu").filter(|row| row.feed == feed).collect();
+        gpu.sort_by_key(|row| row.bodies);
+        all_awake("cpu").next()?;
+        if gpu.first()?.software {
+            return (feed == "host").then(|| "A software driver cannot show where a GPU overtakes the CPU.".to_owned());
+        }
+        let is_ahead = |row: &&&Row| all_awake("cpu").filter(|cpu| cpu.bodies == row.bodies).all(|cpu| row.step_ms < cpu.step_ms);
+        Some(match gpu.iter().rev().take_while(is_ahead).last() {
+            Some(row) => format!("With the {feed} feed the GPU is ahead of the CPU from {} bodies, transfers included.", grouped(row.bodies)),
+            None => format!("With the {feed} feed the GPU is behind the CPU at the largest size, transfers included."),
+        })
+    })
+}

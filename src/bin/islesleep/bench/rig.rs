@@ -1,0 +1,105 @@
+//! A host with no solver, which feeds an evaluator and times its steps.
+
+use std::time::{Duration, Instant};
+
+use islesleep::gpu::{Feed, Field, Gpu};
+use islesleep::{Evaluator, Motion, Result, wgpu};
+
+pub const DT: f32 = 1.0 / 60.0;
+/// A step in which every still body becomes ready.
+pub const LONG_STEP: f32 = 0.6;
+
+/// Where one step's time went.
+#[derive(Clone, Copy, Default)]
+pub struct Lap {
+    /// Wakes and island upkeep.
+    pub begin: Duration,
+    /// Handing over the motion of the active set.
+    pub report: Duration,
+    /// Kernels, transfers and the island pass.
+    pub end: Duration,
+}
+
+enum Feeding {
+    /// The motion of the active set, as a solver would leave it.
+    Host(Vec<Motion>),
+    Resident(Gpu),
+}
+
+pub struct Rig {
+    pub sleep: Evaluator,
+    feeding: Feeding,
+}
+
+impl Rig {
+    pub fn host_fed(sleep: Evaluator) -> Self {
+        Self { sleep, feeding: Feeding::Host(Vec::new()) }
+    }
+
+    /// Puts every body's motion into buffers that the device's default limits allow.
+    pub fn resident(mut sleep: Evaluator, gpu: &Gpu) -> Result<Self> {
+        const PER_BUFFER: usize = 1 << 22;
+        const STRIDE: u64 = size_of::<Motion>() as u64;
+        let motions = sleep.bodies().map(|body| sleep.motion(body)).collect::<Result<Vec<_>>>()?;
+        let buffers: Vec<wgpu::Buffer> = motions
+            .chunks(PER_BUFFER)
+            .map(|motions| {
+                let buffer = gpu.device().create_buffer(&wgpu::BufferDescriptor {
+                    label: Some("bench motion"),
+                    size: STRIDE * motions.len() as u64,
+                    usage: wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST,
+                    mapped_at_creation: false,
+                });
+                gpu.queue().write_buffer(&buffer, 0, bytemuck::cast_slice(motions));
+                buffer
+            })
+            .collect();
+        let at = |offset: u64| {
+            let more = buffers.iter().zip((0..).step_by(PER_BUFFER)).skip(1);
+            more.fold(Field::new(&buffers[0], offset, STRIDE), |field, (buffer, first)| {
+                field.then(first, buffer, offset, STRIDE)
+            })
+        };
+        sleep.bind_feed(&Feed::new(at(0), at(12), at(28), at(40)))?;
+        Ok(Self { sleep, feeding: Feeding::Resident(gpu.clone()) })
+    }
+
+    pub fn step(&mut self, dt: f32) -> Result<Lap> {
+        let sleep = &mut self.sleep;
+        let start = Instant::now();
+        let reordered = !sleep.events().is_empty() | !sleep.begin_step()?.is_empty();
+        let mut lap = Lap { begin: start.elapsed(), ..Lap::default() };
+        match &mut self.feeding {
+            Feeding::Host(motions) => {
+                if reordered || motions.len() != sleep.active().len() {
+                    *motions = sleep
+                        .active()
+                        .iter()
+                        .map(|&body| sleep.motion(body))
+                        .collect::<Result<_>>()?;
+                }
+                // A solver's residue, so that every body has moved and must be uploaded.
+                let residue = if sleep.totals().steps.is_multiple_of(2) { 1e-4 } else { -1e-4 };
+                motions.iter_mut().for_each(|motion| motion.velocity[1] = residue);
+                let start = Instant::now();
+                sleep.report_all(motions)?;
+                lap.report = start.elapsed();
+                sleep.end_step(dt)?;
+                lap.end = start.elapsed() - lap.report;
+            }
+            Feeding::Resident(gpu) => {
+                let start = Instant::now();
+                let mut encoder = gpu.device().create_command_encoder(&Default::default());
+                sleep.encode_active_set(&mut encoder)?;
+                sleep.encode_end_step(&mut encoder, dt)?;
+                gpu.queue().submit([encoder.finish()]);
+                while sleep.try_finish_step()?.is_none() {
+                    // A fault shows in the next try.
+                    let _ = gpu.device().poll(wgpu::PollType::wait_indefinitely());
+                }
+                lap.end = start.elapsed();
+            }
+        }
+        Ok(lap)
+    }
+}
