@@ -70,7 +70,8 @@ function material(solid, faint) {
          faces = mix(faces, vec3(1e6), step(0.99, abs(vLocalNormal)));
          bool onCap = abs(vLocalNormal.y) > 0.99;
          float circle = pixelsToOne(length(vLocal.xz));
-         float rim = pixelsToOne(length(cross(normal, normalize(vViewPosition))));
+         // Two faces share an edge, but a silhouette has only one side to draw on.
+         float rim = 0.5 * pixelsToOne(length(cross(normal, normalize(vViewPosition))));
          // Darker quarters show a round body turning.
          outgoingLight *= ${round} && vLocal.x * vLocal.z > 0.0 ? 0.84 : 1.0;
          float ink = vOutline.a > 0.0 ? clamp(vOutline.a + 0.5 - (${edge}), 0.0, 1.0) : 0.0;

@@ -95,6 +95,8 @@ export class View {
     this.#part(".facts").textContent = facts.join(" · ");
     this.#part(".thinning").textContent = thinning;
     this.#timeline.load(chart);
+    // The legend takes its room now, so that the camera frames a picture of its final size.
+    this.#count(chart[0]);
   }
 
   /** @param {Sample} sample */

@@ -87,7 +87,7 @@ export function drawn(page) {
  * @param {number} step
  */
 export async function slideTo(page, step) {
-  await page.getByLabel("Step").fill(String(step));
+  await page.getByRole("slider").fill(String(step));
   await drawn(page);
 }
 
