@@ -46,7 +46,8 @@ async fn ranked_adapters() -> Vec<wgpu::Adapter> {
     adapters
 }
 
-fn is_software(info: &wgpu::AdapterInfo) -> bool {
+/// Whether an adapter is a software driver, whose speed says nothing of a GPU's.
+pub fn is_software(info: &wgpu::AdapterInfo) -> bool {
     // OpenGL does not always say what kind of device it is.
     let name = info.name.to_lowercase();
     let known = ["llvmpipe", "softpipe", "swiftshader", "microsoft basic render"];

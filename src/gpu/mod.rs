@@ -38,8 +38,8 @@ mod step;
 mod table;
 
 pub use active_set::ActiveSet;
-pub use device::Gpu;
 #[cfg(feature = "blocking")]
 pub use device::adapters;
+pub use device::{Gpu, is_software};
 pub use feed::{Feed, Field};
 pub(crate) use kernels::GpuKernels;

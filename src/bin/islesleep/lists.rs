@@ -1,11 +1,15 @@
 //! `scenes` and `adapters`: what there is to run, and to run it on.
 
+use std::fmt;
 use std::io::{self, Write};
 
+use islesleep::{gpu, wgpu};
+use serde::Serialize;
 use serde_json::json;
 
-use crate::output::{grouped, print_json};
+use crate::output::{grouped, note, print_json};
 use crate::scenes::SCENES;
+use crate::table::Table;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,4 +38,53 @@ pub fn scenes(args: &Args) -> anyhow::Result<()> {
         writeln!(io::stdout(), "{name:width$}  {description}{}", size.unwrap_or_default())?;
     }
     Ok(())
+}
+
+pub fn adapters(args: &Args) -> anyhow::Result<()> {
+    let adapters: Vec<_> = gpu::adapters().iter().map(Adapter::from).collect();
+    if args.json {
+        print_json(&adapters)?;
+    } else if !adapters.is_empty() {
+        let mut table = Table::new(&["adapter", "API", "kind", "driver"]);
+        for adapter in &adapters {
+            let Adapter { name, api, driver, .. } = adapter;
+            table.row([name, api, adapter.kind(), driver].map(str::to_owned));
+        }
+        write!(io::stdout(), "{table}")?;
+    }
+    if adapters.is_empty() {
+        note("No GPU adapter was found. `--backend auto` and `--backend cpu` need none.");
+    }
+    Ok(())
+}
+
+#[derive(Serialize)]
+pub struct Adapter {
+    name: String,
+    api: String,
+    driver: String,
+    software: bool,
+}
+
+impl Adapter {
+    fn kind(&self) -> &'static str {
+        if self.software { "software" } else { "hardware" }
+    }
+}
+
+impl From<&wgpu::AdapterInfo> for Adapter {
+    fn from(info: &wgpu::AdapterInfo) -> Self {
+        Self {
+            name: info.name.clone(),
+            api: info.backend.to_string(),
+            driver: format!("{} {}", info.driver, info.driver_info).trim().to_owned(),
+            software: gpu::is_software(info),
+        }
+    }
+}
+
+impl fmt::Display for Adapter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} [{}, {}]", self.name, self.api, self.kind())
+    }
 }

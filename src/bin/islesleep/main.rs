@@ -38,6 +38,8 @@ enum Command {
     Bench(bench::Args),
     /// List the scenes
     Scenes(lists::Args),
+    /// List the GPUs
+    Adapters(lists::Args),
 }
 
 fn main() -> ExitCode {
@@ -47,5 +49,6 @@ fn main() -> ExitCode {
         Command::Compare(args) => compare::main(&args),
         Command::Bench(args) => bench::main(&args),
         Command::Scenes(args) => lists::scenes(&args),
+        Command::Adapters(args) => lists::adapters(&args),
     })
 }

@@ -4,11 +4,14 @@ use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use anyhow::Context;
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use islesleep::{Backend, ImprovedSleep, Policy, Preset};
+use islesleep::gpu::Gpu;
+use islesleep::{Backend, Error, GpuError, ImprovedSleep, Policy, Preset};
 
-use crate::output::OutputFile;
+use crate::lists::Adapter;
+use crate::output::{OutputFile, note};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum BackendChoice {
@@ -35,8 +38,10 @@ pub struct BackendOptions {
 impl BackendOptions {
     pub fn open(&self) -> anyhow::Result<Opened> {
         let device = match self.backend {
-            BackendChoice::Auto => Device::Cpu,
-            BackendChoice::Gpu => anyhow::bail!("this build has no GPU back end"),
+            BackendChoice::Auto => hardware_or_cpu(),
+            BackendChoice::Gpu => {
+                Device::Gpu(Gpu::open().context("cannot open a GPU (`--backend cpu` needs none)")?)
+            }
             BackendChoice::Cpu => Device::Cpu,
             BackendChoice::Reference => Device::Reference,
         };
@@ -44,7 +49,27 @@ impl BackendOptions {
     }
 }
 
+fn hardware_or_cpu() -> Device {
+    match Gpu::open_hardware() {
+        Ok(gpu) => {
+            let adapter = Adapter::from(&gpu.adapter_info());
+            note(format_args!("Picked the gpu back end: this machine has {adapter}."));
+            Device::Gpu(gpu)
+        }
+        Err(error) => {
+            // The error's own remedy is to use the CPU.
+            let why = match error {
+                Error::Gpu(GpuError::NoAdapter(why)) => why,
+                other => other.to_string(),
+            };
+            note(format_args!("Picked the cpu back end: no hardware GPU is usable ({why})."));
+            Device::Cpu
+        }
+    }
+}
+
 enum Device {
+    Gpu(Gpu),
     Cpu,
     Reference,
 }
@@ -58,6 +83,7 @@ pub struct Opened {
 impl Opened {
     pub fn backend(&self) -> Backend {
         let backend = match &self.device {
+            Device::Gpu(gpu) => Backend::gpu(gpu),
             Device::Cpu => Backend::cpu(),
             Device::Reference => Backend::reference(),
         };
@@ -66,6 +92,7 @@ impl Opened {
 
     pub fn name(&self) -> &'static str {
         match self.device {
+            Device::Gpu(_) => "gpu",
             Device::Cpu => "cpu",
             Device::Reference => "reference",
         }
@@ -74,6 +101,7 @@ impl Opened {
     /// The GPU's name, its API, and whether it is hardware or software.
     pub fn adapter(&self) -> Option<String> {
         match &self.device {
+            Device::Gpu(gpu) => Some(Adapter::from(&gpu.adapter_info()).to_string()),
             Device::Cpu | Device::Reference => None,
         }
     }
