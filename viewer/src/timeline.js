@@ -31,7 +31,7 @@ export class Timeline {
     this.#plot = plotIn(
       container,
       {
-        height: 104,
+        height: container.clientHeight,
         padding: [8, 24, 0, 0],
         legend: { show: false },
         cursor: { show: false },

@@ -163,7 +163,7 @@ test("a trace with no bodies and no steps still opens", async () => {
 
 test("a large run is thinned under 20 MB, says so, and is right at each step it shows", async () => {
   const ids = Array.from({ length: 13_000 }, () => randomBytes(60).toString("base64"));
-  const speed = (/** @type {number} */ step) => 100 + step;
+  const speed = (/** @type {number} */ step) => 10 + step / 2;
   const steps = Array.from({ length: 70 }, (_, step) => [
     ...ids.slice(1).map((id, at) => ({
       op: "state",

@@ -1,0 +1,97 @@
+//! Output files: refused early, and written whole or not at all.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use crate::program::{Folder, assert_holds};
+
+/// A test that starts this and waits for its end would never finish.
+const ENDLESS: &str = "run spinners --steps 1000000000000";
+
+#[test]
+fn poses_hold_each_dynamic_body_where_it_ended() {
+    let folder = Folder::new();
+    let heights = |steps| {
+        folder.run(&format!("run rain --bodies 30 --steps {steps} --backend cpu --poses p")).text();
+        let poses: Vec<[f32; 3]> = serde_json::from_str(&folder.read("p")).unwrap();
+        assert_eq!(poses.len(), 30);
+        poses.iter().map(|[_, y, _]| y).sum::<f32>()
+    };
+    assert!(heights(120) < heights(0));
+    assert_eq!(folder.file_names(), ["p"]);
+}
+
+#[test]
+fn a_bad_path_is_refused_before_the_run() {
+    let folder = Folder::new();
+    fs::create_dir(folder.path("folder")).unwrap();
+    for option in ["--poses", "--record", "--report"] {
+        for (path, remedy) in [
+            ("absent/file", "create it first"),
+            ("folder", "add a file name"),
+            ("absent/", "add a file name"),
+            ("-", "name a file"),
+        ] {
+            let ended = folder.run(&format!("{ENDLESS} {option} {path}"));
+            assert_eq!(ended.status, Some(2), "{option} {path}");
+            assert_holds(&ended.stderr, &format!("cannot write {path}: "));
+            assert_holds(&ended.stderr, remedy);
+        }
+    }
+    let ended = folder.run(&format!("{ENDLESS} --poses out --report folder/../out"));
+    assert_eq!(ended.status, Some(2));
+    assert_holds(&ended.stderr, "--poses and --report");
+    assert_eq!(folder.file_names(), ["folder"]);
+}
+
+#[test]
+fn a_long_run_shows_progress_and_when_killed_leaves_old_files_alone() {
+    let folder = Folder::new();
+    fs::write(folder.path("report.html"), "old").unwrap();
+    let line = format!("{ENDLESS} --backend cpu --report report.html --poses poses.json");
+    let mut child = folder.command(&line).stderr(Stdio::piped()).spawn().unwrap();
+    let progress = BufReader::new(child.stderr.take().unwrap()).lines().next();
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_holds(&progress.unwrap().unwrap(), " of 1,000,000,000,000");
+    assert_eq!(folder.file_names(), ["report.html"]);
+    assert_eq!(folder.read("report.html"), "old");
+}
+
+#[test]
+fn a_report_changes_no_decision() {
+    let folder = Folder::new();
+    let hash = |options| {
+        let line = format!("run seesaw --backend gpu --json {options}");
+        folder.run(&line).json()["decision_hash"].clone()
+    };
+    assert_eq!(hash(""), hash("--report report.html"));
+    assert!(folder.read("report.html").starts_with("<!doctype html>"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_is_followed_and_the_old_permissions_stay() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let folder = Folder::new();
+    fs::write(folder.path("real"), "old").unwrap();
+    fs::set_permissions(folder.path("real"), fs::Permissions::from_mode(0o640)).unwrap();
+    symlink("real", folder.path("link")).unwrap();
+    folder.run("run --steps 1 --backend cpu --poses link").text();
+    assert!(folder.path("link").is_symlink() && folder.read("real").starts_with("[["));
+    assert_eq!(fs::metadata(folder.path("real")).unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_named_pipe_is_written_to_and_not_replaced() {
+    let folder = Folder::new();
+    let pipe = folder.path("pipe");
+    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let reader = std::thread::spawn(move || fs::read_to_string(pipe).unwrap());
+    folder.run("run --steps 1 --backend cpu --poses pipe").text();
+    assert!(!folder.path("pipe").is_file());
+    assert!(reader.join().unwrap().starts_with("[["));
+}

@@ -1,0 +1,10 @@
+//! The command line, run as a user or a script would run it.
+
+#![cfg(feature = "cli")]
+
+mod compare;
+mod files;
+mod program;
+mod refusals;
+mod run;
+mod scenes;
