@@ -32,7 +32,8 @@ pub fn preset(preset: Preset) -> Settings {
 /// Runs a script on every back end, and checks that all of them gave the same events.
 pub fn everywhere(settings: Settings, script: impl Fn(&mut Host)) {
     let mut expected = None;
-    for (name, backend) in backends::all() {
+    for backend in backends::all() {
+        let name = backend.name();
         println!("on {name}");
         let mut host = Host::new(&settings, backend);
         script(&mut host);

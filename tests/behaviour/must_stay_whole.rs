@@ -87,7 +87,7 @@ fn a_rollback_from_mid_countdown_replays_the_same_events_each_time() {
         let first = collide(host);
         assert_eq!((host.wakes_of(top), host.sleeps_of(top), host.wakes_of(bystander)), (1, 2, 0));
         for _ in 0..5 {
-            for (_, backend) in backends::all() {
+            for backend in backends::all() {
                 assert_eq!(
                     collide(&mut Host::around(Evaluator::restore(&snapshot, backend).unwrap())),
                     first

@@ -227,3 +227,20 @@ fn bodies_may_sleep_unless_told_otherwise() {
         host.is_settled()
     });
 }
+
+#[test]
+fn the_table_in_the_docs_gives_each_presets_limits() {
+    let page = include_str!("../../docs/presets.md");
+    for &limit in Limit::ALL {
+        let row =
+            page.lines().find_map(|line| line.strip_prefix(&format!("| `{limit}` |"))).unwrap();
+        let cells: Vec<_> =
+            row.split_terminator('|').map(|cell| cell.trim_matches([' ', '*'])).collect();
+        assert_eq!(cells.len(), PRESETS.len());
+        for (cell, rules) in cells.into_iter().zip(PRESETS) {
+            let (shown, real) =
+                (cell.replace('–', "inf").parse::<f32>().unwrap(), preset(rules).limit(limit));
+            assert!(shown == real || (shown - real).abs() < 1e-4, "{limit} under {rules}");
+        }
+    }
+}

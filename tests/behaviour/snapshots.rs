@@ -42,7 +42,8 @@ fn a_snapshot_from_any_back_end_goes_on_with_the_same_events_on_any_other() {
                 (host.log.clone(), host.snapshot().unwrap())
             };
             let expected = go_on(host);
-            for (name, backend) in backends::all() {
+            for backend in backends::all() {
+                let name = backend.name();
                 let mut restored = Host::around(Evaluator::restore(&snapshot, backend).unwrap());
                 assert!(
                     restored.snapshot().unwrap() == snapshot,

@@ -3,6 +3,8 @@
 //! `ISLESLEEP_OPERATIONS` sets how many the `cpu` test makes; the others make a tenth as many.
 //! `ISLESLEEP_SEED` sets the first seed, which a failure prints.
 
+#[path = "../support/backends.rs"]
+mod backends;
 mod host;
 mod invalid;
 mod memory;
@@ -87,6 +89,21 @@ fn cpu_agrees_with_the_reference() {
 #[test]
 fn cpu_agrees_with_the_reference_on_every_test_and_not_only_on_the_outcome() {
     agrees_with_the_reference(10, || Backend::cpu().verified());
+}
+
+#[cfg(feature = "blocking")]
+#[test]
+fn gpu_agrees_with_the_reference() {
+    agrees_with_the_reference(10, backends::gpu);
+}
+
+#[test]
+fn a_world_that_keeps_moving_between_back_ends_agrees_with_the_reference() {
+    thread_local!(static TURN: std::cell::Cell<usize> = const { std::cell::Cell::new(0) });
+    agrees_with_the_reference(10, || {
+        let mut all = backends::all();
+        all.swap_remove(TURN.replace(TURN.get() + 1) % all.len())
+    });
 }
 
 #[cfg(feature = "trace")]
