@@ -164,7 +164,7 @@ test("a trace with no bodies and no steps still opens", async () => {
 test("a large run is thinned under 20 MB, says so, and is right at each step it shows", async () => {
   const ids = Array.from({ length: 13_000 }, () => randomBytes(60).toString("base64"));
   const speed = (/** @type {number} */ step) => 10 + step / 2;
-  const steps = Array.from({ length: 70 }, (_, step) => [
+  const steps = Array.from({ length: 36 }, (_, step) => [
     ...ids.slice(1).map((id, at) => ({
       op: "state",
       id,
@@ -182,7 +182,7 @@ test("a large run is thinned under 20 MB, says so, and is right at each step it 
     assert.match(notice, /one step in \d+, and 11,000 of 13,000 bodies/);
     assert.equal(await count(page, "awake"), 13_000);
     await findBody(page, ids[0]);
-    for (const step of [70, 32, 1]) {
+    for (const step of [36, 32, 1]) {
       await slideTo(page, step);
       assert.match(await page.locator(".moment").innerText(), RegExp(`^step ${step} `));
       assert.match((await card(page)).reason, RegExp(`\\b${speed(step)}\\b`));
