@@ -228,9 +228,9 @@ impl Islands for VerifiedIslands {
         );
     }
 
-    fn sleepers(&mut self, world: &World, ready: &[u32], rows: &mut Vec<u32>) {
+    fn sleepers(&mut self, world: &World, flipped: &[u32], rows: &mut Vec<u32>) {
         let slot_of = |row| world.rows.slot(row as usize);
-        self.compare("sleeping", rows, slot_of, |pass, rows| pass.sleepers(world, ready, rows));
+        self.compare("sleeping", rows, slot_of, |pass, rows| pass.sleepers(world, flipped, rows));
     }
 
     fn watch(&mut self, world: &World, suspects: &[u32], awake: &[u32], checking: &mut Vec<u32>) {

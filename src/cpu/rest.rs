@@ -155,32 +155,43 @@ impl<S: Simd> Lanes<S> {
 
         let test = valid.select(zero, self.splat(test::INVALID as i32));
         let mut failure = Failure { test, sizes: [zero; 4] };
-        let limit = self.load(&gate[0]);
-        self.note(&mut failure, test::SPEED, self.size(velocity, limit), limit);
-        let limit = self.load(&gate[1]);
-        self.note(&mut failure, test::SPIN, self.size(spin, limit), limit);
+        for (test, vector, limit) in
+            [(test::SPEED, velocity, &gate[0]), (test::SPIN, spin, &gate[1])]
+        {
+            let limit = self.load(limit);
+            if !self.is_well_under(vector, limit) {
+                self.note(&mut failure, test, self.size(vector, limit), limit);
+            }
+        }
 
         // Moving bodies never read their anchors.
         let any_slow = failure.test.simd_eq(0).any_true();
         if any_slow {
+            let (mut anchor, mut apart) = ([now[0]; 7], [now[0]; 7]);
+            for i in 0..7 {
+                anchor[i] = self.load(&state.0[i]).bitcast();
+                apart[i] = now[i] - anchor[i];
+            }
             let limit = self.load(&gate[2]);
             let mut sizes = [zero; 4];
-            for i in 0..3 {
-                sizes[i] = self.gap(now[i], self.load(&state.0[i]).bitcast(), limit);
-            }
-            self.note(&mut failure, test::DRIFT, sizes, limit);
-
-            let mut dot = zero;
-            for (&coarse, column) in rotation.iter().zip(&state.0[3..7]) {
-                let anchor: S::f32s = self.load(column).bitcast();
-                dot += coarse * self.whole(anchor * 8192.0, NEAR as f32);
+            if !self.is_well_under(&apart[..3], limit) {
+                for i in 0..3 {
+                    sizes[i] = self.gap(now[i], anchor[i], limit);
+                }
+                self.note(&mut failure, test::DRIFT, sizes, limit);
             }
             let limit = self.load(&gate[3]);
-            for i in 0..4 {
-                let nearer = self.load(&state.0[3 + i]) ^ (dot & i32::MIN);
-                sizes[i] = self.gap(now[3 + i], nearer.bitcast(), limit);
+            if !self.is_well_under(&apart[3..], limit) {
+                let mut dot = zero;
+                for i in 0..4 {
+                    dot += rotation[i] * self.whole(anchor[3 + i] * 8192.0, NEAR as f32);
+                }
+                for i in 0..4 {
+                    let nearer = anchor[3 + i].bitcast::<S::i32s>() ^ (dot & i32::MIN);
+                    sizes[i] = self.gap(now[3 + i], nearer.bitcast(), limit);
+                }
+                self.note(&mut failure, test::TURN, sizes, limit);
             }
-            self.note(&mut failure, test::TURN, sizes, limit);
         }
 
         for (part, test) in [test::ACCELERATION, test::SPIN_ACCELERATION].into_iter().enumerate() {
@@ -190,7 +201,11 @@ impl<S: Simd> Lanes<S> {
                 let word = FILTER + 3 * part + i;
                 *size = self.lag(now[word], &mut state.0[word], limit, valid, step);
             }
-            if any_slow {
+            // No threshold is under half of `NEAR`.
+            if any_slow && (sizes[0] | sizes[1] | sizes[2]).simd_ge(NEAR / 4).any_true() {
+                for size in &mut sizes {
+                    *size = (*size).min(FAR as i32);
+                }
                 self.note(&mut failure, test, sizes, limit);
             }
         }
@@ -217,8 +232,10 @@ impl<S: Simd> Lanes<S> {
         let ready = ((timer & !delay) >> 31) & i32::from(verdict::READY);
         let mut code =
             passed.select(ready, (failure.test + 1).min(i32::from(verdict::ACCELERATING)));
-        if step.frontier != 0 {
-            let (linear, angular) = (self.load(&gate[6]), self.load(&gate[7]));
+        let (linear, angular) = (self.load(&gate[6]), self.load(&gate[7]));
+        if step.frontier != 0
+            && !(self.is_well_under(velocity, linear) && self.is_well_under(spin, angular))
+        {
             let fast = self.exceeds(self.size(velocity, linear), linear)
                 | self.exceeds(self.size(spin, angular), angular);
             code = fast.select(code | i32::from(verdict::FAST), code);
@@ -241,7 +258,18 @@ impl<S: Simd> Lanes<S> {
         let after = before - ((product + ((1 << step.leak_shift) >> 1)) >> step.leak_shift);
         self.store(filter, valid.select(now - after.max(-FILTER_LAG).min(FILTER_LAG), old));
         // The range is a power of two, so only a saturated velocity has its bit.
-        ((after.abs() | (now.abs() & FILTER_RANGE)) >> FILTER_BITS).min(FAR as i32)
+        (after.abs() | (now.abs() & FILTER_RANGE)) >> FILTER_BITS
+    }
+
+    /// Whether every component in every lane is under three eighths of the limit. The exact test
+    /// would then pass by a wide margin, so it is skipped, as it is for most resting bodies.
+    #[inline(always)]
+    fn is_well_under(self, vector: &[S::f32s], limit: S::i32s) -> bool {
+        let mut largest = self.splat(0);
+        for component in vector {
+            largest = largest.max(component.bitcast::<S::i32s>() & i32::MAX);
+        }
+        largest.simd_lt((limit.bitcast::<S::f32s>() * 0.375).bitcast::<S::i32s>()).all_true()
     }
 
     #[inline(always)]

@@ -12,13 +12,11 @@ use crate::world::bodies::{Status, flag};
 use crate::world::links::{End, role};
 use crate::{FreeAxes, Limit, LinkKind, Load, Profile};
 
-/// A link's force unit is finer than its body's by the body's link count, up to this. A sweep then
-/// still moves each of many links, while one link can carry hundreds of times the body's weight.
+/// A link's force unit is finer than its body's by a quarter of the body's link count, up to this.
+/// A sweep then still moves each of many links, while each of a few can carry hundreds of times the
+/// body's weight, as the hinges of a sagging bridge do. It must not depend on the load, which a
+/// resident host keeps on the GPU.
 const FINEST_SPLIT: u32 = 8;
-/// The unit is coarser again, up to its body's, where the load would need more bits than this. The
-/// hinges of a sagging bridge hold a hundred times a plank's weight.
-const LOAD_BITS: i32 = 20;
-
 /// Lever and reach saturate here: a body may be 128 times as long as it is thick.
 const THINNEST: f64 = 128.0;
 
@@ -106,12 +104,9 @@ impl Work {
         }
         let bulks = indices.map(|index| self.bulks.get(index as usize).copied());
 
-        let finest = |bulk: &Bulk| exponent(bulk.mass / f64::from(bulk.links.min(FINEST_SPLIT)));
-        let finest = bulks.iter().flatten().map(finest).min().unwrap_or(0);
-        let lightest = bulks.iter().flatten().map(|bulk| exponent(bulk.mass)).min().unwrap_or(0);
-        let largest = Vec3::from(load.force.unwrap_or_default()).abs().max_element();
-        let roomy = exponent(largest.into()) - self.unit_exponent - LOAD_BITS;
-        let mass_exponent = roomy.clamp(finest, lightest);
+        let finest =
+            |bulk: &Bulk| exponent(bulk.mass / f64::from((bulk.links / 4).clamp(1, FINEST_SPLIT)));
+        let mass_exponent = bulks.iter().flatten().map(finest).min().unwrap_or(0);
         let length_exponent =
             bulks.iter().flatten().map(|bulk| bulk.length_exponent).min().unwrap_or(0);
         let force_exponent = mass_exponent + self.unit_exponent;

@@ -125,7 +125,7 @@ impl Evaluator {
         let core = &mut self.world.bodies.core[slot as usize];
         core.flags &= flag::DRIVEN;
         core.asked = 0;
-        self.world.bodies.grace.remove(&slot);
+
         self.world.bodies.credit.remove(&slot);
     }
 

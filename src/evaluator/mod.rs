@@ -20,9 +20,6 @@ mod transition;
 mod validate;
 mod wake;
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 pub use explain::{Cause, Explanation, FailedTest};
 pub use query::IslandId;
 pub use snapshot::MAX_SNAPSHOT_BYTES;
@@ -81,7 +78,7 @@ struct Due {
 struct Scratch {
     slots: Vec<u32>,
     rows: Vec<u32>,
-    ready: Vec<u32>,
+    flipped: Vec<u32>,
     newly_awake: Vec<u32>,
     regraced: Vec<u32>,
     woken: Vec<Woken>,
@@ -122,8 +119,7 @@ pub struct Evaluator {
     scratch: Scratch,
     /// Kinematic bodies that move, or did a moment ago.
     movers: Vec<u32>,
-    /// When each grace ends. Entries that a later grace replaced are skipped.
-    graces: BinaryHeap<Reverse<(u64, u32)>>,
+    graces: support::Graces,
     /// The checking set as of the last phase, by slot.
     checking: Vec<u32>,
     checking_handles: Vec<BodyHandle>,
@@ -161,7 +157,7 @@ impl Evaluator {
             due: Due::default(),
             scratch: Scratch::default(),
             movers: Vec::new(),
-            graces: BinaryHeap::new(),
+            graces: support::Graces::default(),
             checking: Vec::new(),
             checking_handles: Vec::new(),
             events: Vec::new(),
@@ -208,6 +204,8 @@ impl Evaluator {
             .for_each(trim);
         [&mut changes.joined, &mut changes.cut].into_iter().for_each(trim);
         trim(&mut due.asks);
+        trim(&mut scratch.flipped);
+        self.graces.trim();
         trim(&mut scratch.woken);
         trim(&mut scratch.flips);
         trim(&mut scratch.seeds);

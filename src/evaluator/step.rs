@@ -126,9 +126,12 @@ impl Evaluator {
         self.heed_balances();
         self.carry_out_asks();
         self.void_stale_verdicts();
-        self.read_verdicts();
+        let (rows, invalid) = (&mut self.world.rows, &mut self.due.invalid);
+        rows.for_each_with(verdict::INVALID, |row| invalid.push(rows.handles[row]));
+        rows.recount_ready(&mut self.scratch.flipped);
         let mut rows = std::mem::take(&mut self.scratch.rows);
-        self.islands.sleepers(&self.world, &self.scratch.ready, &mut rows);
+        self.islands.sleepers(&self.world, &self.scratch.flipped, &mut rows);
+        self.scratch.flipped.clear();
         self.put_to_sleep(&rows);
         rows.clear();
         self.scratch.rows = rows;
@@ -153,31 +156,6 @@ impl Evaluator {
         let dt = self.world.classes.dt;
         self.log(|| Op::EndStep(dt));
         self.close_phase(self.totals.steps)
-    }
-
-    /// Lists the ready rows and the invalid bodies.
-    fn read_verdicts(&mut self) {
-        const CHUNK: usize = 32;
-        let rows = &self.world.rows;
-        let ready = &mut self.scratch.ready;
-        ready.clear();
-        for (index, chunk) in rows.verdicts[..rows.awake].chunks(CHUNK).enumerate() {
-            let first = index * CHUNK;
-            let count = |code: u8| {
-                chunk.iter().map(|verdict| u8::from(verdict & verdict::CODE == code)).sum::<u8>()
-            };
-            let with = |code: u8| {
-                (first..).zip(chunk).filter(move |(_, verdict)| **verdict & verdict::CODE == code)
-            };
-            match usize::from(count(verdict::READY)) {
-                0 => {}
-                CHUNK => ready.extend(first as u32..(first + CHUNK) as u32),
-                _ => ready.extend(with(verdict::READY).map(|(row, _)| row as u32)),
-            }
-            if count(verdict::INVALID) > 0 {
-                self.due.invalid.extend(with(verdict::INVALID).map(|(row, _)| rows.handles[row]));
-            }
-        }
     }
 
     fn close_phase(&mut self, step: u64) -> Result<&[Event]> {

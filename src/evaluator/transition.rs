@@ -87,6 +87,7 @@ impl Evaluator {
         world.rows.awake = end;
         // Until it is judged, a body may be as fast as any.
         world.rows.verdicts[start..end].fill(verdict::RESTING | verdict::FAST);
+        world.rows.counted[start..end].fill(0);
         if world.rows.changed.is_on() {
             (start..end).for_each(|row| world.rows.changed.insert(row as u32));
         }

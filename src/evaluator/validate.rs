@@ -121,6 +121,7 @@ impl Evaluator {
             slots.for_each(|slot| listed[slot as usize] = true);
             listed
         };
+        let graces = listed(&mut self.graces.slots());
         let asked = listed(&mut due.asks.iter().map(|ask| ask.slot));
         let [seeds, arrivals, unstepped, movers, checking] =
             [&due.seeds, &due.arrivals, &due.unstepped, &self.movers, &self.checking]
@@ -130,7 +131,7 @@ impl Evaluator {
             let has = |flag| world.has(slot, flag);
             let facts = [
                 (has(flag::DRIVEN) == world.bodies.drives.contains_key(&slot), "its drives"),
-                (has(flag::GRACED) == world.bodies.grace.contains_key(&slot), "its grace"),
+                (!has(flag::GRACED) || graces[index], "its grace"),
                 (has(flag::CREDITED) == world.bodies.credit.contains_key(&slot), "its credit"),
                 (!has(flag::SUPPORTED | flag::GRACED) || status.is_member(), "its support"),
                 (

@@ -97,8 +97,9 @@ pub(crate) trait Islands: Send + Sync {
     /// Lists, by slot, the sleepers that the asks wake. The asks are on members, and sorted.
     fn spread(&mut self, world: &World, asks: &[Ask], woken: &mut Vec<Woken>);
 
-    /// Lists, in order, the rows that stop being simulated, given the ready ones.
-    fn sleepers(&mut self, world: &World, ready: &[u32], rows: &mut Vec<u32>);
+    /// Lists, in order, the rows that stop being simulated, given those that became ready or
+    /// stopped being so.
+    fn sleepers(&mut self, world: &World, flipped: &[u32], rows: &mut Vec<u32>);
 
     /// Lists, by slot, the sleepers that must be checking. Each is among `suspects` or is linked
     /// to one of the newly `awake`.

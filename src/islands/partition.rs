@@ -12,6 +12,7 @@ use crate::world::{World, put};
 pub(super) const AWAKE: usize = 0;
 pub(super) const GROUNDED: usize = 1;
 pub(super) const GRACED: usize = 2;
+pub(super) const READY: usize = 3;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Island {
@@ -19,13 +20,15 @@ pub(super) struct Island {
     pub head: u32,
     /// Zero if the label is free.
     pub size: u32,
-    pub counts: [u32; 3],
+    pub counts: [u32; 4],
     /// For the algorithm that is running; zero between them.
     pub scratch: u32,
     /// The `SUPPORTED` flag of its members, apart from those listed in `unsure`.
     told: bool,
     /// It is listed in `recounted`.
     listed: bool,
+    /// It is listed in `stirred`.
+    pub stirred: bool,
     /// Found whole during this update, so no further cut can split it.
     pub sealed: bool,
 }
@@ -46,6 +49,8 @@ pub(crate) struct Partition {
     free: Vec<u32>,
     /// Islands whose support may have changed.
     recounted: Vec<u32>,
+    /// Islands whose awake bodies may all have become ready.
+    pub(super) stirred: Vec<u32>,
     /// Bodies whose flag may differ from their island's `told`.
     unsure: Vec<u32>,
     /// A body is marked while its entry is a value that `fresh_marks` gave.
@@ -103,10 +108,11 @@ impl Partition {
         let island = Island {
             head: NONE,
             size: 0,
-            counts: [0; 3],
+            counts: [0; 4],
             scratch: 0,
             told,
             listed: false,
+            stirred: false,
             sealed: false,
         };
         put(&mut self.islands, label, island);
@@ -118,6 +124,14 @@ impl Partition {
         let island = &mut self.islands[label as usize];
         if !std::mem::replace(&mut island.listed, true) {
             self.recounted.push(label);
+        }
+        self.stir(label);
+    }
+
+    #[inline]
+    fn stir(&mut self, label: u32) {
+        if !std::mem::replace(&mut self.islands[label as usize].stirred, true) {
+            self.stirred.push(label);
         }
     }
 
@@ -162,7 +176,7 @@ impl Partition {
     }
 
     #[inline]
-    fn set_trait(&mut self, slot: u32, bit: usize, on: bool) {
+    pub(super) fn set_trait(&mut self, slot: u32, bit: usize, on: bool) {
         let label = self.label(slot);
         if label == NONE || (self.traits[slot as usize] >> bit & 1 == 1) == on {
             return;
@@ -170,13 +184,13 @@ impl Partition {
         self.traits[slot as usize] ^= 1 << bit;
         let count = &mut self.islands[label as usize].counts[bit];
         *count = if on { *count + 1 } else { *count - 1 };
-        if bit != AWAKE {
-            self.recount(label);
-        }
+        if matches!(bit, AWAKE | READY) { self.stir(label) } else { self.recount(label) }
     }
 
     fn traits_of(world: &World, slot: u32) -> u8 {
-        u8::from(world.status(slot) == Status::Awake) << AWAKE
+        let awake = world.status(slot) == Status::Awake;
+        u8::from(awake) << AWAKE
+            | u8::from(awake && world.rows.counted[world.row(slot)] == 1) << READY
             | u8::from(world.bodies.footing[slot as usize] > 0) << GROUNDED
             | u8::from(world.has(slot, flag::GRACED)) << GRACED
     }
@@ -233,6 +247,8 @@ impl Islands for Partition {
         for &pair in &changes.joined {
             self.merge(world, pair);
         }
+        let alone = changes.entered.iter().filter(|&&slot| self.label(slot) == NONE).count();
+        self.islands.reserve(alone.saturating_sub(self.free.len()));
         for &slot in &changes.entered {
             if self.label(slot) == NONE {
                 self.admit(world, slot, None);
@@ -277,6 +293,7 @@ impl Islands for Partition {
     fn set_awake(&mut self, slots: &[u32], awake: bool) {
         for &slot in slots {
             self.set_trait(slot, AWAKE, awake);
+            self.set_trait(slot, READY, false);
         }
     }
 
@@ -308,8 +325,8 @@ impl Islands for Partition {
         self.spread_asks(world, asks, woken);
     }
 
-    fn sleepers(&mut self, world: &World, ready: &[u32], rows: &mut Vec<u32>) {
-        self.find_sleepers(world, ready, rows);
+    fn sleepers(&mut self, world: &World, flipped: &[u32], rows: &mut Vec<u32>) {
+        self.find_sleepers(world, flipped, rows);
     }
 
     fn watch(&mut self, world: &World, suspects: &[u32], awake: &[u32], checking: &mut Vec<u32>) {
@@ -322,7 +339,7 @@ impl Islands for Partition {
 
     fn trim(&mut self) {
         let [first, second] = &mut self.queues;
-        [first, second, &mut self.recounted, &mut self.unsure, &mut self.used]
+        [first, second, &mut self.recounted, &mut self.stirred, &mut self.unsure, &mut self.used]
             .into_iter()
             .for_each(trim);
     }
@@ -331,7 +348,7 @@ impl Islands for Partition {
         let mut members = 0;
         for (label, island) in self.islands.iter().enumerate().filter(|(_, island)| island.size > 0)
         {
-            let mut counts = [0; 3];
+            let mut counts = [0; 4];
             let mut last = self.rings[island.head as usize][0];
             for slot in self.ring(label as u32) {
                 let traits = self.traits[slot as usize];
@@ -341,7 +358,7 @@ impl Islands for Partition {
                 if traits != Self::traits_of(world, slot) {
                     return Err(format!("island {label} has stale traits for body #{slot}"));
                 }
-                (0..3).for_each(|bit| counts[bit] += u32::from(traits >> bit & 1));
+                (0..4).for_each(|bit| counts[bit] += u32::from(traits >> bit & 1));
                 last = slot;
             }
             let closed = self.rings[last as usize][1] == island.head;

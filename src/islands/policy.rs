@@ -1,6 +1,6 @@
 //! The `island` and `frontier` policies over persistent islands.
 
-use super::partition::{AWAKE, Partition};
+use super::partition::{AWAKE, Partition, READY};
 use super::{Ask, Woken};
 use crate::rest::verdict;
 use crate::world::World;
@@ -57,58 +57,59 @@ impl Partition {
         woken.sort_unstable();
     }
 
-    pub(super) fn find_sleepers(&mut self, world: &World, ready: &[u32], rows: &mut Vec<u32>) {
-        // Count each island's ready bodies. Neighbouring rows mostly share an island.
-        let (mut label, mut run) = (0, 0);
-        let mut any_complete = false;
-        let mut close_run = |label: u32, run: u32| {
+    pub(super) fn find_sleepers(&mut self, world: &World, flipped: &[u32], rows: &mut Vec<u32>) {
+        for row in flipped.iter().map(|&row| row as usize) {
+            self.set_trait(world.rows.slot(row), READY, world.rows.counted[row] == 1);
+        }
+        let mut complete = std::mem::take(&mut self.stirred);
+        let mut members = 0;
+        complete.retain(|&label| {
             let island = &mut self.islands[label as usize];
-            if island.scratch == 0 {
-                self.used.push(label);
-            }
-            island.scratch += run;
-            any_complete |= island.scratch == island.counts[AWAKE];
-        };
-        for &row in ready {
-            let next = self.labels[world.rows.slot(row as usize) as usize];
-            if next != label && run > 0 {
-                close_run(label, std::mem::take(&mut run));
-            }
-            label = next;
-            run += 1;
-        }
-        if run > 0 {
-            close_run(label, run);
-        }
+            let listed = std::mem::take(&mut island.stirred);
+            let is_complete =
+                listed && island.counts[AWAKE] > 0 && island.counts[READY] == island.counts[AWAKE];
+            members += if is_complete { island.size as usize } else { 0 };
+            is_complete
+        });
 
-        if world.settings.is_frontier() {
-            let free = self.mark_free_to_freeze(world, ready);
-            self.select(world, ready, Some(free), rows);
-        } else if any_complete {
-            self.select(world, ready, None, rows);
+        if world.settings.is_frontier() || members > world.rows.awake / 16 {
+            let free = self.mark_free_to_freeze(world);
+            world.rows.for_each_with(verdict::READY, |row| {
+                let slot = world.rows.slot(row);
+                if self.is_complete(slot) || self.marks[slot as usize] == free {
+                    rows.push(row as u32);
+                }
+            });
+        } else {
+            let members = complete.iter().flat_map(|&label| self.ring(label));
+            rows.extend(
+                members
+                    .filter(|&slot| world.status(slot) == Status::Awake)
+                    .map(|slot| world.row(slot) as u32),
+            );
+            rows.sort_unstable();
         }
-        self.reset_used();
+        complete.clear();
+        self.stirred = complete;
     }
 
+    #[inline]
     fn is_complete(&self, slot: u32) -> bool {
-        let island = &self.islands[self.labels[slot as usize] as usize];
-        island.scratch == island.counts[AWAKE]
-    }
-
-    fn select(&self, world: &World, ready: &[u32], free: Option<u32>, rows: &mut Vec<u32>) {
-        rows.extend(ready.iter().filter(|&&row| {
-            let slot = world.rows.slot(row as usize);
-            self.is_complete(slot) || free.is_some_and(|mark| self.marks[slot as usize] == mark)
-        }));
+        let counts = &self.islands[self.labels[slot as usize] as usize].counts;
+        counts[READY] == counts[AWAKE]
     }
 
     /// Marks the ready bodies that may freeze while their island stays awake.
-    fn mark_free_to_freeze(&mut self, world: &World, ready: &[u32]) -> u32 {
+    fn mark_free_to_freeze(&mut self, world: &World) -> u32 {
         let free = self.fresh_marks();
+        if !world.settings.is_frontier() {
+            return free;
+        }
         let is_awake = |slot: &u32| world.status(*slot) == Status::Awake;
         let mut tied = std::mem::take(&mut self.queues[0]);
         tied.clear();
-        for slot in ready.iter().map(|&row| world.rows.slot(row as usize)) {
+        world.rows.for_each_with(verdict::READY, |row| {
+            let slot = world.rows.slot(row);
             let is_fast =
                 |other: u32| is_awake(&other) && world.verdict(other) & verdict::FAST != 0;
             if stands_alone(world, slot)
@@ -120,7 +121,7 @@ impl Partition {
                     tied.push(slot);
                 }
             }
-        }
+        });
         // A body that must stay awake holds all that is tied to it.
         tied.retain(|&slot| {
             neighbours(world, slot, role::TOGETHER)

@@ -15,6 +15,9 @@ use crate::handle::NONE;
 use crate::world::World;
 use crate::world::links::role;
 
+/// Cuts whose surroundings are fetched into the cache together.
+const LOOK_AHEAD: usize = 16;
+
 enum Search {
     Met,
     /// The queue of this side holds a whole piece.
@@ -24,7 +27,10 @@ enum Search {
 
 impl Partition {
     pub(super) fn split(&mut self, world: &World, cuts: &[[u32; 2]]) {
-        for &cut in cuts {
+        for (index, &cut) in cuts.iter().enumerate() {
+            if index % LOOK_AHEAD == 0 {
+                self.warm(world, &cuts[index..cuts.len().min(index + LOOK_AHEAD)]);
+            }
             let [a, b] = cut.map(|slot| self.heir(slot));
             if a == NONE || b == NONE || a == b {
                 continue;
@@ -37,6 +43,20 @@ impl Partition {
             }
         }
         self.reset_used();
+    }
+
+    /// Reads what the searches for these cuts will read first. A search waits for memory one read
+    /// at a time, but these reads do not depend on each other, and so overlap.
+    fn warm(&self, world: &World, cuts: &[[u32; 2]]) {
+        // Far more links than a pile's body has means a hub, which a search may never read.
+        let joined = |slot: u32| world.links.of(slot).iter().take(16).map(|end| end.other);
+        let near = || cuts.iter().flatten().flat_map(|&slot| joined(slot));
+        let lengths = near().fold(0, |all, slot| {
+            all | world.links.of(slot).len() as u32 | self.marks[slot as usize]
+        });
+        let firsts = near()
+            .fold(0, |all, slot| all | world.links.of(slot).last().map_or(0, |end| end.other));
+        std::hint::black_box(lengths | firsts);
     }
 
     /// The body outside every sealed piece that stands for `slot`, or `NONE` after a flood.

@@ -92,7 +92,7 @@ impl Islands for ReferenceIslands {
     }
 
     fn support(&mut self, world: &World, _: &[u32], flips: &mut Vec<(u32, bool)>) {
-        let graced = any_by_label(&self.labels, |slot| world.bodies.grace.contains_key(&slot));
+        let graced = any_by_label(&self.labels, |slot| world.has(slot, flag::GRACED));
         for slot in slots(world).filter(|&slot| self.label(slot) != NONE) {
             let supported = self.is_grounded(slot) || graced[self.label(slot) as usize];
             if supported != world.has(slot, flag::SUPPORTED) {

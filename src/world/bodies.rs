@@ -76,7 +76,7 @@ pub(crate) mod flag {
     pub const ARRIVING: u16 = 1 << 7;
     /// Has an entry in `drives`.
     pub const DRIVEN: u16 = 1 << 8;
-    /// Has an entry in `grace`.
+    /// Counts as supported until its tick in `grace`.
     pub const GRACED: u16 = 1 << 9;
     /// Has an entry in `credit`.
     pub const CREDITED: u16 = 1 << 10;
@@ -138,7 +138,8 @@ pub(crate) struct Bodies {
     /// How many driven links each has.
     pub drives: FxHashMap<u32, u32>,
     /// The tick until which a body that lost its way to the ground counts as supported.
-    pub grace: FxHashMap<u32, u64>,
+    /// It grows on demand, and counts only for bodies with the `GRACED` flag.
+    pub grace: Vec<u64>,
 }
 
 impl Bodies {
@@ -156,6 +157,5 @@ impl Bodies {
         self.inertia_frames.remove(&slot);
         self.applied.remove(&slot);
         self.credit.remove(&slot);
-        self.grace.remove(&slot);
     }
 }

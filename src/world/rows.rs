@@ -1,8 +1,10 @@
 //! Every body's motion, in columns, with the awake bodies first.
 
 use bytemuck::{Pod, Zeroable};
+use glam::{Mat4, Vec4};
 
 use super::dirty::Dirty;
+use crate::rest::verdict;
 use crate::{BodyHandle, Motion};
 
 /// Rows in a block: the widest vector, and one cache line of each column.
@@ -24,6 +26,8 @@ pub(crate) struct Rows {
     pub gates: Vec<u32>,
     /// The rest kernel's last word on each awake body.
     pub verdicts: Vec<u8>,
+    /// One for each awake body that the island pass last heard to be ready, else zero.
+    pub counted: Vec<u8>,
     /// Rows whose body or gate changed.
     pub changed: Dirty,
     /// Slots whose motion changed.
@@ -37,6 +41,7 @@ impl Rows {
             self.motions.push(MotionBlock::zeroed());
             self.gates.extend([0; LANES]);
             self.verdicts.extend([0; LANES]);
+            self.counted.extend([0; LANES]);
         }
         self.handles.push(handle);
         self.write(row, motion);
@@ -74,15 +79,47 @@ impl Rows {
     pub fn set_awake_motions(&mut self, motion_of: impl Fn(usize) -> Motion) {
         let whole_blocks = if self.moved.is_on() { 0 } else { self.awake / LANES };
         for (index, block) in self.motions[..whole_blocks].iter_mut().enumerate() {
-            for lane in 0..LANES {
-                let motion = motion_of(index * LANES + lane);
-                for (column, &word) in block.0.iter_mut().zip(motion.words()) {
-                    column[lane] = word;
+            // Four rows of four words at a time, as a matrix that vector instructions transpose.
+            for lane in (0..LANES).step_by(4) {
+                let four = [0, 1, 2, 3].map(|i| motion_of(index * LANES + lane + i));
+                for word in [0, 4, 8] {
+                    let [a, b, c, d] =
+                        four.each_ref().map(|motion| Vec4::from_slice(&motion.words()[word..]));
+                    let columns = Mat4::from_cols(a, b, c, d).transpose();
+                    for i in 0..4 {
+                        columns.col(i).write_to_slice(&mut block.0[word + i][lane..]);
+                    }
                 }
+                block.0[12][lane..lane + 4]
+                    .copy_from_slice(&four.each_ref().map(|motion| motion.words()[12]));
             }
         }
         for row in whole_blocks * LANES..self.awake {
             self.set_motion(row, &motion_of(row));
+        }
+    }
+
+    /// Visits the awake rows whose verdict has this code, in order. It passes over the others a
+    /// block at a time.
+    #[inline]
+    pub fn for_each_with(&self, code: u8, mut visit: impl FnMut(usize)) {
+        let blocks = &self.verdicts.as_chunks::<LANES>().0[..self.awake.div_ceil(LANES)];
+        for (index, block) in blocks.iter().enumerate() {
+            let matches = block.map(|verdict| u8::from(verdict & verdict::CODE == code));
+            for_each_lane(u128::from_le_bytes(matches), index, self.awake, &mut visit);
+        }
+    }
+
+    /// Brings `counted` up to date, and lists the rows in which it changed.
+    pub fn recount_ready(&mut self, flipped: &mut Vec<u32>) {
+        let blocks = &self.verdicts.as_chunks::<LANES>().0[..self.awake.div_ceil(LANES)];
+        for (index, (block, counted)) in
+            blocks.iter().zip(self.counted.as_chunks_mut().0).enumerate()
+        {
+            let ready = block.map(|verdict| u8::from(verdict & verdict::CODE == verdict::READY));
+            let changes =
+                u128::from_le_bytes(ready) ^ u128::from_le_bytes(std::mem::replace(counted, ready));
+            for_each_lane(changes, index, self.awake, |row| flipped.push(row as u32));
         }
     }
 
@@ -100,6 +137,19 @@ impl Rows {
         self.handles.swap(a, b);
         self.gates.swap(a, b);
         self.verdicts.swap(a, b);
+        self.counted.swap(a, b);
         self.changed.insert(a.min(b) as u32);
+    }
+}
+
+/// Visits the rows below `end` of a block whose byte in `lanes` is one.
+#[inline]
+fn for_each_lane(mut lanes: u128, block: usize, end: usize, mut visit: impl FnMut(usize)) {
+    while lanes != 0 {
+        let row = block * LANES + lanes.trailing_zeros() as usize / 8;
+        if row < end {
+            visit(row);
+        }
+        lanes &= lanes - 1;
     }
 }

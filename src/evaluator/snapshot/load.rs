@@ -128,10 +128,16 @@ impl Evaluator {
         let mut this = Self::around(world, backend)?;
         this.phase = if saved.mid_step { Phase::Solving } else { Phase::Between };
         let mut was_grounded = vec![false; span];
+        let mut graces: Vec<_> =
+            saved.bodies.iter().filter_map(|body| Some((body.grace?, body.slot))).collect();
         for body in saved.bodies {
             let (slot, grounded) = (body.slot, body.was_grounded);
             this.load_body(body)?;
             was_grounded[slot as usize] = grounded;
+        }
+        graces.sort_unstable();
+        for (until, slot) in graces {
+            this.grant_grace(slot, until, u32::MAX);
         }
         let links: Vec<u32> = this.world.links.slots.used().collect();
         for (slot, link) in links.into_iter().zip(saved.links) {
@@ -234,9 +240,6 @@ impl Evaluator {
             (status == Checking, &mut self.checking),
         ];
         lists.into_iter().filter(|(belongs, _)| *belongs).for_each(|(_, list)| list.push(slot));
-        if let Some(until) = saved.grace {
-            self.grant_grace(slot, until);
-        }
         Ok(())
     }
 

@@ -111,7 +111,7 @@ impl Evaluator {
             locked_axes: body.locked_axes.0,
             applied: bodies.applied.get(&slot).copied(),
             credit: bodies.credit.get(&slot).copied(),
-            grace: bodies.grace.get(&slot).copied(),
+            grace: self.world.has(slot, flag::GRACED).then(|| bodies.grace[slot as usize]),
             can_sleep: body.can_sleep,
             profile: body.profile,
             limits: body.limits.iter().collect(),
