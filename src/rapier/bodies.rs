@@ -6,7 +6,7 @@ use rapier3d::prelude::{
 };
 
 use super::Adapter;
-use super::freezing::Record;
+use super::freezing::{Record, Wait};
 use super::holding::{Hold, OwnSleep};
 use super::motion::{Place, Tracker, kinematic_velocity};
 use super::slots::Slots;
@@ -26,8 +26,7 @@ pub(super) struct Tracked {
     pub hold: Hold,
     pub own: OwnSleep,
     pub tracker: Tracker,
-    /// While it is asleep but simulated: the next step, and the seconds before that.
-    pub waited: (u64, f32),
+    pub wait: Wait,
     pub record: Record,
     /// The step at which Rapier finds its contacts anew, although it has not moved.
     pub refreshed: u64,
@@ -234,7 +233,7 @@ impl Adapter {
             hold: Hold::Free,
             own,
             tracker: Tracker::new(rigid),
-            waited: (0, 0.0),
+            wait: Wait::new(0, place),
             record: Record::default(),
             refreshed: 0,
             born: self.step,

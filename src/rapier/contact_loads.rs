@@ -19,6 +19,11 @@ struct Point {
     friction: Vector,
 }
 
+/// The load of a contact at which nothing bears. Without a normal it takes up nothing either.
+pub(super) fn no_load() -> Load {
+    Load::new().with_force(Vector::ZERO)
+}
+
 /// At least one load, on the body of the first collider.
 pub(super) fn contact_loads(
     world: &PhysicsWorld,
@@ -45,8 +50,7 @@ pub(super) fn contact_loads(
         }
     }
     if loads.is_empty() {
-        // The two are near, but nothing bears. Without a normal the link takes up no load.
-        loads.push(Load::new().with_force(Vector::ZERO));
+        loads.push(no_load());
     }
     loads
 }

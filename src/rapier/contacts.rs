@@ -8,6 +8,7 @@ use rapier3d::prelude::{ColliderHandle, CollisionEventFlags, PhysicsWorld};
 use rustc_hash::FxHashMap;
 
 use super::Adapter;
+use super::contact_loads::no_load;
 use super::holding::Hold;
 use super::relay::{Change, types_meet};
 use crate::{BodyHandle, BodyKind, Error, Link, LinkHandle, LinkKind};
@@ -109,7 +110,16 @@ impl Adapter {
             return Ok(None);
         }
         let kind = if sensor { LinkKind::Sensor } else { LinkKind::Contact };
-        let link = Link::new(kind, a, b).with_closing_speed(closing_speed);
+        let mut link = Link::new(kind, a, b).with_closing_speed(closing_speed);
+        if key
+            .0
+            .iter()
+            .filter_map(|&side| self.parent_of(side))
+            .any(|body| self.bodies.is_frozen(body))
+        {
+            // Were it unknown at first, the evaluator would count its first load as balanced already.
+            link = link.with_load(no_load());
+        }
         let link = self.evaluator.add_link(&link, wake)?;
         if self.pairs.by_link.len() <= link.index() {
             self.pairs.by_link.resize(link.index() + 1, None);

@@ -9,9 +9,10 @@ use rapier3d::prelude::{PhysicsWorld, RigidBodyHandle};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Adapter;
+use super::motion::Place;
 use super::solve::Solve;
 use super::transitions::MixedIslands;
-use crate::{BodyHandle, Error, Wake};
+use crate::{BodyHandle, Error, Limit, Wake};
 
 /// An island's sleepers freeze together, once none has joined them for this many seconds. A pyramid
 /// of 2,870 boxes that froze box by box had 15,000 wakes in 600 steps, and never came to rest.
@@ -19,6 +20,10 @@ const QUIET: f32 = 0.5;
 
 /// They freeze anyway once the first has waited for this many seconds.
 const LONGEST_WAIT: f32 = 3.0;
+
+/// To freeze, a body must have kept within this share of its drift limit while it waited. The rest
+/// tests let a slow pendulum sleep a centimetre or two from where it would come to hang.
+const STILLNESS: f64 = 0.2;
 
 /// A body leans on simulated ones if they hold up this share of its weight. It is half of what the
 /// `default` preset's wake limit lets pass.
@@ -29,10 +34,36 @@ const LEANING: f32 = 0.04;
 const RELAPSE_STEPS: u64 = 60;
 const MOST_DOUBLINGS: u32 = 6;
 
+/// A sleeper's time in Rapier's solver, since it fell asleep or was last refused freezing.
+pub(super) struct Wait {
+    /// The step that would carry it on.
+    next_step: u64,
+    seconds: f32,
+    from: Place,
+}
+
+impl Wait {
+    pub fn new(next_step: u64, from: Place) -> Self {
+        Self { next_step, seconds: 0.0, from }
+    }
+
+    /// Counts a step. Returns the seconds so far: zero after a gap.
+    pub fn advance(&mut self, step: u64, dt: f32, place: Place) -> f32 {
+        if self.next_step == step {
+            self.seconds += dt;
+            self.next_step += 1;
+        } else {
+            *self = Self::new(step + 1, place);
+        }
+        self.seconds
+    }
+}
+
 /// How freezing has gone for one body.
 #[derive(Default)]
 pub(super) struct Record {
     frozen_at: u64,
+
     relapses: u32,
     /// It is not frozen before this step.
     not_before: u64,
@@ -70,7 +101,7 @@ impl Adapter {
     ) -> Result<(), Error> {
         let due_islands = self.due_islands(mixed, resting)?;
         let mut due = Vec::new();
-        for &Resting { body, handle, parked, .. } in resting {
+        for &Resting { body, handle, waited, parked } in resting {
             if !parked && self.follow_joints_of(world, body)? {
                 self.held.unsettled.push(body);
                 continue;
@@ -79,7 +110,7 @@ impl Adapter {
                 self.park(world, body);
                 self.forget_loads_of(world, body)?;
             }
-            if self.is_in(&due_islands, handle)? {
+            if waited >= QUIET && self.is_in(&due_islands, handle)? {
                 due.push(body);
             }
         }
@@ -89,16 +120,23 @@ impl Adapter {
 
         let chosen = self.choose(world, &mut solve, &due)?;
         due.retain(|body| chosen.contains(body));
+        let mut balanced = FxHashSet::default();
         // Loads are read before any type changes, since Rapier's rows depend on the masses.
         for &body in &due {
             self.follow_body(world, body, Default::default(), Wake::No)?;
-            self.report_loads_of(world, &mut solve, body, |other| chosen.contains(&other))?;
-        }
-        for body in due {
-            self.freeze(world, body);
+            self.report_loads_of(
+                world,
+                &mut solve,
+                body,
+                |other| chosen.contains(&other),
+                &mut balanced,
+            )?;
             if let Some(tracked) = self.bodies.get_mut(body) {
                 tracked.record.frozen_at = self.step;
             }
+        }
+        for body in due {
+            self.freeze(world, body);
         }
         Ok(())
     }
@@ -121,7 +159,7 @@ impl Adapter {
         Ok(waits.into_keys().collect())
     }
 
-    /// Those of `due` that can freeze, and that neither lean on a simulated body nor are tied to one.
+    /// Those of `due` that are still, can freeze, and neither lean on a simulated body nor are tied to one.
     fn choose(
         &mut self,
         world: &PhysicsWorld,
@@ -131,8 +169,15 @@ impl Adapter {
         let mut chosen = FxHashSet::default();
         for &body in due {
             let Some(tracked) = self.bodies.get_mut(body) else { continue };
-            tracked.waited.1 = 0.0;
-            if self.step >= tracked.record.not_before && Self::can_freeze(world, body) {
+            let place = tracked.tracker.place;
+            let wait = std::mem::replace(&mut tracked.wait, Wait::new(self.step, place));
+            let rules = self.evaluator.world.rules(tracked.handle.index);
+            let drift = rules.get(Limit::LinearDrift).min(rules.get(Limit::LinearSpeed));
+            let allowed = (STILLNESS * drift) as f32 * wait.seconds;
+            if place.distance(wait.from, rules.radius as f32) <= allowed
+                && self.step >= tracked.record.not_before
+                && Self::can_freeze(world, body)
+            {
                 chosen.insert(body);
             }
         }

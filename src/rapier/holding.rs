@@ -14,6 +14,7 @@ use rapier3d::prelude::{
 };
 
 use super::Adapter;
+use super::freezing::Wait;
 use crate::BodyKind;
 
 /// The delay and the thresholds of a body whose sleep the adapter decides.
@@ -124,7 +125,7 @@ impl Adapter {
             return;
         };
         if std::mem::replace(&mut tracked.hold, Hold::Parked) == Hold::Free {
-            tracked.waited = (self.step, 0.0);
+            tracked.wait = Wait::new(self.step, tracked.tracker.place);
         }
         if !rigid.is_soft_frame() {
             // Rapier keeps a body awake above this spin, whatever its thresholds.
@@ -211,8 +212,7 @@ impl Adapter {
         let (frozen_type, with_fixed) = if jointed {
             (RigidBodyType::Fixed, ActiveCollisionTypes::FIXED_FIXED)
         } else {
-            let with_fixed = ActiveCollisionTypes::KINEMATIC_FIXED;
-            (RigidBodyType::KinematicVelocityBased, with_fixed)
+            (RigidBodyType::KinematicVelocityBased, ActiveCollisionTypes::KINEMATIC_FIXED)
         };
         rigid.set_vels(RigidBodyVelocity::zero(), false);
         rigid.set_body_type(frozen_type, false);
@@ -223,8 +223,8 @@ impl Adapter {
         // Its contacts with the level, and the level's sensors, stay real.
         for index in 0..rigid.colliders().len() {
             let collider = world.bodies[body].colliders()[index];
-            let types = world.colliders[collider].active_collision_types();
-            if types.contains(ActiveCollisionTypes::DYNAMIC_FIXED) {
+            let own = world.colliders[collider].active_collision_types();
+            if own.contains(ActiveCollisionTypes::DYNAMIC_FIXED) {
                 self.set_added_types(world, collider, with_fixed);
             }
         }

@@ -6,9 +6,10 @@
 //! whole costs none of this.
 
 use rapier3d::prelude::{ImpulseJointHandle, PhysicsWorld, RigidBodyHandle, Vector};
+use rustc_hash::FxHashSet;
 
 use super::Adapter;
-use super::contact_loads::contact_loads;
+use super::contact_loads::{contact_loads, no_load};
 use super::contacts::PairKey;
 use super::holding::Hold;
 use super::joint_loads::{joint_load, lasting_load};
@@ -158,7 +159,9 @@ impl Adapter {
             }
         }
 
-        if bearing.other.and_then(|other| self.bodies.hold(other)) == Some(Hold::Parked) {
+        if let Some(waiting) =
+            bearing.other.filter(|&body| self.bodies.hold(body) == Some(Hold::Parked))
+        {
             // The evaluator checks no sleeper for a sleeper's sake, unless their link is edited.
             let link = self.evaluator.link(bearing.link)?;
             let rules = self.evaluator.world.rules(frozen.index);
@@ -172,17 +175,37 @@ impl Adapter {
                 return Ok(());
             }
             self.evaluator.edit_link(bearing.link, &link.with_load(load), true)?;
+            self.rebalance(world, waiting)?;
         }
         self.set_loads(bearing, &[load])
     }
 
-    /// Reports the loads of bodies that are about to freeze, for which `freezes` is true.
+    /// Has the evaluator take a waiting body to be in balance again, which it does whenever one of its
+    /// unknown loads becomes known. Rapier simulates the body, so only its motion should wake it.
+    fn rebalance(&mut self, world: &PhysicsWorld, body: RigidBodyHandle) -> Result<(), Error> {
+        for bearing in self.bearings(world, body) {
+            if !bearing.other.is_some_and(|other| self.bodies.is_frozen(other))
+                && self.evaluator.link(bearing.link)?.load() == Load::new()
+            {
+                self.evaluator.report_load(bearing.link, &no_load())?;
+                return self.evaluator.report_load(bearing.link, &Load::new());
+            }
+        }
+        Ok(())
+    }
+
+    /// Reports the loads of one of the bodies that are about to freeze, for which `freezes` is true.
+    ///
+    /// Rapier's lever arms are a little out of date, so its forces do not quite balance: by 0.08 m/s²
+    /// in a pyramid, enough to set all of it checking. Each body therefore gets one link of unknown
+    /// load, which the evaluator credits with the rest. `balanced` holds those that have one.
     pub(super) fn report_loads_of(
         &mut self,
         world: &PhysicsWorld,
         solve: &mut Solve,
         body: RigidBodyHandle,
         freezes: impl Fn(RigidBodyHandle) -> bool,
+        balanced: &mut FxHashSet<RigidBodyHandle>,
     ) -> Result<(), Error> {
         for bearing in self.bearings(world, body) {
             let both_freeze = bearing.other.is_some_and(&freezes);
@@ -198,6 +221,10 @@ impl Adapter {
                     && let Some(joint) = world.impulse_joints.get(joint)
                 {
                     loads[0] = lasting_load(&joint.data, loads[0]);
+                } else if balanced.insert(body)
+                    | bearing.other.is_some_and(|other| both_freeze && balanced.insert(other))
+                {
+                    loads.push(Load::new());
                 }
                 self.set_loads(bearing, &loads)?;
             } else {

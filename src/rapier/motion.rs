@@ -31,6 +31,12 @@ impl Place {
         Self { centre: body.center_of_mass(), rotation: *body.rotation() }
     }
 
+    /// About how far a point of a body of this radius is from where it was at `other`.
+    pub fn distance(self, other: Self, radius: f32) -> f32 {
+        let turn = self.rotation * other.rotation.conjugate();
+        self.centre.distance(other.centre).max(2.0 * turn.xyz().length() * radius)
+    }
+
     pub fn moving(self, velocity: Vector, spin: Vector) -> Motion {
         Motion {
             position: self.centre.to_array(),

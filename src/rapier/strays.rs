@@ -64,10 +64,8 @@ impl Adapter {
                 continue;
             }
             self.evaluator.report(tracked.handle, &motion)?;
-            let (step, waited) = tracked.waited;
             let dt = world.integration_parameters.dt;
-            let waited = if step == self.step { waited + dt } else { 0.0 };
-            tracked.waited = (self.step + 1, waited);
+            let waited = tracked.wait.advance(self.step, dt, tracked.tracker.place);
             let restarted = !rigid.activation().is_eligible_for_sleep();
             strays.push(Stray { body, restarted, waited, moved });
         }
