@@ -97,7 +97,7 @@ fn points(world: &PhysicsWorld, manifold: &ContactManifold, dt: f32, substep: f3
 
 /// Shares a manifold's friction at `centre`, and its twist about `axis`, among its points.
 ///
-/// Each gets a share in proportion to its push, which keeps it inside its own cone.
+/// Each gets a share in proportion to its push.
 fn share_friction(points: &mut [Point], centre: Vector, axis: Vector, twist: f32) {
     let Some(friction) = points.first().map(|point| point.friction) else {
         return;
@@ -117,4 +117,14 @@ fn share_friction(points: &mut [Point], centre: Vector, axis: Vector, twist: f32
     for point in points {
         point.friction = (friction / total + arm(point) * turning) * point.push;
     }
+}
+
+/// Trims a point's friction to its own cone, which Rapier's default model keeps only for the whole
+/// manifold. The evaluator would let the excess go, and pass the jolt on through a whole pile.
+pub(super) fn keep_in_cone(load: &mut Load) {
+    let (Some(force), Some(normal)) = (load.force(), load.normal()) else { return };
+    let (force, normal) = (Vector::from(force), Vector::from(normal));
+    let push = force.dot(normal).max(0.0);
+    let friction = force.reject_from_normalized(normal).clamp_length_max(push * load.friction());
+    *load = load.with_force(normal * push + friction);
 }

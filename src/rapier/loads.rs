@@ -9,7 +9,7 @@ use rapier3d::prelude::{ImpulseJointHandle, PhysicsWorld, RigidBodyHandle, Vecto
 use rustc_hash::FxHashSet;
 
 use super::Adapter;
-use super::contact_loads::{contact_loads, no_load};
+use super::contact_loads::{contact_loads, keep_in_cone, no_load};
 use super::contacts::PairKey;
 use super::holding::Hold;
 use super::joint_loads::{joint_load, lasting_load};
@@ -221,11 +221,7 @@ impl Adapter {
                     && let Some(joint) = world.impulse_joints.get(joint)
                 {
                     loads[0] = lasting_load(&joint.data, loads[0]);
-                } else if balanced.insert(body)
-                    | bearing.other.is_some_and(|other| both_freeze && balanced.insert(other))
-                {
-                    loads.push(Load::new());
-                }
+                } else { loads.iter_mut().for_each(keep_in_cone); if balanced.insert(body) | bearing.other.is_some_and(|other| both_freeze && balanced.insert(other)) { loads.push(Load::new()); } }
                 self.set_loads(bearing, &loads)?;
             } else {
                 self.set_loads(bearing, &[resultant(&loads)])?;

@@ -80,7 +80,10 @@ impl Tracker {
         Self { place: Place::of(body), velocity: body.linvel(), spin: body.angvel() }
     }
 
-    /// The motion since the last call.
+    /// The speed of the centre or of the turning surface, whichever is greater.
+pub fn speed(&self, radius: f32) -> f32 { self.velocity.length().max(self.spin.length() * radius) }
+
+/// The motion since the last call.
     pub fn advance(&mut self, body: &RigidBody, gauge: &Gauge) -> Motion {
         let (before, now, inv_dt) = (self.place, Place::of(body), gauge.inv_dt);
         self.place = now;
