@@ -15,12 +15,29 @@ impl Evaluator {
     /// Stores a link's load, and returns whether it changed.
     pub(super) fn store_load(&mut self, link: u32, load: &Load) -> bool {
         let record = self.world.links.records[link as usize];
-        if self.world.links.load(link).is_unknown(record.kind) && !load.is_unknown(record.kind) {
+        let was_unknown = self.world.links.load(link).is_unknown(record.kind);
+        let is_new_load = self.world.links.is_uncredited(link) && load.force != Some([0.0; 3]);
+        if was_unknown && !load.is_unknown(record.kind) && !is_new_load {
             self.due
                 .frozen
                 .extend(record.bodies.iter().filter(|&&slot| self.world.has(slot, flag::CREDITED)));
         }
         self.world.links.set_load(link, load)
+    }
+
+    /// A link that comes after a body's credit has no part in it: what it exerts is a change.
+    pub(super) fn note_uncredited(&mut self, link: u32, wake: Wake) {
+        let ends = self.world.links.records[link as usize].bodies;
+        let is_late = ends.iter().any(|&slot| self.world.has(slot, flag::CREDITED));
+        self.world.links.set_uncredited(link, is_late && wake != Wake::No);
+    }
+
+    /// A link of unknown force that goes may have been all that held the body up.
+    pub(super) fn lose_credit(&mut self, slot: u32, link: u32) {
+        if self.world.links.load(link).force.is_none() && !self.world.links.is_uncredited(link) {
+            self.world.bodies.credit.remove(&slot);
+            self.world.set_flag(slot, flag::CREDITED, false);
+        }
     }
 
     /// Credits what froze before an edit that may upset it. A host describes the links of bodies
@@ -79,5 +96,8 @@ impl Evaluator {
         let finite = credit.map(|vector| vector.map(|c| if c.is_finite() { c } else { 0.0 }));
         world.bodies.credit.insert(slot, finite);
         world.set_flag(slot, flag::CREDITED, true);
+        for index in 0..world.links.of(slot).len() {
+            world.links.set_uncredited(world.links.of(slot)[index].link(), false);
+        }
     }
 }

@@ -30,6 +30,7 @@ impl Evaluator {
         let record = LinkRecord { bodies, places: [0; 2], kind, driven, together, wake };
         self.world.links.insert(slot, record, role::IDLE);
         self.world.links.set_load(slot, &link.load);
+        self.note_uncredited(slot, wake);
         self.wire(slot);
         self.link_appeared(slot, wake, link.closing_speed);
         let handle = self.world.links.handle(slot);
@@ -263,6 +264,7 @@ impl Evaluator {
             let other_is_simulated =
                 matches!(self.world.status(other), Status::Awake | Status::Pending);
             if !is_joint && other_is_simulated && self.world.settings.is_frontier() {
+                self.lose_credit(end, link);
                 self.hold(end);
             } else if is_joint || self.world.status(end).is_sleeper() {
                 self.ask(

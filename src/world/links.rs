@@ -63,6 +63,8 @@ pub(crate) struct Links {
     loads: Vec<Load>,
     /// Whether the back end holds load that this link has taken up. Grows on demand too.
     taken: Vec<bool>,
+    /// Whether the link is newer than the credit of its bodies. Grows on demand too.
+    uncredited: Vec<bool>,
     /// Links whose load changed.
     pub reloaded: Dirty,
 }
@@ -100,6 +102,7 @@ impl Links {
         }
         self.set_load(link, &Load::new());
         self.set_taken(link, false);
+        self.set_uncredited(link, false);
         self.slots.release(link);
     }
 
@@ -147,11 +150,23 @@ impl Links {
     }
 
     pub fn set_taken(&mut self, link: u32, taken: bool) {
-        if taken && self.taken.len() <= link as usize {
-            self.taken.resize(link as usize + 1, false);
-        }
-        if let Some(flag) = self.taken.get_mut(link as usize) {
-            *flag = taken;
-        }
+        set_flag(&mut self.taken, link, taken);
+    }
+
+    pub fn is_uncredited(&self, link: u32) -> bool {
+        self.uncredited.get(link as usize) == Some(&true)
+    }
+
+    pub fn set_uncredited(&mut self, link: u32, uncredited: bool) {
+        set_flag(&mut self.uncredited, link, uncredited);
+    }
+}
+
+fn set_flag(flags: &mut Vec<bool>, link: u32, on: bool) {
+    if on && flags.len() <= link as usize {
+        flags.resize(link as usize + 1, false);
+    }
+    if let Some(flag) = flags.get_mut(link as usize) {
+        *flag = on;
     }
 }

@@ -174,3 +174,34 @@ fn switching_to_the_island_policy_leaves_no_body_checking() {
         });
     }
 }
+
+#[test]
+fn a_body_whose_support_creeps_away_is_not_left_floating() {
+    let known = resting([0.0, 1.0, 0.0], G, 1.0);
+    for load in [known, Load::new(), Load::new().with_normal([0.0, 1.0, 0.0])] {
+        everywhere(frontier(), |host| {
+            let (support, wall) = (host.grounded(insomniac()), host.ground());
+            let body = host.add(Body::dynamic().with_position([0.0, 1.5, 0.0]));
+            host.touch(body, wall);
+            let contact = host.join(Link::contact(body, support).with_load(load));
+            host.run(2 * DELAY);
+            host.remove_link(contact, true).unwrap();
+            host.run(5);
+            host.expect(State::Awake, &[body]);
+        });
+    }
+}
+
+#[test]
+fn a_passer_by_of_unknown_load_wakes_nothing() {
+    everywhere(frontier(), |host| {
+        let body = host.grounded(Body::dynamic());
+        host.settle();
+        let passer_by = host.grounded(insomniac());
+        let contact = host.touch(passer_by, body);
+        host.run(5);
+        host.remove_link(contact, true).unwrap();
+        host.run(DELAY);
+        assert_eq!(host.wakes_of(body), 0);
+    });
+}

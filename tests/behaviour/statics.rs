@@ -411,6 +411,19 @@ fn with_unknown_loads_only_changes_since_the_freeze_count() {
 }
 
 #[test]
+fn the_first_load_of_a_new_contact_is_not_credited_to_unknown_links() {
+    everywhere(frontier(), |host| {
+        let body = host.grounded(Body::dynamic());
+        host.settle();
+        let pusher = host.add(insomniac());
+        let hand = Hand { link: host.touch(body, pusher), point: Vec3::ZERO };
+        host.step();
+        hand.press(host, along_x(2.0 * WAKE), ZERO, 20);
+        assert_eq!(host.wakes_of(body), 1);
+    });
+}
+
+#[test]
 fn the_older_behaviour_judges_one_step_of_raw_forces() {
     for (switch, wakes) in [(ImprovedSleep::Enabled, 0), (ImprovedSleep::Disabled, 1)] {
         everywhere(frontier().with_improved_sleep(switch), |host| {

@@ -100,6 +100,7 @@ pub(super) struct SavedLink {
     /// No, weak, strong.
     pub wake: u8,
     pub has_taken: bool,
+    pub uncredited: bool,
     pub load: Option<Box<SavedLoad>>,
 }
 

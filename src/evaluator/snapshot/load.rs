@@ -261,6 +261,7 @@ impl Evaluator {
             self.world.links.set_load(slot, &load(*saved)?);
         }
         self.world.links.set_taken(slot, saved.has_taken);
+        self.world.links.set_uncredited(slot, saved.uncredited);
         self.wire(slot);
         Ok(())
     }

@@ -129,6 +129,7 @@ impl Evaluator {
             together: record.together,
             wake: record.wake as u8,
             has_taken: links.has_taken(link),
+            uncredited: links.is_uncredited(link),
             load: load(links.load(link)),
         }
     }
