@@ -133,7 +133,7 @@ impl Stage {
     pub fn add_body(&mut self, line: &Fields) -> Read<()> {
         let id = line.need("id", Field::id)?;
         if self.bodies.handle(&id).is_some() {
-            let message = format_args!(
+            let message = format!(
                 "body {} exists already; change it with `edit`, or use another id",
                 excerpt(id)
             );
