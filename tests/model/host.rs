@@ -20,6 +20,8 @@ pub struct RandomHost {
     pub profiles: Vec<ProfileHandle>,
     /// The handles that were removed last.
     pub stale: (Option<BodyHandle>, Option<LinkHandle>, Option<ProfileHandle>),
+    /// The body that was last edited or removed.
+    pub touched: Option<BodyHandle>,
     /// Between `begin_step` and `end_step`.
     pub solving: bool,
     /// Makes the back end that a snapshot is restored on. With none, no snapshot is taken.
@@ -41,6 +43,7 @@ impl RandomHost {
             links: Vec::new(),
             profiles: Vec::new(),
             stale: (None, None, None),
+            touched: None,
             solving: false,
             restore_on: None,
             size: pick(&mut random, &SIZES),
@@ -84,7 +87,7 @@ impl RandomHost {
         let dt =
             if self.one_in(30) { pick(&mut self.random, &[0.0, 1e-6, 3.0, 1e4]) } else { self.dt };
         // In the order of this host's list, so that the active set's order plays no part.
-        let mut solved = std::collections::HashMap::new();
+        let mut solved = rustc_hash::FxHashMap::default();
         for body in self.bodies.clone() {
             if self.evaluator.state(body)? == State::Awake {
                 solved.insert(body, self.solve(body, dt)?);
@@ -218,13 +221,14 @@ impl RandomHost {
             (self.bodies.swap_remove(self.random.usize(..self.bodies.len())), self.wake());
         self.evaluator.remove_body(body, wake)?;
         self.links.retain(|&link| self.evaluator.link(link).is_ok());
-        self.stale.0 = Some(body);
+        (self.stale.0, self.touched) = (Some(body), Some(body));
         Ok(())
     }
 
     fn change_body(&mut self) -> Result<(), Error> {
         let (handle, wake) = (pick(&mut self.random, &self.bodies), self.wake());
         let body = self.evaluator.body(handle)?;
+        self.touched = Some(handle);
         let (vector, rotation, push) =
             (self.vector(5.0), self.rotation(), self.near(&[Limit::ImpactSpeed]));
         let sound = bytemuck::cast::<_, [f32; 13]>(body.motion()).iter().all(|x| x.abs() < 1e18);

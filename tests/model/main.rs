@@ -73,8 +73,8 @@ fn agrees_with_the_reference(share: u64, backend: fn() -> Backend) {
                 let [expected, got] = hosts.each_ref().map(|host| model::outcome(&host.evaluator));
                 assert_eq!(expected, got, "operation {operation}");
                 model.check(&hosts[1].evaluator, hosts[1].solving, &mut seen);
-            } else {
-                model.follow(&hosts[1].evaluator);
+            } else if let Some(edited) = hosts[1].touched {
+                model.follow(&hosts[1].evaluator, edited);
             }
         }
     }

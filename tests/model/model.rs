@@ -1,9 +1,10 @@
 //! What must hold of any evaluator, worked out from its public API alone. The back ends share
 //! the code that keeps states and events, so comparing them would not find a fault there.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeMap;
 
 use islesleep::{BodyHandle, BodyKind, Counts, Evaluator, LinkKind, Policy, Reason, State, Totals};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What a host sees after a phase, by index, since handles differ between evaluators.
 #[derive(Debug, PartialEq)]
@@ -72,22 +73,19 @@ impl Coverage {
 /// Each dynamic body's state, as a host that only listens to events would have it.
 #[derive(Default)]
 pub struct Model {
-    states: HashMap<BodyHandle, State>,
-    /// The bodies that were removed or changed kind, whose older events no longer count.
-    retired: BTreeSet<BodyHandle>,
+    states: FxHashMap<BodyHandle, State>,
     heard: usize,
 }
 
 impl Model {
-    /// Takes note of bodies that stopped being dynamic.
-    pub fn follow(&mut self, evaluator: &Evaluator) {
-        let is_dynamic =
-            |body| evaluator.body(body).is_ok_and(|body| body.kind() == BodyKind::Dynamic);
-        self.retired.extend(self.states.keys().filter(|&&body| !is_dynamic(body)));
+    /// Forgets a body that an edit removed or made other than dynamic.
+    pub fn follow(&mut self, evaluator: &Evaluator, edited: BodyHandle) {
+        if !evaluator.body(edited).is_ok_and(|body| body.kind() == BodyKind::Dynamic) {
+            self.states.remove(&edited);
+        }
     }
 
     pub fn check(&mut self, evaluator: &Evaluator, solving: bool, seen: &mut Coverage) {
-        std::mem::take(&mut self.retired).iter().for_each(|body| _ = self.states.remove(body));
         for event in &evaluator.events()[self.heard..] {
             assert_ne!(event.from(), event.to());
             *seen.0.entry(event.reason()).or_default() += 1;
@@ -97,7 +95,7 @@ impl Model {
         }
         self.heard = if solving { evaluator.events().len() } else { 0 };
 
-        let mut sets = BTreeMap::<State, BTreeSet<BodyHandle>>::new();
+        let mut sets = BTreeMap::<State, FxHashSet<BodyHandle>>::new();
         for handle in evaluator.bodies() {
             let (body, state) = (evaluator.body(handle).unwrap(), evaluator.state(handle).unwrap());
             if body.kind() == BodyKind::Dynamic {
@@ -133,7 +131,7 @@ impl Model {
         let frontier = evaluator.settings().policy() == Policy::Frontier;
         assert!(frontier || evaluator.checking().is_empty());
         let state = |body| self.states.get(&body).copied().filter(|&state| state != State::Pending);
-        let (mut reached, mut islands) = (BTreeSet::new(), BTreeSet::new());
+        let (mut reached, mut islands) = (FxHashSet::default(), FxHashSet::default());
         for first in evaluator.bodies().filter(|&body| state(body).is_some()) {
             if !reached.insert(first) {
                 continue;
