@@ -174,8 +174,9 @@ impl Adapter {
             let rules = self.evaluator.world.rules(tracked.handle.index);
             let drift = rules.get(Limit::LinearDrift).min(rules.get(Limit::LinearSpeed));
             let (allowed, radius) = ((STILLNESS * drift) as f32, rules.radius as f32);
-// A swing can end where it began, but not without speed.
-if place.distance(wait.from, radius) <= allowed * wait.seconds && tracked.tracker.speed(radius) <= allowed
+            // A swing can end where it began, but not without speed.
+            if place.distance(wait.from, radius) <= allowed * wait.seconds
+                && tracked.tracker.speed(radius) <= allowed
                 && self.step >= tracked.record.not_before
                 && Self::can_freeze(world, body)
             {

@@ -221,7 +221,14 @@ impl Adapter {
                     && let Some(joint) = world.impulse_joints.get(joint)
                 {
                     loads[0] = lasting_load(&joint.data, loads[0]);
-                } else { loads.iter_mut().for_each(keep_in_cone); if balanced.insert(body) | bearing.other.is_some_and(|other| both_freeze && balanced.insert(other)) { loads.push(Load::new()); } }
+                } else {
+                    loads.iter_mut().for_each(keep_in_cone);
+                    if balanced.insert(body)
+                        | bearing.other.is_some_and(|other| both_freeze && balanced.insert(other))
+                    {
+                        loads.push(Load::new());
+                    }
+                }
                 self.set_loads(bearing, &loads)?;
             } else {
                 self.set_loads(bearing, &[resultant(&loads)])?;

@@ -81,9 +81,11 @@ impl Tracker {
     }
 
     /// The speed of the centre or of the turning surface, whichever is greater.
-pub fn speed(&self, radius: f32) -> f32 { self.velocity.length().max(self.spin.length() * radius) }
+    pub fn speed(&self, radius: f32) -> f32 {
+        self.velocity.length().max(self.spin.length() * radius)
+    }
 
-/// The motion since the last call.
+    /// The motion since the last call.
     pub fn advance(&mut self, body: &RigidBody, gauge: &Gauge) -> Motion {
         let (before, now, inv_dt) = (self.place, Place::of(body), gauge.inv_dt);
         self.place = now;

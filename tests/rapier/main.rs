@@ -1,0 +1,13 @@
+//! The Rapier adapter and the scenes, with Rapier solving.
+
+mod cases;
+mod disturbed;
+mod edits;
+mod engine_features;
+mod rig;
+#[expect(dead_code, unused_imports, reason = "the command line uses the rest")]
+#[path = "../../src/bin/islesleep/scenes/mod.rs"]
+mod scenes;
+mod settling;
+mod statics;
+mod traps;
