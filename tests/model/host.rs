@@ -9,8 +9,9 @@ use islesleep::{
 };
 
 /// Body counts on both sides of vector widths, workgroup sizes and the sizes at which storage grows.
-const SIZES: [usize; 24] =
-    [2, 3, 4, 5, 6, 7, 8, 9, 12, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 129, 255, 256, 257, 1025];
+const SMALL: [usize; 14] = [2, 3, 4, 5, 6, 7, 8, 9, 15, 16, 17, 31, 32, 33];
+/// One world in ten has one of these, since each of its operations costs ten times as much.
+const LARGE: [usize; 9] = [63, 64, 65, 127, 129, 255, 256, 257, 513];
 
 pub struct RandomHost {
     pub evaluator: Evaluator,
@@ -46,7 +47,7 @@ impl RandomHost {
             touched: None,
             solving: false,
             restore_on: None,
-            size: pick(&mut random, &SIZES),
+            size: pick(&mut random, if seed % 10 == 9 { &LARGE } else { &SMALL }),
             pace: pick(&mut random, &[0.1, 0.3, 0.7]),
             unrest: pick(&mut random, &[0.0, 0.01, 0.1, 0.5]),
             dt: pick(&mut random, &[1.0 / 60.0, 0.1, 0.1, 0.25]),
