@@ -1,6 +1,8 @@
 //! Snapshots go on as the original would have, on any back end, and damaged ones are refused.
 
-use islesleep::{Backend, Body, BodyHandle, Error, Evaluator, Limit, Link, Profile};
+use islesleep::{
+    Backend, Body, BodyHandle, Error, Evaluator, ImprovedSleep, Limit, Link, Profile, State,
+};
 
 use crate::backends;
 use crate::host::*;
@@ -109,5 +111,42 @@ fn damage_behind_a_right_checksum_is_refused_or_leaves_a_whole_evaluator() {
             let _ = evaluator.end_step(DT);
             Host::around(evaluator).run(2);
         }
+    }
+}
+
+/// The fixture is `trace-v1.jsonl` after step 24. Every later release must read it as it is.
+#[test]
+fn a_version_1_snapshot_goes_on_where_it_stopped() {
+    let [floor, _lift, base, top, fan, rider, slider, late] =
+        std::array::from_fn(|index| BodyHandle::from_bits(1 << 32 | index as u64));
+    for backend in backends::all() {
+        let mut host = Host::around(
+            Evaluator::restore(include_bytes!("../fixtures/snapshot-v1.bin"), backend).unwrap(),
+        );
+        assert_eq!((host.totals().steps, host.links().count(), host.island_count()), (24, 6, 4));
+        assert_eq!(
+            host.settings(),
+            frontier()
+                .with_gravity([0.0, -10.0, 0.0])
+                .with_limit(Limit::Delay, 0.25)
+                .with_improved_sleep(ImprovedSleep::Enabled)
+        );
+        let described = host.body(base).unwrap();
+        assert_eq!(
+            (described.mass(), described.force(), described.position()),
+            (2.5, [0.0, -1.0, 0.0], [0.0, 0.5, 0.0])
+        );
+        host.expect(State::Awake, &[top, fan, rider]);
+        host.expect(State::Checking, &[base]);
+        host.expect(State::Asleep, &[slider, late]);
+
+        // The rider's profile has a delay of 60 steps, and it has rested for two of them.
+        host.run(57);
+        host.expect(State::Awake, &[rider]);
+        host.step();
+        host.expect(State::Asleep, &[rider]);
+        host.remove_body(floor, true).unwrap();
+        host.step();
+        assert_eq!((host.wakes_of(slider), host.wakes_of(late)), (1, 0));
     }
 }
