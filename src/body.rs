@@ -49,6 +49,7 @@ impl Motion {
         Self { position: position.into(), ..Self::IDENTITY }
     }
 
+    #[inline]
     pub(crate) fn words(&self) -> &[f32; 13] {
         bytemuck::cast_ref(self)
     }

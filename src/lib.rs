@@ -1,4 +1,56 @@
 //! Decides which rigid bodies a physics engine may skip.
+//!
+//! The host engine finds contacts and solves. It describes its [bodies](Body) and the
+//! [links](Link) between them to an [`Evaluator`], simulates the active set, and reports the motion.
+//! When in doubt, a body stays awake.
+//!
+//! ```
+//! use islesleep::{Backend, Body, Evaluator, Link, Motion, Settings, State};
+//!
+//! let mut sleep = Evaluator::new(Settings::default(), Backend::cpu())?;
+//! let shelf = sleep.add_body(&Body::fixed())?;
+//! let vase = sleep.add_body(&Body::dynamic().with_position([0.0, 0.5, 0.0]))?;
+//! sleep.add_link(&Link::contact(vase, shelf), true)?;
+//!
+//! while !sleep.is_settled() {
+//!     sleep.begin_step()?;
+//!     // The host's solver goes here. This one finds that nothing moves.
+//!     let motions: Vec<Motion> =
+//!         sleep.active().iter().map(|_| Motion::at([0.0, 0.5, 0.0])).collect();
+//!     sleep.report_all(&motions)?;
+//!     sleep.end_step(1.0 / 60.0)?;
+//! }
+//! assert_eq!((sleep.state(vase)?, sleep.totals().steps), (State::Asleep, 30));
+//!
+//! sleep.remove_body(shelf, true)?;
+//! sleep.begin_step()?;
+//! assert_eq!(sleep.active(), [vase]);
+//! # Ok::<(), islesleep::Error>(())
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | choose limits, or another engine's rules | [`Settings`], [`Preset`], [`Profile`] |
+//! | let part of an island sleep | [`Policy::Frontier`], [`Load`] |
+//! | learn why a body is awake | [`Evaluator::explain`], [`Evaluator::survey`] |
+//! | roll back or save a game | [`Evaluator::snapshot`] |
+//! | use it with Rapier | the `rapier` module |
+//! | judge on the GPU, or in a solver's own buffers | the `gpu` module |
+//! | record or replay a simulation | the `trace` module |
+//!
+//! # Features
+//!
+//! All but `box3d` are on by default. With none, the crate has the `cpu` back end on one thread.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `parallel` | rayon threads for the `cpu` back end |
+//! | `gpu` | the `gpu` back end, on wgpu 30 or 31 |
+//! | `blocking` | `gpu`, and the calls that wait for it; leave it off in a browser |
+//! | `rapier` | the adapter for `rapier3d` |
+//! | `trace` | the recorder and the player |
+//! | `cli` | the `islesleep` program |
+//! | `box3d` | `cli`, with Box3D as a peer in `islesleep bench` |
 
 mod backend;
 mod body;
@@ -43,3 +95,7 @@ pub use settings::{ImprovedSleep, Policy, Settings};
 /// this one.
 #[cfg(feature = "gpu")]
 pub use wgpu;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -6,6 +6,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
+use fearless_simd::{i32x16, u32x16};
 
 use crate::error::HUGE;
 use crate::rest::exact::{FAR, NEAR, UNIT_RANGE};
@@ -25,7 +26,11 @@ const WITNESS: usize = 14;
 
 impl RestBlock {
     pub fn get(&self, lane: usize) -> RestState {
-        bytemuck::cast(self.0.each_ref().map(|column| column[lane]))
+        let mut words = [0; 15];
+        for (word, column) in words.iter_mut().zip(&self.0) {
+            *word = column[lane];
+        }
+        bytemuck::cast(words)
     }
 
     pub fn set(&mut self, lane: usize, state: RestState) {
@@ -36,6 +41,7 @@ impl RestBlock {
 }
 
 /// The [`Gate`]s of one block of rows, a column for each word.
+#[repr(C, align(64))]
 struct GateBlock {
     columns: [Column; 9],
     indices: [u32; LANES],
@@ -47,17 +53,30 @@ impl GateBlock {
         Self { columns: first.map(|word| [word; LANES]), indices: [0; LANES] }
     }
 
-    /// Neighbouring blocks mostly have the same gates, and then nothing is fetched.
+    /// Replaces the lanes whose gate differs from the last block's: the first few gates for all
+    /// their lanes at once, and any more a lane at a time.
     #[inline(always)]
-    fn fetch(&mut self, indices: &[u32; LANES], gates: &[Gate]) {
-        if self.indices.iter().zip(indices).fold(0, |all, (a, b)| all | (a ^ b)) == 0 {
-            return;
-        }
+    fn fetch<S: Simd>(&mut self, simd: S, indices: &[u32; LANES], gates: &[Gate]) {
+        let wanted = u32x16::from_slice(simd, indices);
+        let mut stale = wanted.simd_ne(u32x16::from_slice(simd, &self.indices)).to_bitmask();
         self.indices = *indices;
-        for (lane, &index) in indices.iter().enumerate() {
+        for round in 0.. {
+            let lane = stale.trailing_zeros() as usize;
+            let Some(&index) = indices.get(lane) else { break };
             let words: &[i32; 9] = bytemuck::cast_ref(&gates[index as usize]);
-            for (column, &word) in self.columns.iter_mut().zip(words) {
-                column[lane] = word;
+            if round < 3 {
+                let alike = wanted.simd_eq(index);
+                for (column, &word) in self.columns.iter_mut().zip(words) {
+                    alike
+                        .select(i32x16::splat(simd, word), i32x16::from_slice(simd, column))
+                        .store_slice(column);
+                }
+                stale &= !alike.to_bitmask();
+            } else {
+                for (column, &word) in self.columns.iter_mut().zip(words) {
+                    column[lane] = word;
+                }
+                stale &= stale - 1;
             }
         }
     }
@@ -78,7 +97,7 @@ pub(super) fn rest<S: Simd>(simd: S, run: Run<'_>, gates: &[Gate], step: &Step) 
     for ((motion, indices), (state, verdicts)) in
         inputs.zip(run.states.iter_mut().zip(run.verdicts))
     {
-        gate.fetch(indices, gates);
+        gate.fetch(simd, indices, gates);
         let mut wide = [0; LANES];
         for at in (0..LANES).step_by(S::i32s::LEN) {
             let lanes = Lanes { simd, at };

@@ -102,7 +102,7 @@ impl Partition {
     }
 
     /// A new island with no members, whose members-to-be are flagged as those of `like` are.
-    pub(super) fn open(&mut self, like: Option<u32>) -> u32 {
+    fn open(&mut self, like: Option<u32>) -> u32 {
         let told = like.is_some_and(|label| self.islands[label as usize].told);
         let label = self.free.pop().unwrap_or(self.islands.len() as u32);
         let island = Island {
@@ -136,7 +136,7 @@ impl Partition {
     }
 
     #[inline]
-    pub(super) fn insert(&mut self, slot: u32, label: u32) {
+    fn insert(&mut self, slot: u32, label: u32) {
         let island = &mut self.islands[label as usize];
         if island.size == 0 {
             island.head = slot;
@@ -152,27 +152,6 @@ impl Partition {
         }
         self.labels[slot as usize] = label;
         self.recount(label);
-    }
-
-    #[inline]
-    pub(super) fn extract(&mut self, slot: u32) {
-        let label = std::mem::replace(&mut self.labels[slot as usize], NONE);
-        let island = &mut self.islands[label as usize];
-        let [previous, next] = self.rings[slot as usize];
-        self.rings[previous as usize][1] = next;
-        self.rings[next as usize][0] = previous;
-        if island.head == slot {
-            island.head = next;
-        }
-        island.size -= 1;
-        for (bit, count) in island.counts.iter_mut().enumerate() {
-            *count -= u32::from(self.traits[slot as usize] >> bit & 1);
-        }
-        if island.size == 0 {
-            self.free.push(label);
-        } else {
-            self.recount(label);
-        }
     }
 
     #[inline]
@@ -224,14 +203,58 @@ impl Partition {
             std::mem::swap(&mut small, &mut large);
         }
         let told_alike = self.islands[small as usize].told == self.islands[large as usize].told;
-        for _ in 0..self.islands[small as usize].size {
-            let slot = self.islands[small as usize].head;
-            self.extract(slot);
-            self.insert(slot, large);
+        let Island { head, size, counts, .. } = self.islands[small as usize];
+        let mut slot = head;
+        for _ in 0..size {
+            self.labels[slot as usize] = large;
             if !told_alike {
                 self.unsure.push(slot);
             }
+            slot = self.rings[slot as usize][1];
         }
+        let island = &mut self.islands[large as usize];
+        island.size += size;
+        island.counts.iter_mut().zip(counts).for_each(|(count, more)| *count += more);
+        // Splice the two rings.
+        let [last, other_last] = [head, island.head].map(|head| self.rings[head as usize][0]);
+        self.rings[last as usize][1] = island.head;
+        self.rings[island.head as usize][0] = last;
+        self.rings[other_last as usize][1] = head;
+        self.rings[head as usize][0] = other_last;
+        self.islands[small as usize].size = 0;
+        self.free.push(small);
+        self.recount(large);
+    }
+
+    /// Moves some of an island's members, but not all, into a new island.
+    pub(super) fn split_off(&mut self, from: u32, members: &[u32]) -> u32 {
+        let label = self.open(Some(from));
+        let (mut counts, mut head) = ([0; 4], self.islands[from as usize].head);
+        let mut last = members[members.len() - 1];
+        for (index, &slot) in members.iter().enumerate() {
+            let following = *members.get(index + 1).unwrap_or(&members[0]);
+            let [previous, next] =
+                std::mem::replace(&mut self.rings[slot as usize], [last, following]);
+            self.rings[previous as usize][1] = next;
+            self.rings[next as usize][0] = previous;
+            if head == slot {
+                head = next;
+            }
+            self.labels[slot as usize] = label;
+            for (bit, count) in counts.iter_mut().enumerate() {
+                *count += u32::from(self.traits[slot as usize] >> bit & 1);
+            }
+            last = slot;
+        }
+        let size = members.len() as u32;
+        let new = &mut self.islands[label as usize];
+        (new.head, new.size, new.counts) = (members[0], size, counts);
+        let old = &mut self.islands[from as usize];
+        (old.head, old.size) = (head, old.size - size);
+        old.counts.iter_mut().zip(counts).for_each(|(count, gone)| *count -= gone);
+        self.recount(from);
+        self.recount(label);
+        label
     }
 }
 
@@ -266,7 +289,10 @@ impl Islands for Partition {
         self.split(world, &changes.cut);
         for &slot in &changes.left {
             if self.label(slot) != NONE && !world.status(slot).is_member() {
-                self.extract(slot);
+                // Its links were cut, so it is an island by itself.
+                let label = std::mem::replace(&mut self.labels[slot as usize], NONE);
+                self.islands[label as usize].size = 0;
+                self.free.push(label);
             }
         }
     }

@@ -66,8 +66,10 @@ impl Partition {
         complete.retain(|&label| {
             let island = &mut self.islands[label as usize];
             let listed = std::mem::take(&mut island.stirred);
-            let is_complete =
-                listed && island.counts[AWAKE] > 0 && island.counts[READY] == island.counts[AWAKE];
+            let is_complete = listed
+                && island.size > 0
+                && island.counts[AWAKE] > 0
+                && island.counts[READY] == island.counts[AWAKE];
             members += if is_complete { island.size as usize } else { 0 };
             is_complete
         });

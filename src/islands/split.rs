@@ -17,6 +17,8 @@ use crate::world::links::role;
 
 /// Cuts whose surroundings are fetched into the cache together.
 const LOOK_AHEAD: usize = 16;
+/// Fewer cuts than this are not worth counting by island first.
+const MANY_CUTS: usize = 64;
 
 enum Search {
     Met,
@@ -27,8 +29,20 @@ enum Search {
 
 impl Partition {
     pub(super) fn split(&mut self, world: &World, cuts: &[[u32; 2]]) {
+        // An island that lost a link for every other body is flooded without a search.
+        if cuts.len() >= MANY_CUTS {
+            for &[slot, _] in cuts {
+                self.charge(self.labels[slot as usize], 2);
+            }
+            for index in 0..self.used.len() {
+                let island = &self.islands[self.used[index] as usize];
+                if island.scratch >= island.size {
+                    self.flood(world, self.used[index]);
+                }
+            }
+        }
         for (index, &cut) in cuts.iter().enumerate() {
-            if index % LOOK_AHEAD == 0 {
+            if index % LOOK_AHEAD == 0 && !self.island(cut[0]).sealed {
                 self.warm(world, &cuts[index..cuts.len().min(index + LOOK_AHEAD)]);
             }
             let [a, b] = cut.map(|slot| self.heir(slot));
@@ -79,12 +93,8 @@ impl Partition {
             self.queues[side].push(start);
             self.marks[start as usize] = mark + side as u32;
         }
-        // An unsealed island's scratch counts the bodies that its searches have visited.
         let label = self.labels[starts[0] as usize];
         let island = self.islands[label as usize];
-        if island.scratch == 0 {
-            self.used.push(label);
-        }
         let budget = (island.size + 64).saturating_sub(island.scratch) as usize;
 
         let mut done = [0; 2];
@@ -114,19 +124,24 @@ impl Partition {
         };
         // A piece that comes off pays for its own search.
         let spent = if matches!(outcome, Search::RanOut(_)) { 1 } else { done[0] + done[1] };
-        let scratch = &mut self.islands[label as usize].scratch;
-        *scratch = scratch.saturating_add(spent as u32).min(island.size + 64);
+        self.charge(label, spent as u32);
         outcome
+    }
+
+    /// An unsealed island's scratch counts the bodies that its searches have visited.
+    fn charge(&mut self, label: u32, visits: u32) {
+        let island = &mut self.islands[label as usize];
+        if island.scratch == 0 {
+            self.used.push(label);
+        }
+        island.scratch = island.scratch.saturating_add(visits).min(island.size + 64);
     }
 
     /// Moves the bodies in a queue out of an island, into a sealed one.
     fn seal(&mut self, side: usize, from: u32, heir: u32) {
-        let label = self.open(Some(from));
-        for index in 0..self.queues[side].len() {
-            let slot = self.queues[side][index];
-            self.extract(slot);
-            self.insert(slot, label);
-        }
+        let piece = std::mem::take(&mut self.queues[side]);
+        let label = self.split_off(from, &piece);
+        self.queues[side] = piece;
         let island = &mut self.islands[label as usize];
         (island.sealed, island.scratch) = (true, heir);
         self.used.push(label);

@@ -100,7 +100,9 @@ impl Links {
                 moved.places[usize::from(moved.bodies[1] == slot)] = place;
             }
         }
-        self.set_load(link, &Load::new());
+        if let Some(load) = self.loads.get_mut(link as usize) {
+            *load = Load::new();
+        }
         self.set_taken(link, false);
         self.set_uncredited(link, false);
         self.slots.release(link);

@@ -56,7 +56,11 @@ impl Rows {
 
     #[inline]
     pub fn motion(&self, row: usize) -> Motion {
-        bytemuck::cast(self.motions[row / LANES].0.each_ref().map(|column| column[row % LANES]))
+        let mut words = [0.0; 13];
+        for (word, column) in words.iter_mut().zip(&self.motions[row / LANES].0) {
+            *word = column[row % LANES];
+        }
+        bytemuck::cast(words)
     }
 
     #[inline]
@@ -81,17 +85,19 @@ impl Rows {
         for (index, block) in self.motions[..whole_blocks].iter_mut().enumerate() {
             // Four rows of four words at a time, as a matrix that vector instructions transpose.
             for lane in (0..LANES).step_by(4) {
-                let four = [0, 1, 2, 3].map(|i| motion_of(index * LANES + lane + i));
+                let row = index * LANES + lane;
+                let four =
+                    [motion_of(row), motion_of(row + 1), motion_of(row + 2), motion_of(row + 3)];
                 for word in [0, 4, 8] {
-                    let [a, b, c, d] =
-                        four.each_ref().map(|motion| Vec4::from_slice(&motion.words()[word..]));
-                    let columns = Mat4::from_cols(a, b, c, d).transpose();
+                    let part = |i: usize| Vec4::from_slice(&four[i].words()[word..]);
+                    let columns = Mat4::from_cols(part(0), part(1), part(2), part(3)).transpose();
                     for i in 0..4 {
                         columns.col(i).write_to_slice(&mut block.0[word + i][lane..]);
                     }
                 }
-                block.0[12][lane..lane + 4]
-                    .copy_from_slice(&four.each_ref().map(|motion| motion.words()[12]));
+                for (last, motion) in block.0[12][lane..].iter_mut().zip(&four) {
+                    *last = motion.words()[12];
+                }
             }
         }
         for row in whole_blocks * LANES..self.awake {
@@ -105,8 +111,7 @@ impl Rows {
     pub fn for_each_with(&self, code: u8, mut visit: impl FnMut(usize)) {
         let blocks = &self.verdicts.as_chunks::<LANES>().0[..self.awake.div_ceil(LANES)];
         for (index, block) in blocks.iter().enumerate() {
-            let matches = block.map(|verdict| u8::from(verdict & verdict::CODE == code));
-            for_each_lane(u128::from_le_bytes(matches), index, self.awake, &mut visit);
+            for_each_lane(lanes_with(block, code), index, self.awake, &mut visit);
         }
     }
 
@@ -116,9 +121,9 @@ impl Rows {
         for (index, (block, counted)) in
             blocks.iter().zip(self.counted.as_chunks_mut().0).enumerate()
         {
-            let ready = block.map(|verdict| u8::from(verdict & verdict::CODE == verdict::READY));
+            let ready = lanes_with(block, verdict::READY);
             let changes =
-                u128::from_le_bytes(ready) ^ u128::from_le_bytes(std::mem::replace(counted, ready));
+                ready ^ u128::from_le_bytes(std::mem::replace(counted, ready.to_le_bytes()));
             for_each_lane(changes, index, self.awake, |row| flipped.push(row as u32));
         }
     }
@@ -152,4 +157,14 @@ fn for_each_lane(mut lanes: u128, block: usize, end: usize, mut visit: impl FnMu
         }
         lanes &= lanes - 1;
     }
+}
+
+/// A byte for each lane: one if its verdict has this code.
+#[inline]
+fn lanes_with(verdicts: &[u8; LANES], code: u8) -> u128 {
+    const { assert!(verdict::CODE == 7) };
+    const ONES: u128 = u128::MAX / 255;
+    // Adding seven carries into the fourth bit of every byte that differs.
+    let differences = u128::from_le_bytes(*verdicts) & (ONES * 7) ^ (ONES * u128::from(code));
+    !(differences + ONES * 7) >> 3 & ONES
 }
