@@ -46,6 +46,8 @@ fn rest(slot: u32, motion: Motion, gate: Gate) -> u32 {
     // Moving bodies never read their anchors.
     if failure.test == 0u {
         note(&failure, DRIFT, drift(slot, motion.position, gate.drift), gate.drift);
+    }
+    if failure.test == 0u {
         note(&failure, TURN, turn(slot, motion.rotation, gate.turn), gate.turn);
     }
     note(&failure, ACCELERATION, lag(slot, FILTER, motion.velocity, gate.acceleration), gate.acceleration);
