@@ -1,9 +1,9 @@
 //! The loads that the adapter reads from Rapier, against worked statics.
 
-use islesleep::Policy;
+use islesleep::{Body, FreeAxes, Link, Load, Policy, State};
 use rapier3d::prelude::*;
 
-use crate::rig::{GRAVITY, Rig, assert_near, cube, dynamic};
+use crate::rig::{GRAVITY, Rig, assert_near, cube, dynamic, evaluator, settings};
 
 /// The force on `body` from its links to `from`, and their torque about `about`.
 fn load(rig: &Rig, body: RigidBodyHandle, from: RigidBodyHandle, about: Vector) -> [Vector; 2] {
@@ -170,4 +170,25 @@ fn a_lever_shares_its_load_between_pivot_and_prop() {
         let [force, _] = load(&rig, beam, support, Vector::ZERO);
         assert!((force.y - share * GRAVITY).abs() < 0.02 * share * GRAVITY, "{force}");
     }
+}
+
+#[test]
+fn a_planks_hinges_can_hold_150_times_its_weight() {
+    let mut sleep = evaluator(settings(Policy::Frontier));
+    let plank = Body::dynamic().with_mass(10.0).with_radius(1.02).with_inertia([3.34, 3.44, 0.116]);
+    let [pier, plank, walker] = [Body::fixed(), plank, Body::dynamic().with_can_sleep(false)]
+        .map(|body| sleep.add_body(&body).unwrap());
+    for side in [-1.0, 1.0] {
+        let hinge = Load::new().with_point([0.2 * side, 0.0, 0.0]);
+        let hinge = hinge.with_force([15_000.0 * side, 5.0 * GRAVITY, 0.0]);
+        let hinge = hinge.with_free_angular(FreeAxes::Along([0.0, 0.0, 1.0]));
+        sleep.add_link(&Link::joint(plank, pier).with_load(hinge), true).unwrap();
+    }
+    let touch = Load::new().with_force([0.0; 3]);
+    sleep.add_link(&Link::contact(plank, walker).with_load(touch), true).unwrap();
+    for _ in 0..120 {
+        sleep.begin_step().unwrap();
+        sleep.end_step(1.0 / 60.0).unwrap();
+    }
+    assert_eq!((sleep.state(plank).unwrap(), sleep.totals().wakes), (State::Checking, 0));
 }

@@ -173,7 +173,7 @@ struct Tally {
 
 impl Tally {
     fn count(&mut self, simulation: &Simulation) {
-        let (wakes_before, sleeps_before) = (self.wakes, self.sleeps);
+        let wakes_before = self.wakes;
         let bodies = simulation.dynamic_bodies();
         if let Some(evaluator) = simulation.evaluator() {
             let totals = evaluator.totals();
@@ -187,9 +187,8 @@ impl Tally {
                 *was_asleep = asleep;
             }
         }
-        // A body that fell asleep at the end of this step was still simulated in it.
         let census = Staged::new(simulation).census();
-        let simulated = census.awake as u64 + (self.sleeps - sleeps_before);
+        let simulated = simulation.simulated() as u64;
         self.body_steps += bodies.len() as u64;
         self.skipped += (bodies.len() as u64).saturating_sub(simulated);
 

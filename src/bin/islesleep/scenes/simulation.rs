@@ -150,10 +150,12 @@ impl Simulation {
     pub fn awake(&self) -> usize {
         match self.evaluator() {
             Some(evaluator) => evaluator.counts().awake,
-            None => {
-                let active = self.world().active_bodies();
-                active.filter(|(_, body)| body.is_dynamic()).count()
-            }
+            None => self.simulated(),
         }
+    }
+
+    /// How many dynamic bodies Rapier simulates. That includes sleepers which wait to be frozen.
+    pub fn simulated(&self) -> usize {
+        self.world().active_bodies().filter(|(_, body)| body.is_dynamic()).count()
     }
 }
