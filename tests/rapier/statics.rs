@@ -185,7 +185,9 @@ fn a_planks_hinges_can_hold_150_times_its_weight() {
         sleep.add_link(&Link::joint(plank, pier).with_load(hinge), true).unwrap();
     }
     let touch = Load::new().with_force([0.0; 3]);
-    sleep.add_link(&Link::contact(plank, walker).with_load(touch), true).unwrap();
+    for _corner in 0..4 {
+        sleep.add_link(&Link::contact(plank, walker).with_load(touch), true).unwrap();
+    }
     for _ in 0..120 {
         sleep.begin_step().unwrap();
         sleep.end_step(1.0 / 60.0).unwrap();
