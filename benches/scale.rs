@@ -38,7 +38,7 @@ fn default_device() -> Outcome<Gpu> {
 /// Steps with every body awake and moving, so that memory is at its steady most. Returns the bytes
 /// on the device.
 fn steady(sleep: &mut Evaluator) -> Outcome<f64> {
-    for _ in 0..20 {
+    for _ in 0..6 {
         sleep.begin_step()?;
         let residue = sleep.totals().steps as f32 * 1e-6;
         sleep.report_all(&vec![
@@ -53,7 +53,7 @@ fn steady(sleep: &mut Evaluator) -> Outcome<f64> {
 /// Lets the pile sleep around a few restless bodies, and then around none.
 fn settle(sleep: &mut Evaluator, bodies: &[BodyHandle]) -> Outcome<f64> {
     let mut device_bytes = 0;
-    for step in 0..8 {
+    for step in 0..6 {
         sleep.begin_step()?;
         for &body in bodies.iter().step_by(bodies.len() / 9) {
             sleep.report(body, &Motion::at([step.min(3) as f32; 3]))?;

@@ -20,8 +20,10 @@ pub(super) const PARAMS_SIZE: usize = 112;
 const PARAMS_PER_BUFFER: usize = 128;
 /// Uploads go through buffers of at most this many bytes.
 const LARGEST_UPLOAD: u64 = 32 << 20;
-/// A bind group or an upload buffer is dropped after this many rounds without use.
-const PATIENCE: u64 = 16;
+/// The smallest upload buffer, which is kept for good.
+const SMALLEST_UPLOAD: u64 = 1 << 16;
+/// A bind group or a larger upload buffer is dropped after this many rounds without use.
+const PATIENCE: u64 = 4;
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -139,7 +141,9 @@ impl Commands {
         self.round += 1;
         self.params_used = 0;
         let round = self.round;
-        self.uploads.retain(|upload| upload.last_round + PATIENCE > round);
+        self.uploads.retain(|upload| {
+            upload.buffer.size() <= SMALLEST_UPLOAD || upload.last_round + PATIENCE > round
+        });
         self.uploads.iter_mut().for_each(|upload| upload.used = 0);
         self.groups.retain(|_, (_, last_round)| *last_round + PATIENCE > round);
     }
@@ -215,7 +219,7 @@ impl Commands {
                 None => {
                     let buffer = self.buffer(
                         "islesleep upload",
-                        self.roomy(size.max(1 << 16)),
+                        self.roomy(size.max(SMALLEST_UPLOAD)),
                         Usage::STORAGE | Usage::COPY_DST,
                     )?;
                     self.uploads.push(Upload { buffer, used: 0, last_round: 0 });
