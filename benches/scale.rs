@@ -56,9 +56,12 @@ fn settle(sleep: &mut Evaluator, bodies: &[BodyHandle]) -> Outcome<f64> {
     for step in 0..6 {
         sleep.begin_step()?;
         for &body in bodies.iter().step_by(bodies.len() / 9) {
-            sleep.report(body, &Motion::at([step.min(3) as f32; 3]))?;
+            sleep.report(body, &Motion::at([(step + 1).min(3) as f32; 3]))?;
         }
         sleep.end_step(0.6)?;
+        if step == 2 && sleep.counts().awake == 0 {
+            return Err("the restless bodies fell asleep".into());
+        }
         device_bytes = device_bytes.max(sleep.traffic().device_bytes);
     }
     Ok(device_bytes as f64)

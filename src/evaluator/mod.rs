@@ -31,6 +31,7 @@ use crate::handle::next_first_generation;
 use crate::islands::{Ask, Changes, Islands, Woken, trim};
 use crate::rest::Seed;
 use crate::world::World;
+use crate::world::rows::LANES;
 use crate::{
     Backend, BodyHandle, Error, Event, LinkHandle, ProfileHandle, Result, Settings, Totals,
 };
@@ -177,8 +178,11 @@ impl Evaluator {
         }
         let world = &mut self.world;
         room(&mut world.rows.handles, bodies);
-        room(&mut world.rows.motions, bodies.div_ceil(crate::world::rows::LANES));
-        room(&mut world.rows.gates, bodies.next_multiple_of(crate::world::rows::LANES));
+        let padded = bodies.next_multiple_of(LANES);
+        room(&mut world.rows.motions, padded / LANES);
+        room(&mut world.rows.gates, padded);
+        room(&mut world.rows.verdicts, padded);
+        room(&mut world.rows.counted, padded);
         room(&mut world.bodies.slots.generations, bodies);
         room(&mut world.bodies.core, bodies);
         room(&mut world.bodies.mass, bodies);

@@ -1,4 +1,4 @@
-//! The library's recorder. `tests/model` checks that random sessions replay exactly.
+//! The library's recorder. `tests/model` checks that random runs replay exactly.
 
 use std::io::{self, Write};
 
