@@ -195,8 +195,6 @@ impl Body {
         gravity_scale, with_gravity_scale: f32;
         /// The ways in which the body cannot move.
         locked_axes, with_locked_axes: LockedAxes;
-        /// The shared profile whose limits replace the world's.
-        profile, with_profile: Option<ProfileHandle>;
         /// Limits for this body alone. They replace those of its profile and the world.
         limits, with_limits: Profile;
         /// Whether the body starts asleep. Only adding reads this, and only if the body may sleep.
@@ -234,6 +232,18 @@ impl Body {
     #[must_use]
     pub fn with_inertia(mut self, inertia: impl Into<[f32; 3]>) -> Self {
         self.inertia = Some(inertia.into());
+        self
+    }
+
+    /// The shared profile whose limits replace the world's.
+    pub fn profile(&self) -> Option<ProfileHandle> {
+        self.profile
+    }
+
+    /// Sets [`profile`](Self::profile).
+    #[must_use]
+    pub fn with_profile(mut self, profile: impl Into<Option<ProfileHandle>>) -> Self {
+        self.profile = profile.into();
         self
     }
 

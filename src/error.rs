@@ -98,7 +98,7 @@ pub enum GpuError {
     Timeout(std::time::Duration),
     /// The device was lost or destroyed, or refused our commands.
     #[error(
-        "the GPU device is lost ({0}); move to the cpu back end or a new device with set_backend"
+        "the GPU or its timers are lost ({0}); go on with set_backend, on the CPU or a working device"
     )]
     Lost(String),
     /// A buffer of the host cannot be used as described.

@@ -99,3 +99,7 @@ pub use wgpu;
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+/// The version of Rapier that the [adapter](rapier::Adapter) is built on.
+#[cfg(feature = "rapier")]
+pub use rapier3d;

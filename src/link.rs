@@ -20,6 +20,7 @@ named_enum! {
 
 /// The directions, in world space, in which a joint gives way.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub enum FreeAxes {
     /// It holds in every direction.
     #[default]

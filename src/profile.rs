@@ -21,9 +21,11 @@ named_enum! {
         AngularSpeed = "angular_speed",
         /// Replaces `AngularSpeed` for a body of radius zero, if set.
         PointAngularSpeed = "point_angular_speed",
-        /// Change of position over the delay, for each second. `LinearSpeed` unless set.
+        /// Change of position over the delay, for each second. It follows `LinearSpeed` unless
+        /// you or the preset set it.
         LinearDrift = "linear_drift",
-        /// Change of orientation over the delay, for each second. `RotationalSpeed` unless set.
+        /// Change of orientation over the delay, for each second. It follows `RotationalSpeed`
+        /// unless you or the preset set it.
         RotationalDrift = "rotational_drift",
         /// The smoothed acceleration of a resting body's centre of mass.
         LinearAcceleration = "linear_acceleration",

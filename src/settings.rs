@@ -21,6 +21,7 @@ named_enum! {
 named_enum! {
     /// A switch for comparing a mechanism under older and improved rules.
     #[derive(Default)]
+    #[non_exhaustive]
     ImprovedSleep, "improved_sleep value" {
         /// Means `Enabled`.
         #[default]

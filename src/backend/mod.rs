@@ -99,7 +99,7 @@ pub struct Traffic {
     pub upload_bytes: u64,
     /// Bytes read from it.
     pub readback_bytes: u64,
-    /// Submissions that the evaluator made itself. A resident feed makes none.
+    /// Submissions that the evaluator made itself. A resident feed makes none in a step.
     pub submits: u32,
     /// Buffers and bind groups created.
     pub allocations: u32,

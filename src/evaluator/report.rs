@@ -12,6 +12,9 @@ impl Evaluator {
     /// value that is not finite, or a rotation that is not a unit quaternion, is no error: the
     /// body is kept awake and listed by [`invalid_bodies`](Self::invalid_bodies).
     ///
+    /// Under a resident feed the kernels read the host's buffers, and for a dynamic body this only
+    /// sets what [`motion`](Self::motion) and a snapshot give.
+    ///
     /// # Errors
     /// If the handle is stale.
     #[inline]
@@ -115,7 +118,7 @@ impl Evaluator {
     ///
     /// `frontier` reads only the links of sleepers. So it is enough to report the links between
     /// awake and [`checking`](Self::checking) bodies before [`end_step`](Self::end_step), and the
-    /// links of the bodies that it froze just after it.
+    /// links of each body whose event says that it [slept](crate::Event::slept) just after it.
     ///
     /// # Errors
     /// If the handle is stale, or the friction or a free axis is invalid.

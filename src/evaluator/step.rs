@@ -51,6 +51,8 @@ impl Evaluator {
     /// The phase after the solver: judges a step of `dt` seconds from what was
     /// [reported](Self::report), and returns the transitions. On a GPU it waits for the verdicts.
     ///
+    /// [`events`](Self::events) has those of both phases.
+    ///
     /// # Errors
     /// If no step has begun, `dt` is negative or not finite, or the GPU fails. The step has then
     /// not ended: after a GPU fault, [`set_backend`](Self::set_backend) and call this again.

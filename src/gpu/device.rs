@@ -122,7 +122,7 @@ impl Gpu {
     }
 
     /// Uses the host's device. Its error and device-lost handlers are left alone, and wgpu's
-    /// default limits are enough for a world of any size.
+    /// default limits are enough for tens of millions of bodies.
     ///
     /// # Errors
     /// If the device's limits are too low for the kernels.

@@ -190,14 +190,28 @@ impl Adapter {
         self.end_step(world, &strays)
     }
 
-    /// Gives the world back to Rapier's own sleep, and returns the evaluator.
+    /// Gives the world back to Rapier's own sleep, and returns the evaluator without the world's
+    /// bodies, ready for another adapter.
     ///
     /// Frozen bodies become dynamic again, and every setting that the adapter changed gets your
     /// value back. Do this before you serialize the world.
     pub fn release(mut self, world: &mut PhysicsWorld) -> Evaluator {
         self.release_bodies(world);
         self.release_colliders(world);
+        for body in self.evaluator.bodies().collect::<Vec<_>>() {
+            // This fails only while verdicts are on their way, and the adapter waits for those.
+            let _ = self.evaluator.remove_body(body, false);
+        }
         self.evaluator
+    }
+
+    /// Says why a body is in its state; `None` where [`handle`](Self::handle) gives that.
+    ///
+    /// # Errors
+    ///
+    /// If the back end is a GPU that cannot be read.
+    pub fn explain(&self, body: RigidBodyHandle) -> Result<Option<crate::Explanation>, Error> {
+        self.handle(body).map(|body| self.evaluator.explain(body)).transpose()
     }
 
     /// The evaluator, for its counts, events and explanations.
@@ -207,7 +221,8 @@ impl Adapter {
 
     /// The evaluator, to change settings, profiles or the back end, or to wake bodies.
     ///
-    /// Leave adding and removing bodies and links, and both phases of the step, to the adapter.
+    /// Leave adding and removing bodies and links, and both phases of the step, to the adapter. A
+    /// profile or limits that you give a body with `edit_body` stay with it.
     pub fn evaluator_mut(&mut self) -> &mut Evaluator {
         &mut self.evaluator
     }

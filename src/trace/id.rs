@@ -34,6 +34,14 @@ impl Id {
         }
     }
 
+    /// The value of an id that is a number.
+    pub fn as_number(&self) -> Option<i128> {
+        match self.0 {
+            Repr::Text(_) => None,
+            Repr::Number(number) => Some(number),
+        }
+    }
+
     pub(super) fn from_json(value: &Value) -> Option<Self> {
         match value {
             Value::String(text) => Some(text.as_str().into()),
@@ -67,6 +75,13 @@ impl From<&str> for Id {
 impl From<i128> for Id {
     fn from(number: i128) -> Self {
         Self(Repr::Number(number))
+    }
+}
+
+/// The id that a recording gives the body.
+impl From<crate::BodyHandle> for Id {
+    fn from(body: crate::BodyHandle) -> Self {
+        Self(Repr::Number(body.index.into()))
     }
 }
 

@@ -7,7 +7,7 @@ use super::lines::Lines;
 use super::ops::{self, Action};
 use super::stage::{Stage, refused};
 use super::{Id, Stray, TraceError, VERSION, describe};
-use crate::builder::properties;
+
 use crate::{Backend, BodyHandle, Evaluator, ImprovedSleep, Policy, Preset, Settings};
 
 /// Settings that take the place of a trace's own, to see how it fares under other rules.
@@ -24,13 +24,22 @@ impl Overrides {
         Self::default()
     }
 
-    properties! {
-        /// Replaces the trace's preset. Limits and switches that the trace sets by name still apply.
-        preset, with_preset: Option<Preset>;
-        /// Replaces the trace's policy.
-        policy, with_policy: Option<Policy>;
-        /// Replaces the trace's `improved_sleep`.
-        improved_sleep, with_improved_sleep: Option<ImprovedSleep>;
+    /// Replaces the trace's preset. Limits and switches that the trace sets by name still apply.
+    #[must_use]
+    pub fn with_preset(self, preset: impl Into<Option<Preset>>) -> Self {
+        Self { preset: preset.into(), ..self }
+    }
+
+    /// Replaces the trace's policy.
+    #[must_use]
+    pub fn with_policy(self, policy: impl Into<Option<Policy>>) -> Self {
+        Self { policy: policy.into(), ..self }
+    }
+
+    /// Replaces the trace's `improved_sleep`.
+    #[must_use]
+    pub fn with_improved_sleep(self, switch: impl Into<Option<ImprovedSleep>>) -> Self {
+        Self { improved_sleep: switch.into(), ..self }
     }
 
     /// The settings after a `world` or `settings` line.

@@ -100,10 +100,13 @@ impl Evaluator {
                 recorder.output.take()
             });
         let Some(output) = output else {
-            let remedy = "call record first, and ask for the type of writer that it was given";
-            return Err(TraceError::evaluator(Error::OutOfOrder {
-                call: "finish_recording",
-                remedy,
+            let call = "finish_recording";
+            return Err(TraceError::evaluator(match self.observer {
+                None => Error::OutOfOrder { call, remedy: "call record first" },
+                Some(_) => Error::Unsupported {
+                    what: "finish_recording was asked for another type of writer than record took",
+                    remedy: "name that type",
+                },
             }));
         };
         self.observer = None;

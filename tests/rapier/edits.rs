@@ -313,6 +313,19 @@ fn a_running_world_is_taken_over_and_given_back() {
 }
 
 #[test]
+fn a_released_evaluator_serves_a_new_adapter_without_doubling_the_bodies() {
+    let mut rig = Rig::new(Policy::Frontier);
+    let stack: [_; 3] = rig.frozen_stack();
+    let before = rig.sleep.evaluator().counts().total();
+    let idle = Rig::new(Policy::Island).sleep;
+    let evaluator = std::mem::replace(&mut rig.sleep, idle).release(&mut rig.world);
+    rig.sleep = islesleep::rapier::Adapter::new(evaluator);
+    rig.run(1);
+    assert_eq!(rig.sleep.evaluator().counts().total(), before);
+    assert_eq!(rig.sleep.explain(stack[0]).unwrap().unwrap().state, islesleep::State::Awake);
+}
+
+#[test]
 fn switching_the_policy_or_sleep_itself_thaws_everything() {
     let frontier = settings(Policy::Frontier);
     for new in [settings(Policy::Island), frontier.with_sleep_enabled(false)] {

@@ -117,7 +117,8 @@ impl fmt::Display for Opened {
 /// Each is `None` when not given, since the commands differ in their defaults.
 #[derive(clap::Args)]
 pub struct RuleOptions {
-    /// Whether islands sleep whole, or part of one may [default: frontier, or a trace's own]
+    /// Whether islands sleep whole, or part of one may [default: frontier; for replay, the
+    /// trace's own, else island]
     #[arg(long, ignore_case = true, value_parser = one_of(Policy::ALL, Policy::name))]
     pub policy: Option<Policy>,
     /// Whose limits and switches to use [default: default, or a trace's own]
