@@ -61,8 +61,18 @@ fn rapier(bodies: usize) -> anyhow::Result<Peer> {
     }))
 }
 
+/// On one thread, Box3D's solver aborts past about 260,000 awake bodies. The stacks do not touch, so
+/// a larger scene is dealt out to several worlds, and their times are added.
 #[cfg(feature = "box3d")]
 fn box3d(bodies: usize) -> anyhow::Result<Peer> {
+    const PER_WORLD: usize = 200_000;
+    let sizes = (0..bodies).step_by(PER_WORLD).map(|first| PER_WORLD.min(bodies - first));
+    let mut worlds = sizes.map(box3d_world).collect::<anyhow::Result<Vec<_>>>()?;
+    Ok(Box::new(move || worlds.iter_mut().map(|world| world()).sum()))
+}
+
+#[cfg(feature = "box3d")]
+fn box3d_world(bodies: usize) -> anyhow::Result<Peer> {
     use boxddd::prelude::{BodyType, BoxHull, Foundation, Vec3};
     let positions = scene(bodies)?.positions();
     let foundation = Foundation::initialize_default()?;
