@@ -269,3 +269,44 @@ impl Islands for VerifiedIslands {
         self.difference.take()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::islands::Partition;
+    use crate::{Backend, Body, Evaluator, Link, Settings};
+
+    #[test]
+    fn a_wrong_verdict_is_named_by_step_body_and_test() {
+        let mut sleep = Evaluator::new(Settings::default(), Backend::cpu()).unwrap();
+        sleep.add_body(&Body::dynamic()).unwrap();
+        let strayed = sleep.add_body(&Body::dynamic().with_position([5.0; 3])).unwrap();
+        sleep.begin_step().unwrap();
+        sleep.end_step(0.01).unwrap();
+        // This reference has missed the second body's anchor, so it alone sees that body drift.
+        let tested = sleep.kernels;
+        let mut oracle = ReferenceKernels::default();
+        oracle.seed(&sleep.world, &[(0, Seed::Restart)]);
+        sleep.kernels = Box::new(VerifiedKernels { tested, oracle, expected: Vec::new() });
+
+        sleep.begin_step().unwrap();
+        let error = sleep.end_step(0.01).unwrap_err();
+        assert!(
+            matches!(error, Error::Diverged { step: 2, body, test: "linear drift", .. } if body == strayed),
+            "{error}"
+        );
+    }
+
+    #[test]
+    fn wrong_islands_are_named_by_body() {
+        let mut sleep = Evaluator::new(Settings::default(), Backend::cpu()).unwrap();
+        let [a, b] = [(); 2].map(|()| sleep.add_body(&Body::dynamic()).unwrap());
+        sleep.add_link(&Link::contact(a, b), true).unwrap();
+        // Only the persistent pass relies on the journal, from which the link is missing.
+        let (_, mut islands) =
+            wrap(Box::<ReferenceKernels>::default(), Box::<Partition>::default());
+        islands.update(&sleep.world, &Changes { entered: vec![0, 1], ..Changes::default() });
+        let difference = islands.take_difference().unwrap();
+        assert_eq!((difference.slot, difference.test), (b.index, "island membership"));
+    }
+}

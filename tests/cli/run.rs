@@ -43,13 +43,14 @@ fn the_settled_step_is_the_first_that_ends_with_all_asleep() {
 }
 
 #[test]
-fn a_lone_body_is_skipped_from_the_step_after_it_sleeps() {
-    for sleep in ["islesleep", "host"] {
+fn a_lone_body_is_skipped_from_the_first_solve_after_it_sleeps() {
+    // We decide after a step's solver, and Rapier before it.
+    for (sleep, sooner) in [("islesleep", 0.0), ("host", 1.0)] {
         let line =
             format!("run stacks --bodies 1 --steps 200 --backend cpu --json --sleep {sleep}");
         let result = islesleep(&line).json();
         let settled = result["settled_step"].as_f64().unwrap();
-        assert_eq!(result["skipped"], (200.0 - settled) / 200.0);
+        assert_eq!(result["skipped"], (200.0 - settled + sooner) / 200.0);
     }
 }
 
