@@ -1,7 +1,8 @@
 //! Snapshots go on as the original would have, on any back end, and damaged ones are refused.
 
 use islesleep::{
-    Backend, Body, BodyHandle, Error, Evaluator, ImprovedSleep, Limit, Link, Profile, State,
+    Backend, Body, BodyHandle, Error, Evaluator, ImprovedSleep, Limit, Link, LinkHandle, Profile,
+    State,
 };
 
 use crate::backends;
@@ -148,5 +149,35 @@ fn a_version_1_snapshot_goes_on_where_it_stopped() {
         host.remove_body(floor, true).unwrap();
         host.step();
         assert_eq!((host.wakes_of(slider), host.wakes_of(late)), (1, 0));
+    }
+}
+
+/// Random worlds as the first release stored them, with what it then said of each.
+#[test]
+fn version_1_snapshots_keep_every_handle_state_and_due_wake() {
+    #[derive(serde::Deserialize)]
+    struct Stored {
+        snapshot: String,
+        mid_step: bool,
+        states: Vec<(u64, State)>,
+        links: Vec<u64>,
+        due_to_wake: Vec<usize>,
+    }
+    for line in include_str!("../fixtures/snapshots-v1.jsonl").lines() {
+        let stored: Stored = serde_json::from_str(line).unwrap();
+        let byte = |at| u8::from_str_radix(&stored.snapshot[at..at + 2], 16).unwrap();
+        let bytes: Vec<u8> = (0..stored.snapshot.len()).step_by(2).map(byte).collect();
+        for backend in backends::all() {
+            let mut sleep = Evaluator::restore(&bytes, backend).unwrap();
+            let states = sleep.bodies().map(|body| (body.to_bits(), sleep.state(body).unwrap()));
+            assert_eq!(states.collect::<Vec<_>>(), stored.states);
+            assert_eq!(sleep.links().map(LinkHandle::to_bits).collect::<Vec<_>>(), stored.links);
+
+            let events = if stored.mid_step { sleep.end_step(0.0) } else { sleep.begin_step() };
+            let woken: Vec<_> =
+                events.unwrap().iter().filter(|e| e.woke()).map(|e| e.body().index()).collect();
+            assert!(stored.due_to_wake.iter().all(|body| woken.contains(body)), "{woken:?}");
+            sleep.validate().unwrap();
+        }
     }
 }

@@ -6,6 +6,7 @@ mod bench;
 mod compare;
 mod files;
 mod program;
+mod promises;
 mod refusals;
 mod run;
 mod scenes;
