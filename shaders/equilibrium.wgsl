@@ -76,7 +76,7 @@ fn couple_links(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workg
         if !valid || largest_of(pushed) == bodies[b].cap {
             atomicOr(&nets[b].invalid, 1u);
         }
-        // The rim's links add only their changes.
+        // The boundary's links add only their changes.
         link_states[l].pushed[side] = pack(pushed);
         if body_is(b, CHECKING) {
             link_states[l].pushed[side] = array<i32, 6>();
@@ -134,7 +134,7 @@ fn sweep_links(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgr
     }
 }
 
-// Four bits for each checking body, then one for each on the rim.
+// Four bits for each checking body, then one for each on the boundary.
 @compute @workgroup_size(64)
 fn judge_bodies(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
     let b = invocation(id, groups);

@@ -20,16 +20,16 @@ const FRESH_BODY: u32 = 128u;
 const ENTERING: u32 = 256u;
 const OVERLOADED: u32 = 512u;
 
-struct Held {
+struct BalanceState {
     net: array<i32, 6>,
     integral: array<i32, 6>,
     strain: i32,
 }
 
-// The first two members are gathered before the pass, and `held` is scattered back after it.
+// The first two members are gathered before the pass, and `balance_state` is scattered back after it.
 struct BodyState {
     pose: array<u32, 7>,
-    held: Held,
+    balance_state: BalanceState,
     turning: array<array<i32, 3>, 3>,
     was_holding: u32,
     tried: u32,
@@ -89,9 +89,9 @@ fn turn(b: u32, torque: vec3<i32>) -> vec3<i32> {
 
 fn recall(b: u32) {
     if body_is(b, FRESH_BODY) {
-        body_states[b].held = Held();
+        body_states[b].balance_state = BalanceState();
     } else if body_is(b, ENTERING) {
-        body_states[b].held.integral = array<i32, 6>();
+        body_states[b].balance_state.integral = array<i32, 6>();
     }
 }
 
@@ -99,7 +99,7 @@ fn opening_net(b: u32) -> Six {
     if body_is(b, CHECKING) {
         return Six(without_locked(three(bodies[b].push), bodies[b].flags), turn(b, three(bodies[b].twist)));
     }
-    return unpack(body_states[b].held.net);
+    return unpack(body_states[b].balance_state.net);
 }
 
 fn passes(b: u32, net: Six, limits: array<i32, 2>) -> bool {
@@ -121,7 +121,7 @@ fn integrate(integral: vec3<i32>, left: vec3<i32>) -> vec3<i32> {
 
 fn judge(b: u32, left: Six, invalid: bool) -> u32 {
     let net = unpack(body_states[b].net);
-    body_states[b].held.net = pack(six_within(net, RANGE));
+    body_states[b].balance_state.net = pack(six_within(net, RANGE));
     let holding = passes(b, net, bodies[b].rest);
     if !body_is(b, CHECKING) {
         return u32(globals.improved != 0u && (holding || invalid));
@@ -134,13 +134,13 @@ fn judge(b: u32, left: Six, invalid: bool) -> u32 {
         return select(IDLE, UNBALANCED, strained);
     }
 
-    let old = unpack(body_states[b].held.integral);
+    let old = unpack(body_states[b].balance_state.integral);
     let integral = Six(integrate(old.linear, left.linear), integrate(old.angular, left.angular));
-    body_states[b].held.integral = pack(integral);
+    body_states[b].balance_state.integral = pack(integral);
     let delay = bodies[b].delay;
-    var strain = body_states[b].held.strain;
+    var strain = body_states[b].balance_state.strain;
     strain = select(max(strain - globals.ticks, -delay), min(max(strain, 0) + globals.ticks, delay), strained);
-    body_states[b].held.strain = strain;
+    body_states[b].balance_state.strain = strain;
 
     if passes(b, Six(integral.linear >> vec3(4u), integral.angular >> vec3(4u)), bodies[b].wake) {
         return UNBALANCED;

@@ -74,16 +74,16 @@ fn couple(l: u32) -> bool {
         return false;
     }
     var valid = true;
-    var held = links[l].flags & 63u;
+    var bearing = links[l].flags & 63u;
     link_states[l].friction = max(from_float(load.friction, power_of_two(16u), 16 * ONE), 0);
 
     var directions: array<vec3<i32>, 6>;
     var vectors = array(load.force, load.torque);
     for (var part = 0u; part < 2u; part++) {
         var frame = basis(link_states[l].load.axes[part]);
-        let all_alike = ((held >> (3u * part)) & 7u) == 7u && !link_is(l, CONTACT);
+        let all_alike = ((bearing >> (3u * part)) & 7u) == 7u && !link_is(l, CONTACT);
         if !frame.known && !all_alike {
-            held &= ~(7u << (3u * part));
+            bearing &= ~(7u << (3u * part));
         }
         let vector = from_floats(vectors[part], links[l].scales[part], RANGE);
         valid = valid && all(abs(vector) != vec3(RANGE));
@@ -92,7 +92,7 @@ fn couple(l: u32) -> bool {
             link_states[l].base[3u * part + i] = dot_fixed(vector, frame.axes[i]);
         }
     }
-    link_states[l].holds = held;
+    link_states[l].holds = bearing;
 
     var spread = 1;
     for (var side = 0u; side < 2u; side++) {

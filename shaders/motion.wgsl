@@ -1,6 +1,6 @@
-// What the rest and seed passes share: a window of bodies, with their motion and rest state.
+// What the rest and reset passes share: a window of bodies, with their motion and rest state.
 
-struct Gate {
+struct RestThresholds {
     speed: u32,
     spin: u32,
     drift: u32,
@@ -27,9 +27,9 @@ struct Params {
     end_slot: u32,
 }
 
-// A slot, its gate's index, and for a seed its kind.
+// A slot, the id of its thresholds, and for a reset its kind.
 @group(0) @binding(2) var<storage, read> list: array<u32>;
-@group(0) @binding(3) var<storage, read> gates: array<Gate>;
+@group(0) @binding(3) var<storage, read> threshold_table: array<RestThresholds>;
 @group(0) @binding(4) var<storage, read> positions: array<u32>;
 @group(0) @binding(5) var<storage, read> rotations: array<u32>;
 @group(0) @binding(6) var<storage, read> velocities: array<u32>;
@@ -40,7 +40,7 @@ struct Params {
 const ANCHOR: u32 = 0u;
 const FILTER: u32 = 7u;
 const TIMER: u32 = 13u;
-const WITNESS: u32 = 14u;
+const FAILED_TEST: u32 = 14u;
 
 const READY: u32 = 0x80000000u;
 const FILTER_BITS: u32 = 4u;

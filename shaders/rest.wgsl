@@ -27,52 +27,52 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
     let row = params.first_entry + invocation(id, groups);
     let slot = list[word_at(params.list, row, 0u)];
     if slot >= params.first_slot && slot < params.end_slot {
-        let verdict = rest(slot, motion_of(slot), gates[list[word_at(params.list, row, 1u)]]);
+        let verdict = rest(slot, motion_of(slot), threshold_table[list[word_at(params.list, row, 1u)]]);
         if verdict != 0u {
             atomicOr(&verdicts[1u + row / 8u], verdict << (row % 8u * 4u));
         }
     }
 }
 
-fn rest(slot: u32, motion: Motion, gate: Gate) -> u32 {
+fn rest(slot: u32, motion: Motion, thresholds: RestThresholds) -> u32 {
     if !is_valid(motion) {
         keep(slot, TIMER, 0u);
-        keep(slot, WITNESS, INVALID << 29u);
+        keep(slot, FAILED_TEST, INVALID << 29u);
         return INVALID | FAST;
     }
     var failure = Failure(0u, vec4(0));
-    note(&failure, SPEED, size(motion.velocity, gate.speed), gate.speed);
-    note(&failure, SPIN, size(motion.spin, gate.spin), gate.spin);
+    note(&failure, SPEED, size(motion.velocity, thresholds.speed), thresholds.speed);
+    note(&failure, SPIN, size(motion.spin, thresholds.spin), thresholds.spin);
     // Moving bodies never read their anchors.
     if failure.test == 0u {
-        note(&failure, DRIFT, drift(slot, motion.position, gate.drift), gate.drift);
+        note(&failure, DRIFT, drift(slot, motion.position, thresholds.drift), thresholds.drift);
     }
     if failure.test == 0u {
-        note(&failure, TURN, turn(slot, motion.rotation, gate.turn), gate.turn);
+        note(&failure, TURN, turn(slot, motion.rotation, thresholds.turn), thresholds.turn);
     }
-    note(&failure, ACCELERATION, lag(slot, FILTER, motion.velocity, gate.acceleration), gate.acceleration);
-    note(&failure, SPIN_ACCELERATION, lag(slot, FILTER + 3u, motion.spin, gate.spin_acceleration), gate.spin_acceleration);
+    note(&failure, ACCELERATION, lag(slot, FILTER, motion.velocity, thresholds.acceleration), thresholds.acceleration);
+    note(&failure, SPIN_ACCELERATION, lag(slot, FILTER + 3u, motion.spin, thresholds.spin_acceleration), thresholds.spin_acceleration);
 
     var code = min(failure.test + 1u, SPIN_ACCELERATION);
     if failure.test != 0u {
         drop_anchor(slot, motion);
         keep(slot, TIMER, 0u);
-        keep(slot, WITNESS, witness(failure));
+        keep(slot, FAILED_TEST, pack_failure(failure));
     } else {
         var timer = recall(slot, TIMER);
         let elapsed = (timer & ~READY) + globals.step.ticks;
         timer = (timer & READY) | elapsed;
-        if globals.step.ticks > 0u && elapsed >= (gate.delay & ~NEVER) {
+        if globals.step.ticks > 0u && elapsed >= (thresholds.delay & ~NEVER) {
             drop_anchor(slot, motion);
             timer = READY;
         }
         keep(slot, TIMER, timer);
-        code = u32((timer & READY) != 0u && (gate.delay & NEVER) == 0u);
+        code = u32((timer & READY) != 0u && (thresholds.delay & NEVER) == 0u);
     }
 
     if globals.step.frontier != 0u
-        && (exceeds(size(motion.velocity, gate.fast_speed), gate.fast_speed)
-            || exceeds(size(motion.spin, gate.fast_spin), gate.fast_spin)) {
+        && (exceeds(size(motion.velocity, thresholds.fast_speed), thresholds.fast_speed)
+            || exceeds(size(motion.spin, thresholds.fast_spin), thresholds.fast_spin)) {
         code |= FAST;
     }
     return code;
@@ -132,7 +132,7 @@ fn lag(slot: u32, word: u32, velocity: vec3<u32>, limit: u32) -> vec4<i32> {
     return sizes;
 }
 
-fn witness(failure: Failure) -> u32 {
+fn pack_failure(failure: Failure) -> u32 {
     let sizes = failure.sizes;
     let shift = firstLeadingBit(u32(sizes.x | sizes.y | sizes.z | sizes.w | 1024)) - 10u;
     let shifted = sizes >> vec4(shift);

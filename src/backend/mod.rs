@@ -5,10 +5,10 @@ mod verified;
 pub(crate) use verified::Difference;
 
 use crate::cpu::CpuKernels;
-use crate::equilibrium::{Held, Taken, Work};
+use crate::equilibrium::{BalanceState, Taken, Work};
 use crate::islands::{Islands, Partition};
 use crate::reference::{ReferenceIslands, ReferenceKernels};
-use crate::rest::{RestState, Seed, Step};
+use crate::rest::{RestReset, RestState, Step};
 use crate::world::World;
 use crate::{CpuOptions, Result};
 
@@ -130,7 +130,7 @@ pub(crate) struct Wanted {
 #[derive(Default)]
 pub(crate) struct Memory {
     pub rest: Vec<RestState>,
-    pub held: Vec<Held>,
+    pub balance_state: Vec<BalanceState>,
     pub taken: Vec<Taken>,
 }
 
@@ -153,7 +153,7 @@ pub(crate) trait Kernels: Portable {
     fn row_moved(&mut self, _from: usize, _to: usize) {}
 
     /// Starts the state of some awake rows again, from their motion as it is now.
-    fn seed(&mut self, world: &World, seeds: &[(u32, Seed)]);
+    fn reset(&mut self, world: &World, resets: &[(u32, RestReset)]);
 
     /// Starts judging a step.
     fn launch(&mut self, world: &mut World, job: &Job) -> Result<()>;
@@ -198,13 +198,13 @@ pub(crate) fn grown<T: Clone + Default>(vector: &mut Vec<T>, index: u32) -> &mut
 /// The equilibrium kernel's state in host memory, by slot.
 #[derive(Default)]
 pub(crate) struct Remembered {
-    held: Vec<Held>,
+    balance_state: Vec<BalanceState>,
     taken: Vec<Taken>,
 }
 
 impl Remembered {
-    pub fn held(&mut self, slot: u32) -> &mut Held {
-        grown(&mut self.held, slot)
+    pub fn balance_state(&mut self, slot: u32) -> &mut BalanceState {
+        grown(&mut self.balance_state, slot)
     }
 
     pub fn taken(&mut self, link: u32) -> &mut Taken {
@@ -214,14 +214,18 @@ impl Remembered {
     pub fn export(&self, wanted: &Wanted, rest: Vec<RestState>) -> Memory {
         Memory {
             rest,
-            held: wanted.sleepers.iter().map(|&slot| self.held[slot as usize]).collect(),
+            balance_state: wanted
+                .sleepers
+                .iter()
+                .map(|&slot| self.balance_state[slot as usize])
+                .collect(),
             taken: wanted.links.iter().map(|&link| self.taken[link as usize]).collect(),
         }
     }
 
     pub fn import(&mut self, wanted: &Wanted, memory: &Memory) {
-        for (&slot, held) in wanted.sleepers.iter().zip(&memory.held) {
-            *self.held(slot) = *held;
+        for (&slot, balance_state) in wanted.sleepers.iter().zip(&memory.balance_state) {
+            *self.balance_state(slot) = *balance_state;
         }
         for (&link, taken) in wanted.links.iter().zip(&memory.taken) {
             *self.taken(link) = *taken;

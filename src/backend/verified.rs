@@ -2,9 +2,9 @@
 
 use super::{Job, Kernels, Memory, Traffic, Wanted};
 use crate::handle::NONE;
-use crate::islands::{Ask, Changes, Islands, Woken};
+use crate::islands::{Changes, Islands, WakeRequest, Woken};
 use crate::reference::{ReferenceIslands, ReferenceKernels};
-use crate::rest::{Seed, verdict};
+use crate::rest::{RestReset, verdict};
 use crate::world::World;
 use crate::{Error, Result};
 
@@ -59,9 +59,9 @@ impl Kernels for VerifiedKernels {
         self.tested.row_moved(from, to);
     }
 
-    fn seed(&mut self, world: &World, seeds: &[(u32, Seed)]) {
-        self.oracle.seed(world, seeds);
-        self.tested.seed(world, seeds);
+    fn reset(&mut self, world: &World, resets: &[(u32, RestReset)]) {
+        self.oracle.reset(world, resets);
+        self.tested.reset(world, resets);
     }
 
     fn launch(&mut self, world: &mut World, job: &Job) -> Result<()> {
@@ -152,11 +152,11 @@ impl VerifiedIslands {
         test: &'static str,
         found: &mut Vec<T>,
         slot_of: impl Fn(T) -> u32,
-        ask: impl Fn(&mut dyn Islands, &mut Vec<T>),
+        request: impl Fn(&mut dyn Islands, &mut Vec<T>),
     ) {
         let mut expected = Vec::new();
-        ask(&mut self.oracle, &mut expected);
-        ask(self.tested.as_mut(), found);
+        request(&mut self.oracle, &mut expected);
+        request(self.tested.as_mut(), found);
         let index = (0..found.len().max(expected.len())).find(|&i| found.get(i) != expected.get(i));
         let Some(index) = index else { return };
         let (found, expected) = (found.get(index), expected.get(index));
@@ -219,12 +219,12 @@ impl Islands for VerifiedIslands {
         );
     }
 
-    fn spread(&mut self, world: &World, asks: &[Ask], woken: &mut Vec<Woken>) {
+    fn spread(&mut self, world: &World, requests: &[WakeRequest], woken: &mut Vec<Woken>) {
         self.compare(
             "waking",
             woken,
             |woken| woken.slot,
-            |pass, woken| pass.spread(world, asks, woken),
+            |pass, woken| pass.spread(world, requests, woken),
         );
     }
 
@@ -286,7 +286,7 @@ mod tests {
         // This reference has missed the second body's anchor, so it alone sees that body drift.
         let tested = sleep.kernels;
         let mut oracle = ReferenceKernels::default();
-        oracle.seed(&sleep.world, &[(0, Seed::Restart)]);
+        oracle.reset(&sleep.world, &[(0, RestReset::Restart)]);
         sleep.kernels = Box::new(VerifiedKernels { tested, oracle, expected: Vec::new() });
 
         sleep.begin_step().unwrap();

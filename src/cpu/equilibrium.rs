@@ -48,11 +48,9 @@ impl Equilibrium {
         }
         self.try_alone(work);
         verdicts.clear();
-        verdicts.extend(
-            work.bodies.iter().zip(&self.outcomes).map(|(body, outcome)| {
-                body::judge(body, outcome, &work.pace, memory.held(body.slot))
-            }),
-        );
+        verdicts.extend(work.bodies.iter().zip(&self.outcomes).map(|(body, outcome)| {
+            body::judge(body, outcome, &work.pace, memory.balance_state(body.slot))
+        }));
     }
 
     fn sum(&mut self, world: &World, work: &Work, memory: &mut Remembered) {
@@ -61,9 +59,9 @@ impl Equilibrium {
         self.links.clear();
         for body in &work.bodies {
             let frame = Frame::new(body, &world.motion(body.slot));
-            let held = memory.held(body.slot);
-            *held = body::recall(body, held);
-            let net = body::opening_net(body, &frame, held);
+            let balance_state = memory.balance_state(body.slot);
+            *balance_state = body::recall(body, balance_state);
+            let net = body::opening_net(body, &frame, balance_state);
             self.outcomes.push(Outcome {
                 was_holding: false,
                 net,

@@ -10,7 +10,7 @@ use self::equilibrium::Equilibrium;
 use self::rest::{RestBlock, Run};
 use crate::Result;
 use crate::backend::{Job, Kernels, Memory, Remembered, Wanted};
-use crate::rest::{Gate, RestState, Seed, Step};
+use crate::rest::{RestReset, RestState, RestThresholds, Step};
 use crate::world::World;
 use crate::world::rows::LANES;
 
@@ -103,7 +103,7 @@ impl CpuKernels {
         let blocks = world.rows.awake.div_ceil(LANES);
         let run = Run {
             motions: &world.rows.motions[..blocks],
-            gate_indices: &world.rows.gates.as_chunks().0[..blocks],
+            threshold_ids: &world.rows.threshold_ids.as_chunks().0[..blocks],
             states: &mut self.states[..blocks],
             verdicts: &mut world.rows.verdicts.as_chunks_mut().0[..blocks],
         };
@@ -112,71 +112,82 @@ impl CpuKernels {
             let tasks = (world.rows.awake / BODIES_PER_TASK)
                 .min(self.threads)
                 .min(rayon::current_num_threads());
-            return rest_in_parallel(self.level, run, tasks, &world.classes.gates, step);
+            return rest_in_parallel(self.level, run, tasks, &world.classes.threshold_table, step);
         }
-        rest_here(self.level, run, &world.classes.gates, step);
+        rest_here(self.level, run, &world.classes.threshold_table, step);
     }
 }
 
-fn rest_here(level: Level, run: Run<'_>, gates: &[Gate], step: &Step) {
-    dispatch!(level, simd => rest::rest(simd, run, gates, step));
+fn rest_here(level: Level, run: Run<'_>, threshold_table: &[RestThresholds], step: &Step) {
+    dispatch!(level, simd => rest::rest(simd, run, threshold_table, step));
 }
 
 #[cfg(feature = "parallel")]
-fn rest_in_parallel(level: Level, run: Run<'_>, tasks: usize, gates: &[Gate], step: &Step) {
+fn rest_in_parallel(
+    level: Level,
+    run: Run<'_>,
+    tasks: usize,
+    threshold_table: &[RestThresholds],
+    step: &Step,
+) {
     if tasks <= 1 {
-        return rest_here(level, run, gates, step);
+        return rest_here(level, run, threshold_table, step);
     }
     let middle = run.motions.len() / tasks * (tasks / 2);
-    let (motions, gate_indices) = (run.motions.split_at(middle), run.gate_indices.split_at(middle));
+    let (motions, threshold_ids) =
+        (run.motions.split_at(middle), run.threshold_ids.split_at(middle));
     let (states, verdicts) = (run.states.split_at_mut(middle), run.verdicts.split_at_mut(middle));
     let low = Run {
         motions: motions.0,
-        gate_indices: gate_indices.0,
+        threshold_ids: threshold_ids.0,
         states: states.0,
         verdicts: verdicts.0,
     };
     let high = Run {
         motions: motions.1,
-        gate_indices: gate_indices.1,
+        threshold_ids: threshold_ids.1,
         states: states.1,
         verdicts: verdicts.1,
     };
     rayon::join(
-        || rest_in_parallel(level, low, tasks / 2, gates, step),
-        || rest_in_parallel(level, high, tasks - tasks / 2, gates, step),
+        || rest_in_parallel(level, low, tasks / 2, threshold_table, step),
+        || rest_in_parallel(level, high, tasks - tasks / 2, threshold_table, step),
     );
 }
 
 impl Kernels for CpuKernels {
     fn row_moved(&mut self, from: usize, to: usize) {
-        // A body that woke since the last seeding has no state yet.
+        // A body that woke since the last reset has no state yet.
         self.make_room(from + 1);
         self.set_state(to, self.state(from));
     }
 
-    fn seed(&mut self, world: &World, mut seeds: &[(u32, Seed)]) {
+    fn reset(&mut self, world: &World, mut resets: &[(u32, RestReset)]) {
         self.make_room(world.rows.awake);
-        while let Some(&(row, seed)) = seeds.first() {
+        while let Some(&(row, reset)) = resets.first() {
             let row = row as usize;
-            let restarts_alike = |(lane, &(other, seed)): (usize, &(u32, Seed))| {
-                (other as usize, seed) == (row + lane, Seed::Restart)
-                    && world.rows.gates[row + lane] == world.rows.gates[row]
+            let restarts_alike = |(lane, &(other, reset)): (usize, &(u32, RestReset))| {
+                (other as usize, reset) == (row + lane, RestReset::Restart)
+                    && world.rows.threshold_ids[row + lane] == world.rows.threshold_ids[row]
             };
             if row.is_multiple_of(LANES)
-                && seeds.len() >= LANES
-                && seeds[..LANES].iter().enumerate().all(restarts_alike)
+                && resets.len() >= LANES
+                && resets[..LANES].iter().enumerate().all(restarts_alike)
             {
                 let (motion, state) =
                     (&world.rows.motions[row / LANES], &mut self.states[row / LANES]);
-                dispatch!(self.level, simd => rest::restart(simd, motion, world.gate(row), state));
-                seeds = &seeds[LANES..];
+                dispatch!(self.level, simd => rest::restart(simd, motion, world.thresholds(row), state));
+                resets = &resets[LANES..];
             } else {
                 self.set_state(
                     row,
-                    self.state(row).seeded(seed, &world.rows.motion(row), world.gate(row)),
+                    self.state(row).after_reset(
+                        reset,
+                        &world.rows.motion(row),
+                        world.thresholds(row),
+                    ),
                 );
-                seeds = &seeds[1..];
+                resets = &resets[1..];
             }
         }
     }

@@ -10,7 +10,9 @@ use fearless_simd::{i32x16, u32x16};
 
 use crate::error::HUGE;
 use crate::rest::exact::{FAR, NEAR, UNIT_RANGE};
-use crate::rest::{FILTER_BITS, FILTER_LAG, FILTER_RANGE, Gate, RestState, Step, test, verdict};
+use crate::rest::{
+    FILTER_BITS, FILTER_LAG, FILTER_RANGE, RestState, RestThresholds, Step, test, verdict,
+};
 use crate::world::rows::{LANES, MotionBlock};
 
 type Column = [i32; LANES];
@@ -22,7 +24,7 @@ pub(super) struct RestBlock([Column; 15]);
 
 const FILTER: usize = 7;
 const TIMER: usize = 13;
-const WITNESS: usize = 14;
+const FAILED_TEST: usize = 14;
 
 impl RestBlock {
     pub fn get(&self, lane: usize) -> RestState {
@@ -40,30 +42,35 @@ impl RestBlock {
     }
 }
 
-/// The [`Gate`]s of one block of rows, a column for each word.
+/// The [`RestThresholds`] of one block of rows, a column for each word.
 #[repr(C, align(64))]
-struct GateBlock {
+struct ThresholdBlock {
     columns: [Column; 9],
     indices: [u32; LANES],
 }
 
-impl GateBlock {
-    fn new(gates: &[Gate]) -> Self {
-        let first: [i32; 9] = bytemuck::cast(gates[0]);
+impl ThresholdBlock {
+    fn new(threshold_table: &[RestThresholds]) -> Self {
+        let first: [i32; 9] = bytemuck::cast(threshold_table[0]);
         Self { columns: first.map(|word| [word; LANES]), indices: [0; LANES] }
     }
 
-    /// Replaces the lanes whose gate differs from the last block's: the first few gates for all
-    /// their lanes at once, and any more a lane at a time.
+    /// Replaces the lanes whose thresholds differ from the last block's: the first few sets for
+    /// all their lanes at once, and any more a lane at a time.
     #[inline(always)]
-    fn fetch<S: Simd>(&mut self, simd: S, indices: &[u32; LANES], gates: &[Gate]) {
+    fn fetch<S: Simd>(
+        &mut self,
+        simd: S,
+        indices: &[u32; LANES],
+        threshold_table: &[RestThresholds],
+    ) {
         let wanted = u32x16::from_slice(simd, indices);
         let mut stale = wanted.simd_ne(u32x16::from_slice(simd, &self.indices)).to_bitmask();
         self.indices = *indices;
         for round in 0.. {
             let lane = stale.trailing_zeros() as usize;
             let Some(&index) = indices.get(lane) else { break };
-            let words: &[i32; 9] = bytemuck::cast_ref(&gates[index as usize]);
+            let words: &[i32; 9] = bytemuck::cast_ref(&threshold_table[index as usize]);
             if round < 3 {
                 let alike = wanted.simd_eq(index);
                 for (column, &word) in self.columns.iter_mut().zip(words) {
@@ -85,23 +92,28 @@ impl GateBlock {
 /// A run of whole blocks. Lanes past the last awake row hold other bodies, and are judged in vain.
 pub(super) struct Run<'a> {
     pub motions: &'a [MotionBlock],
-    pub gate_indices: &'a [[u32; LANES]],
+    pub threshold_ids: &'a [[u32; LANES]],
     pub states: &'a mut [RestBlock],
     pub verdicts: &'a mut [[u8; LANES]],
 }
 
 #[inline(always)]
-pub(super) fn rest<S: Simd>(simd: S, run: Run<'_>, gates: &[Gate], step: &Step) {
-    let mut gate = GateBlock::new(gates);
-    let inputs = run.motions.iter().zip(run.gate_indices);
+pub(super) fn rest<S: Simd>(
+    simd: S,
+    run: Run<'_>,
+    threshold_table: &[RestThresholds],
+    step: &Step,
+) {
+    let mut thresholds = ThresholdBlock::new(threshold_table);
+    let inputs = run.motions.iter().zip(run.threshold_ids);
     for ((motion, indices), (state, verdicts)) in
         inputs.zip(run.states.iter_mut().zip(run.verdicts))
     {
-        gate.fetch(simd, indices, gates);
+        thresholds.fetch(simd, indices, threshold_table);
         let mut wide = [0; LANES];
         for at in (0..LANES).step_by(S::i32s::LEN) {
             let lanes = Lanes { simd, at };
-            lanes.store(&mut wide, lanes.judge(motion, &gate.columns, step, state));
+            lanes.store(&mut wide, lanes.judge(motion, &thresholds.columns, step, state));
         }
         for (verdict, wide) in verdicts.iter_mut().zip(wide) {
             *verdict = wide as u8;
@@ -109,10 +121,15 @@ pub(super) fn rest<S: Simd>(simd: S, run: Run<'_>, gates: &[Gate], step: &Step) 
     }
 }
 
-/// Starts a whole block again, as [`RestState::seeded`] does one body.
+/// Starts a whole block again, as [`RestState::after_reset`] does one body.
 #[inline(always)]
-pub(super) fn restart<S: Simd>(simd: S, motion: &MotionBlock, gate: &Gate, state: &mut RestBlock) {
-    let limits = [gate.acceleration, gate.spin_acceleration];
+pub(super) fn restart<S: Simd>(
+    simd: S,
+    motion: &MotionBlock,
+    thresholds: &RestThresholds,
+    state: &mut RestBlock,
+) {
+    let limits = [thresholds.acceleration, thresholds.spin_acceleration];
     for at in (0..LANES).step_by(S::i32s::LEN) {
         let lanes = Lanes { simd, at };
         for word in 0..13 {
@@ -127,7 +144,7 @@ pub(super) fn restart<S: Simd>(simd: S, motion: &MotionBlock, gate: &Gate, state
         }
     }
     state.0[TIMER] = [0; LANES];
-    state.0[WITNESS] = [0; LANES];
+    state.0[FAILED_TEST] = [0; LANES];
 }
 
 /// One vector's worth of a block.
@@ -148,7 +165,7 @@ impl<S: Simd> Lanes<S> {
     fn judge(
         self,
         motion: &MotionBlock,
-        gate: &[Column; 9],
+        thresholds: &[Column; 9],
         step: &Step,
         state: &mut RestBlock,
     ) -> S::i32s {
@@ -175,7 +192,7 @@ impl<S: Simd> Lanes<S> {
         let test = valid.select(zero, self.splat(test::INVALID as i32));
         let mut failure = Failure { test, sizes: [zero; 4] };
         for (test, vector, limit) in
-            [(test::SPEED, velocity, &gate[0]), (test::SPIN, spin, &gate[1])]
+            [(test::SPEED, velocity, &thresholds[0]), (test::SPIN, spin, &thresholds[1])]
         {
             let limit = self.load(limit);
             if !self.is_well_under(vector, limit) {
@@ -191,7 +208,7 @@ impl<S: Simd> Lanes<S> {
                 anchor[i] = self.load(&state.0[i]).bitcast();
                 apart[i] = now[i] - anchor[i];
             }
-            let limit = self.load(&gate[2]);
+            let limit = self.load(&thresholds[2]);
             let mut sizes = [zero; 4];
             if !self.is_well_under(&apart[..3], limit) {
                 for i in 0..3 {
@@ -199,7 +216,7 @@ impl<S: Simd> Lanes<S> {
                 }
                 self.note(&mut failure, test::DRIFT, sizes, limit);
             }
-            let limit = self.load(&gate[3]);
+            let limit = self.load(&thresholds[3]);
             if !self.is_well_under(&apart[3..], limit) {
                 let mut dot = zero;
                 for i in 0..4 {
@@ -214,7 +231,7 @@ impl<S: Simd> Lanes<S> {
         }
 
         for (part, test) in [test::ACCELERATION, test::SPIN_ACCELERATION].into_iter().enumerate() {
-            let limit = self.load(&gate[4 + part]);
+            let limit = self.load(&thresholds[4 + part]);
             let mut sizes = [zero; 4];
             for (i, size) in sizes[..3].iter_mut().enumerate() {
                 let word = FILTER + 3 * part + i;
@@ -230,7 +247,7 @@ impl<S: Simd> Lanes<S> {
         }
 
         let passed = failure.test.simd_eq(0);
-        let (timer, delay) = (self.load(&state.0[TIMER]), self.load(&gate[8]));
+        let (timer, delay) = (self.load(&state.0[TIMER]), self.load(&thresholds[8]));
         let elapsed = (timer & i32::MAX) + step.ticks as i32;
         let completed =
             elapsed.simd_ge(delay & i32::MAX) & self.splat(step.ticks as i32).simd_gt(0);
@@ -244,14 +261,15 @@ impl<S: Simd> Lanes<S> {
             }
         }
         if passed.any_false() {
-            let witness = passed.select(self.load(&state.0[WITNESS]), self.witness(&failure));
-            self.store(&mut state.0[WITNESS], witness);
+            let failed_test =
+                passed.select(self.load(&state.0[FAILED_TEST]), self.pack_failure(&failure));
+            self.store(&mut state.0[FAILED_TEST], failed_test);
         }
 
         let ready = ((timer & !delay) >> 31) & i32::from(verdict::READY);
         let mut code =
             passed.select(ready, (failure.test + 1).min(i32::from(verdict::ACCELERATING)));
-        let (linear, angular) = (self.load(&gate[6]), self.load(&gate[7]));
+        let (linear, angular) = (self.load(&thresholds[6]), self.load(&thresholds[7]));
         if step.frontier != 0
             && !(self.is_well_under(velocity, linear) && self.is_well_under(spin, angular))
         {
@@ -303,7 +321,7 @@ impl<S: Simd> Lanes<S> {
     }
 
     #[inline(always)]
-    fn witness(self, failure: &Failure<S>) -> S::i32s {
+    fn pack_failure(self, failure: &Failure<S>) -> S::i32s {
         let [x, y, z, w] = failure.sizes;
         let largest: S::f32s = (x | y | z | w | 1024).to_float();
         let shift = (largest.bitcast::<S::i32s>() >> 23) - (127 + 10);

@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use super::fixed::{ONE, RANGE, Three, cross, dot, from_float, mul, reaches};
-use super::{Held, Pace, Six, WorkBody, balance};
+use super::{BalanceState, Pace, Six, WorkBody, balance};
 use crate::Motion;
 use crate::error::is_sane;
 use crate::rest::exact::is_unit;
@@ -52,20 +52,20 @@ pub(crate) fn unlocked(body: &WorkBody, linear: Three) -> Three {
 }
 
 /// What is remembered of the body that still holds.
-pub(crate) fn recall(body: &WorkBody, held: &Held) -> Held {
+pub(crate) fn recall(body: &WorkBody, balance_state: &BalanceState) -> BalanceState {
     match (body.is(WorkBody::FRESH), body.is(WorkBody::ENTERING)) {
-        (true, _) => Held::default(),
-        (false, true) => Held { integral: [0; 6], ..*held },
-        (false, false) => *held,
+        (true, _) => BalanceState::default(),
+        (false, true) => BalanceState { integral: [0; 6], ..*balance_state },
+        (false, false) => *balance_state,
     }
 }
 
-/// The net before any link is added. The rim's links add only their changes.
-pub(crate) fn opening_net(body: &WorkBody, frame: &Frame, held: &Held) -> Six {
+/// The net before any link is added. The boundary's links add only their changes.
+pub(crate) fn opening_net(body: &WorkBody, frame: &Frame, balance_state: &BalanceState) -> Six {
     if body.is(WorkBody::CHECKING) {
         join(unlocked(body, body.push), frame.turn(body.twist))
     } else {
-        held.net
+        balance_state.net
     }
 }
 
@@ -93,8 +93,13 @@ pub(crate) struct Outcome {
     pub invalid: bool,
 }
 
-pub(crate) fn judge(body: &WorkBody, outcome: &Outcome, pace: &Pace, held: &mut Held) -> u8 {
-    held.net = outcome.net.map(|c| c.clamp(-RANGE, RANGE));
+pub(crate) fn judge(
+    body: &WorkBody,
+    outcome: &Outcome,
+    pace: &Pace,
+    balance_state: &mut BalanceState,
+) -> u8 {
+    balance_state.net = outcome.net.map(|c| c.clamp(-RANGE, RANGE));
     let holding = passes(body, &outcome.net, body.rest);
     if !body.is(WorkBody::CHECKING) {
         return u8::from(pace.improved != 0 && (holding || outcome.invalid));
@@ -107,24 +112,24 @@ pub(crate) fn judge(body: &WorkBody, outcome: &Outcome, pace: &Pace, held: &mut 
         return if strained { balance::UNBALANCED } else { balance::IDLE };
     }
 
-    for (integral, left) in held.integral.iter_mut().zip(outcome.left) {
+    for (integral, left) in balance_state.integral.iter_mut().zip(outcome.left) {
         *integral += mul(left.clamp(-(1 << 25), 1 << 25) * 16 - *integral, pace.leak);
     }
-    held.strain = if strained {
-        (held.strain.max(0) + pace.ticks).min(body.delay)
+    balance_state.strain = if strained {
+        (balance_state.strain.max(0) + pace.ticks).min(body.delay)
     } else {
-        (held.strain - pace.ticks).max(-body.delay)
+        (balance_state.strain - pace.ticks).max(-body.delay)
     };
 
-    if passes(body, &held.integral.map(|c| c >> 4), body.wake) {
+    if passes(body, &balance_state.integral.map(|c| c >> 4), body.wake) {
         balance::UNBALANCED
-    } else if strained && pace.ticks > 0 && held.strain >= body.delay {
+    } else if strained && pace.ticks > 0 && balance_state.strain >= body.delay {
         balance::STRANDED
     } else if !holding && !outcome.was_holding {
         // A body that has just passed its load on stays checking for one more step. Otherwise two
         // bodies could hand a load back and forth, each taking the other for the ground.
         balance::IDLE
-    } else if !strained && held.strain <= -body.delay {
+    } else if !strained && balance_state.strain <= -body.delay {
         balance::CALM
     } else {
         balance::HOLDING

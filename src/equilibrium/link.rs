@@ -129,16 +129,16 @@ impl Coupling {
             return;
         }
         let rows = &self.rows[side];
-        for r in self.held_rows() {
+        for r in self.bearing_rows() {
             let coupling = |other: usize| -> i32 {
                 (0..6).map(|k| mul(rows[r][k] >> 4, rows[other][k] >> 4)).sum()
             };
-            let sum: u32 = self.held_rows().map(|other| coupling(other).unsigned_abs()).sum();
+            let sum: u32 = self.bearing_rows().map(|other| coupling(other).unsigned_abs()).sum();
             self.weights[side][r] = ((sum >> 4) + 1).min(HEAVIEST / share + 1) * share;
         }
     }
 
-    fn held_rows(&self) -> impl Iterator<Item = usize> + use<> {
+    fn bearing_rows(&self) -> impl Iterator<Item = usize> + use<> {
         let holds = self.holds;
         (0..6).filter(move |r| holds >> r & 1 == 1)
     }
@@ -179,7 +179,7 @@ impl Coupling {
         }
         let felt = felt.map(|net| net.map(|net| net.map(|c| c.clamp(-self.cap / 4, self.cap / 4))));
         let mut force = effort.force;
-        for r in self.held_rows() {
+        for r in self.bearing_rows() {
             let (mut slip, mut weight) = (0, 0);
             for (side, net) in felt.iter().enumerate() {
                 let Some(net) = net else { continue };

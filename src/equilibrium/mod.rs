@@ -1,10 +1,10 @@
 //! Do the forces on a checking body still balance?
 //!
 //! A step sums each checking body's forces, then runs [`SWEEPS`] Jacobi sweeps in which sleeping
-//! links take up what is left and pass it on. Sleepers next to the checking set, the *rim*, are
-//! immovable in the sweeps and only collect load. Load on its way to the ground must not wake the
-//! bodies that it passes, so [`TRIALS`] more sweeps then ask what each body's own links could take
-//! up if all its neighbours were immovable. What even they cannot is integrated and tested.
+//! links take up what is left and pass it on. Sleepers next to the checking set, the *boundary*,
+//! are immovable in the sweeps and only collect load. Load on its way to the ground must not wake
+//! the bodies that it passes, so [`TRIALS`] more sweeps then ask what each body's own links could
+//! take up if all its neighbours were immovable. What even they cannot is integrated and tested.
 //!
 //! All is in integers, whose sums do not depend on order. Accelerations are in a world-wide unit.
 //! A body's *net* has six: force over mass, then torque about each principal axis over mass times
@@ -43,7 +43,7 @@ pub(crate) struct Pace {
     pub improved: u32,
 }
 
-/// A checking body, or one on the rim.
+/// A checking body, or one on the boundary.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct WorkBody {
@@ -93,7 +93,7 @@ pub(crate) struct WorkEnd {
     /// From the link's force unit to the net: times `gain` in Q16, then right by `shift`.
     pub gain: i32,
     pub shift: u32,
-    /// The gain times the number of links that share this body's net, in Q8. Zero on the rim.
+    /// The gain times the number of links that share this body's net, in Q8. Zero on the boundary.
     pub share: u32,
     /// By how many bits the body's length unit exceeds the link's.
     pub length_shift: u32,
@@ -142,7 +142,7 @@ pub(crate) type Taken = [f32; 6];
 /// What the kernel remembers of a sleeper.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Held {
+pub(crate) struct BalanceState {
     /// The net that is still to be passed on.
     pub net: Six,
     /// The leaky integral of what its links cannot take up, with four more bits.
@@ -151,8 +151,8 @@ pub(crate) struct Held {
     pub strain: i32,
 }
 
-/// The four bits that the kernel gives for a checking body. One on the rim gets only the first two
-/// values, and so one bit.
+/// The four bits that the kernel gives for a checking body. One on the boundary gets only the first
+/// two values, and so one bit.
 pub(crate) mod balance {
     pub const IDLE: u8 = 0;
     /// Holds load above its rest limits.

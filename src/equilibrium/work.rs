@@ -29,7 +29,7 @@ struct Bulk {
     sleeping_links: u32,
 }
 
-/// The checking bodies in slot order, then the rim; and every link of a checking body.
+/// The checking bodies in slot order, then the boundary; and every link of a checking body.
 #[derive(Default)]
 pub(crate) struct Work {
     pub bodies: Vec<WorkBody>,
@@ -135,7 +135,9 @@ impl Work {
         let live = statuses.contains(&Status::Awake);
         let mut flags = match record.kind {
             _ if live || self.pace.improved == 0 => 0,
-            LinkKind::Joint => held_rows(load.free_linear) | held_rows(load.free_angular) << 3,
+            LinkKind::Joint => {
+                bearing_rows(load.free_linear) | bearing_rows(load.free_angular) << 3
+            }
             _ => 0b111 | WorkLink::CONTACT,
         };
         flags |= if load.point.is_some() || supplied.points { WorkLink::HAS_POINT } else { 0 };
@@ -222,7 +224,7 @@ fn describe(world: &World, slot: u32, unit_exponent: i32) -> (WorkBody, Bulk) {
 }
 
 /// Which of three rows hold, where the first lies along the joint's axis.
-fn held_rows(free: FreeAxes) -> u32 {
+fn bearing_rows(free: FreeAxes) -> u32 {
     match free {
         FreeAxes::None => 0b111,
         FreeAxes::Along(_) => 0b110,

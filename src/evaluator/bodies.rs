@@ -6,7 +6,7 @@ use super::op::Op;
 use super::{Evaluator, Phase};
 use crate::error::finite;
 use crate::handle::MAX_BODIES;
-use crate::rest::Seed;
+use crate::rest::RestReset;
 use crate::world::bodies::{Status, flag};
 use crate::world::classes::ClassKey;
 use crate::world::links::role;
@@ -93,7 +93,7 @@ impl Evaluator {
         while let Some(&end) = self.world.links.of(slot).last() {
             if end.role() != role::IDLE {
                 let sudden = self.carries_load(end.link());
-                self.ask(end.other, wake, sudden, Reason::LinkRemoved, Some(slot));
+                self.request(end.other, wake, sudden, Reason::LinkRemoved, Some(slot));
             }
             self.unwire(end.link());
             self.world.links.remove(end.link());
@@ -183,24 +183,24 @@ impl Evaluator {
 
     pub(super) fn reclassify(&mut self, slot: u32, key: ClassKey) {
         let (old_class, old_gate) =
-            (self.world.class(slot), *self.world.gate(self.world.row(slot)));
+            (self.world.class(slot), *self.world.thresholds(self.world.row(slot)));
         if self.world.classes.list[old_class as usize].key != key {
             let class = self.world.classes.acquire(key, &self.world.settings);
             self.world.classes.release(old_class);
-            self.world.choose_gate(slot, class);
+            self.world.choose_thresholds(slot, class);
             self.follow_gate(slot, &old_gate);
         }
     }
 
     /// Keeps a body in step with limits that have just changed.
-    pub(super) fn follow_gate(&mut self, slot: u32, old: &crate::rest::Gate) {
-        let (status, new) = (self.world.status(slot), self.world.gate(self.world.row(slot)));
+    pub(super) fn follow_gate(&mut self, slot: u32, old: &crate::rest::RestThresholds) {
+        let (status, new) = (self.world.status(slot), self.world.thresholds(self.world.row(slot)));
         let unit_changed =
             (new.acceleration, new.spin_acceleration) != (old.acceleration, old.spin_acceleration);
         if status == Status::Awake && unit_changed {
-            self.reseed(slot, Seed::Filter);
+            self.reseed(slot, RestReset::Filter);
         } else if status.is_sleeper() && !self.world.rules(slot).can_sleep {
-            self.ask(slot, Wake::Strong, false, Reason::SettingsChanged, None);
+            self.request(slot, Wake::Strong, false, Reason::SettingsChanged, None);
         }
     }
 
@@ -211,13 +211,13 @@ impl Evaluator {
         }
         self.withdraw(slot);
         self.start_as(slot, kind);
-        self.world.choose_gate(slot, self.world.class(slot));
+        self.world.choose_thresholds(slot, self.world.class(slot));
         for link in links {
             self.wire(link);
             let record = self.world.links.records[link as usize];
             if record.kind != crate::LinkKind::Sensor {
                 let other = record.bodies[usize::from(record.bodies[0] == slot)];
-                self.ask(other, wake, false, Reason::SupportChanged, Some(slot));
+                self.request(other, wake, false, Reason::SupportChanged, Some(slot));
             }
         }
     }
@@ -227,7 +227,7 @@ impl Evaluator {
         match self.world.status(slot) {
             Status::Static if !self.world.settings.moved_static_wakes => {}
             Status::Static | Status::Kinematic => self.ask_supported(slot, wake, sudden),
-            _ => self.ask(slot, wake, sudden, Reason::Edited, None),
+            _ => self.request(slot, wake, sudden, Reason::Edited, None),
         }
     }
 
@@ -329,7 +329,7 @@ impl Evaluator {
         finite("the torque", &new[1])?;
         if new != [[0.0; 3]; 2] || new != self.world.applied(slot) {
             self.world.set_applied(slot, new);
-            self.ask(slot, wake, false, Reason::Edited, None);
+            self.request(slot, wake, false, Reason::Edited, None);
         }
         self.log(|| Op::SetForce(body, new[0], new[1], wake));
         Ok(())
@@ -351,7 +351,7 @@ impl Evaluator {
         if impulse != [0.0; 3] {
             let kick = Vec3::from(impulse).length() / self.world.bodies.mass[slot as usize].mass;
             let sudden = f64::from(kick) > self.world.rules(slot).get(Limit::ImpactSpeed);
-            self.ask(slot, wake, sudden, Reason::Edited, None);
+            self.request(slot, wake, sudden, Reason::Edited, None);
         }
         self.log(|| Op::Impulse(body, impulse, wake));
         Ok(())

@@ -6,10 +6,10 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::Evaluator;
-use super::holders::Holders;
+use super::blockers::Blockers;
 use crate::backend::Wanted;
-use crate::rest::exact::witnessed;
-use crate::rest::{READY, RestState, SMOOTHING, Seed, TICKS_PER_SECOND, test, verdict};
+use crate::rest::exact::measured_length;
+use crate::rest::{READY, RestReset, RestState, SMOOTHING, TICKS_PER_SECOND, test, verdict};
 use crate::world::bodies::{History, Status, flag};
 use crate::world::links::role;
 use crate::{BodyHandle, Limit, LinkHandle, Reason, Result, State};
@@ -165,12 +165,12 @@ impl Evaluator {
                 _ => {}
             }
         }
-        let holders = self.holders(held.clone());
-        unready.extend(held.into_iter().filter_map(|slot| holders.holder(slot)));
+        let blockers = self.blockers(held.clone());
+        unready.extend(held.into_iter().filter_map(|slot| blockers.blocker(slot)));
         unready.sort_unstable();
         unready.dedup();
         let causes = self.own_causes(unready.clone())?;
-        Ok(Inquiry { evaluator: self, holders, own: unready.into_iter().zip(causes).collect() })
+        Ok(Inquiry { evaluator: self, blockers, own: unready.into_iter().zip(causes).collect() })
     }
 
     pub(super) fn is_ready(&self, slot: u32) -> bool {
@@ -204,9 +204,9 @@ impl Evaluator {
         Ok(slots.into_iter().map(cause).collect())
     }
 
-    /// Whether the kernel's state for a body still stands, or holds the witness of a failure.
+    /// Whether the kernel's state for a body still stands, or says which test it failed.
     fn kernel_knows(&self, slot: u32) -> bool {
-        self.seed_due(slot) <= Some(Seed::Filter)
+        self.seed_due(slot) <= Some(RestReset::Filter)
             || self.world.verdict(slot) & verdict::CODE > verdict::READY
     }
 
@@ -222,7 +222,7 @@ impl Evaluator {
         if code == verdict::INVALID {
             return Cause::InvalidValue;
         }
-        match self.failed_test(slot, state.witness) {
+        match self.failed_test(slot, state.failed_test) {
             Some(failed) if code > verdict::READY => Cause::Failing(failed),
             last_failed => Cause::Resting {
                 rested: (f64::from(state.timer & !READY) / TICKS_PER_SECOND) as f32,
@@ -233,24 +233,29 @@ impl Evaluator {
     }
 
     /// Turns what the kernel kept of a failure back into the host's terms.
-    fn failed_test(&self, slot: u32, witness: u32) -> Option<FailedTest> {
-        let (rules, gate) = (self.world.rules(slot), self.world.gate(self.world.row(slot)));
+    fn failed_test(&self, slot: u32, failed_test: u32) -> Option<FailedTest> {
+        let (rules, thresholds) =
+            (self.world.rules(slot), self.world.thresholds(self.world.row(slot)));
         let plain_spin = rules.plain_spin_limit();
         let on_sphere =
             rules.in_radians(rules.get(Limit::RotationalSpeed)) <= rules.get(plain_spin);
-        let (test, bound, factor) = match witness >> 29 {
-            test::SPEED => (Limit::LinearSpeed, gate.speed, 1.0),
-            test::SPIN if on_sphere => (Limit::RotationalSpeed, gate.spin, rules.radius),
-            test::SPIN => (plain_spin, gate.spin, 1.0),
-            test::DRIFT => (Limit::LinearDrift, gate.drift, 1.0),
-            test::TURN => (Limit::RotationalDrift, gate.turn, rules.radius),
-            test::ACCELERATION => (Limit::LinearAcceleration, gate.acceleration, 1.0 / SMOOTHING),
-            test::SPIN_ACCELERATION => {
-                (Limit::RotationalAcceleration, gate.spin_acceleration, rules.radius / SMOOTHING)
+        let (test, bound, factor) = match failed_test >> 29 {
+            test::SPEED => (Limit::LinearSpeed, thresholds.speed, 1.0),
+            test::SPIN if on_sphere => (Limit::RotationalSpeed, thresholds.spin, rules.radius),
+            test::SPIN => (plain_spin, thresholds.spin, 1.0),
+            test::DRIFT => (Limit::LinearDrift, thresholds.drift, 1.0),
+            test::TURN => (Limit::RotationalDrift, thresholds.turn, rules.radius),
+            test::ACCELERATION => {
+                (Limit::LinearAcceleration, thresholds.acceleration, 1.0 / SMOOTHING)
             }
+            test::SPIN_ACCELERATION => (
+                Limit::RotationalAcceleration,
+                thresholds.spin_acceleration,
+                rules.radius / SMOOTHING,
+            ),
             _ => return None,
         };
-        let (mut measured, saturated) = witnessed(witness, bound);
+        let (mut measured, saturated) = measured_length(failed_test, bound);
         if test == Limit::RotationalDrift {
             measured = 4.0 * (measured / 2.0).min(1.0).asin();
         }
@@ -275,8 +280,8 @@ impl Evaluator {
 /// together only when it is wanted.
 struct Inquiry<'a> {
     evaluator: &'a Evaluator,
-    holders: Holders,
-    /// The causes of those that are awake on their own account, and of the holders of the rest.
+    blockers: Blockers,
+    /// The causes of those that are awake on their own account, and of the blockers of the rest.
     own: FxHashMap<u32, Cause>,
 }
 
@@ -305,12 +310,12 @@ impl Inquiry<'_> {
 
     fn held_by(&self, slot: u32) -> Option<Cause> {
         let world = &self.evaluator.world;
-        let holder = self.holders.holder(slot)?;
+        let blocker = self.blockers.blocker(slot)?;
         let handles = |(link, body)| (world.links.handle(link), world.bodies.handle(body));
         Some(Cause::HeldBy {
-            body: world.bodies.handle(holder),
-            chain: self.holders.chain(slot).map(handles).collect(),
-            because: Box::new(self.own[&holder].clone()),
+            body: world.bodies.handle(blocker),
+            chain: self.blockers.chain(slot).map(handles).collect(),
+            because: Box::new(self.own[&blocker].clone()),
         })
     }
 }

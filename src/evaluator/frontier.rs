@@ -61,14 +61,14 @@ impl Evaluator {
                     && self.has_awake_neighbour(slot)
                 {
                     let by = self.awake_neighbours(slot).min();
-                    self.ask(slot, Wake::Strong, true, Reason::Unsupported, by);
+                    self.request(slot, Wake::Strong, true, Reason::Unsupported, by);
                     any_adrift = true;
                 }
             }
             if !any_adrift {
                 break;
             }
-            self.carry_out_asks();
+            self.apply_wakes();
             checking.clear();
         }
         self.due.suspects.clear();
@@ -124,13 +124,13 @@ impl Evaluator {
             if balance == balance::INVALID {
                 self.due.invalid.push(self.world.bodies.handle(slot));
             }
-            self.ask(slot, Wake::Strong, false, reason, fast);
+            self.request(slot, Wake::Strong, false, reason, fast);
         }
     }
 
     /// Stops watching islands in which nothing is awake and every load has been under the wake
     /// limits for the delay. Nothing can change there, and a small imbalance that no link takes up
-    /// would otherwise keep its holders checking for ever.
+    /// would otherwise keep its blockers checking for ever.
     pub(super) fn release_calm_islands(&mut self) {
         let (work, balances) = (&self.job.work, &self.scratch.balances);
         if !balances.contains(&balance::CALM) {

@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::Evaluator;
 use super::op::Op;
 use crate::handle::MAX_LINKS;
-use crate::islands::Ask;
+use crate::islands::WakeRequest;
 use crate::rest::verdict;
 use crate::world::bodies::{Status, flag};
 use crate::world::links::{LinkRecord, role};
@@ -135,7 +135,7 @@ impl Evaluator {
 
     fn wake_ends(&mut self, link: u32, wake: Wake) {
         for (end, other) in self.active_ends(link) {
-            self.ask(end, wake, false, Reason::LinkChanged, Some(other));
+            self.request(end, wake, false, Reason::LinkChanged, Some(other));
         }
     }
 
@@ -181,7 +181,7 @@ impl Evaluator {
                     world.bodies.drives.insert(slot, drives);
                 }
                 world.set_flag(slot, flag::DRIVEN, drives > 0);
-                world.choose_gate(slot, world.class(slot));
+                world.choose_thresholds(slot, world.class(slot));
             }
         }
     }
@@ -207,15 +207,15 @@ impl Evaluator {
                 _ => has_stepped,
             };
             if wakes {
-                self.ask(end, wake, false, Reason::LinkAdded, Some(other));
+                self.request(end, wake, false, Reason::LinkAdded, Some(other));
             }
             if frontier && !is_joint && status.is_member() {
                 let speed = closing_speed.unwrap_or_else(|| self.closing_speed(link));
                 if f64::from(speed) > self.world.rules(end).get(Limit::ImpactSpeed) {
-                    let strong = if wake == Wake::Strong { Ask::STRONG } else { 0 };
+                    let strong = if wake == Wake::Strong { WakeRequest::STRONG } else { 0 };
                     self.ask_bits(
                         end,
-                        Ask::WAKE | Ask::WHOLE | strong,
+                        WakeRequest::WAKE | WakeRequest::WHOLE | strong,
                         Reason::Impact,
                         Some(other),
                     );
@@ -267,7 +267,7 @@ impl Evaluator {
                 self.lose_credit(end, link);
                 self.hold(end);
             } else if is_joint || self.world.status(end).is_sleeper() {
-                self.ask(
+                self.request(
                     end,
                     wake,
                     is_joint && self.carries_load(link),

@@ -3,7 +3,7 @@
 use super::{Evaluator, Phase};
 use crate::backend::{Memory, Wanted};
 use crate::islands::Changes;
-use crate::rest::{RestState, Seed};
+use crate::rest::{RestReset, RestState};
 use crate::world::bodies::flag;
 use crate::world::dirty::Dirty;
 use crate::world::links::role;
@@ -60,9 +60,14 @@ impl Evaluator {
         }
         let mut memory = Memory::default();
         for &slot in &wanted.awake {
-            self.reseed(slot, Seed::Restart);
-            let (motion, gate) = (self.world.motion(slot), self.world.gate(self.world.row(slot)));
-            memory.rest.push(RestState::default().seeded(Seed::Restart, &motion, gate));
+            self.reseed(slot, RestReset::Restart);
+            let (motion, thresholds) =
+                (self.world.motion(slot), self.world.thresholds(self.world.row(slot)));
+            memory.rest.push(RestState::default().after_reset(
+                RestReset::Restart,
+                &motion,
+                thresholds,
+            ));
         }
         memory
     }
@@ -70,8 +75,9 @@ impl Evaluator {
     /// The awake bodies whose rest state the kernels hold and will use again.
     pub(super) fn seeded_slots(&self) -> Vec<u32> {
         // In the middle of a step every awake body has a state, even one that is due to restart.
-        let in_use =
-            |slot: &u32| self.phase != Phase::Between || self.seed_due(*slot) <= Some(Seed::Filter);
+        let in_use = |slot: &u32| {
+            self.phase != Phase::Between || self.seed_due(*slot) <= Some(RestReset::Filter)
+        };
         self.active().iter().map(|body| body.index).filter(in_use).collect()
     }
 

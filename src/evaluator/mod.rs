@@ -1,11 +1,11 @@
 //! The public face. Edits change the world at once and note what is due; the phases of a step
 //! carry that out, with the back end's kernels and island pass.
 
+mod blockers;
 mod bodies;
 mod credit;
 mod explain;
 mod frontier;
-mod holders;
 mod links;
 mod migrate;
 pub(crate) mod op;
@@ -28,8 +28,8 @@ pub use survey::{Blocker, Flapper, Survey};
 use crate::backend::{Job, Kernels};
 use crate::equilibrium::Supplied;
 use crate::handle::next_first_generation;
-use crate::islands::{Ask, Changes, Islands, Woken, trim};
-use crate::rest::Seed;
+use crate::islands::{Changes, Islands, WakeRequest, Woken, trim};
+use crate::rest::RestReset;
 use crate::world::World;
 use crate::world::rows::LANES;
 use crate::{
@@ -57,11 +57,11 @@ pub(crate) struct Clock {
 #[derive(Default)]
 struct Due {
     changes: Changes,
-    asks: Vec<Ask>,
+    requests: Vec<WakeRequest>,
     /// Pending and arriving bodies.
     arrivals: Vec<u32>,
     /// Awake bodies whose rest state must start again.
-    seeds: Vec<u32>,
+    resets: Vec<u32>,
     /// Bodies that were added asleep.
     unstepped: Vec<u32>,
     /// Bodies that froze, and whose links of unknown load are yet to be credited.
@@ -84,7 +84,7 @@ struct Scratch {
     regraced: Vec<u32>,
     woken: Vec<Woken>,
     flips: Vec<(u32, bool)>,
-    seeds: Vec<(u32, Seed)>,
+    resets: Vec<(u32, RestReset)>,
     balances: Vec<u8>,
     answers: Vec<bool>,
     terms: Vec<[f64; 6]>,
@@ -180,7 +180,7 @@ impl Evaluator {
         room(&mut world.rows.handles, bodies);
         let padded = bodies.next_multiple_of(LANES);
         room(&mut world.rows.motions, padded / LANES);
-        room(&mut world.rows.gates, padded);
+        room(&mut world.rows.threshold_ids, padded);
         room(&mut world.rows.verdicts, padded);
         room(&mut world.rows.counted, padded);
         room(&mut world.bodies.slots.generations, bodies);
@@ -200,19 +200,25 @@ impl Evaluator {
         [&mut changes.entered, &mut changes.left, &mut changes.landed, &mut changes.lifted]
             .into_iter()
             .for_each(trim);
-        [&mut due.arrivals, &mut due.seeds, &mut due.unstepped, &mut due.frozen, &mut due.suspects]
-            .into_iter()
-            .for_each(trim);
+        [
+            &mut due.arrivals,
+            &mut due.resets,
+            &mut due.unstepped,
+            &mut due.frozen,
+            &mut due.suspects,
+        ]
+        .into_iter()
+        .for_each(trim);
         [&mut scratch.slots, &mut scratch.rows, &mut scratch.newly_awake, &mut scratch.regraced]
             .into_iter()
             .for_each(trim);
         [&mut changes.joined, &mut changes.cut].into_iter().for_each(trim);
-        trim(&mut due.asks);
+        trim(&mut due.requests);
         trim(&mut scratch.flipped);
         self.graces.trim();
         trim(&mut scratch.woken);
         trim(&mut scratch.flips);
-        trim(&mut scratch.seeds);
+        trim(&mut scratch.resets);
         trim(&mut self.events);
         self.islands.trim();
     }

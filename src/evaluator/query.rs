@@ -69,7 +69,7 @@ impl Evaluator {
             self.is_moving(*slot) && self.world.links.of(*slot).iter().any(|end| end.role() != 0)
         };
         counts.asleep == counts.total()
-            && !self.due.asks.iter().any(|ask| due(ask.slot))
+            && !self.due.requests.iter().any(|request| due(request.slot))
             && !self.due.suspects.iter().any(held)
             && !self.movers.iter().any(carries)
     }

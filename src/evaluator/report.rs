@@ -45,7 +45,7 @@ impl Evaluator {
 
     fn note_invalid(&mut self, slot: u32) {
         self.due.invalid.push(self.world.bodies.handle(slot));
-        self.ask(slot, Wake::Strong, false, Reason::InvalidValue, None);
+        self.request(slot, Wake::Strong, false, Reason::InvalidValue, None);
     }
 
     /// [Reports](Self::report) every active body at once, in the order of

@@ -5,7 +5,7 @@ use super::op::Op;
 use crate::backend::Wanted;
 use crate::error::{HUGE, finite};
 use crate::handle::MAX_PROFILES;
-use crate::rest::Seed;
+use crate::rest::RestReset;
 use crate::world::bodies::flag;
 use crate::world::classes::ClassKey;
 use crate::world::put;
@@ -59,12 +59,14 @@ impl Evaluator {
 
     /// Applies changed settings or profiles to every body.
     fn follow_limits(&mut self) {
-        let old_gates = self.world.classes.gates.clone();
+        let old_gates = self.world.classes.threshold_table.clone();
         self.world.classes.recompile(&self.world.settings);
         for row in 0..self.world.rows.handles.len() {
-            let (slot, old_gate) =
-                (self.world.rows.slot(row), &old_gates[self.world.rows.gates[row] as usize]);
-            self.world.choose_gate(slot, self.world.class(slot));
+            let (slot, old_gate) = (
+                self.world.rows.slot(row),
+                &old_gates[self.world.rows.threshold_ids[row] as usize],
+            );
+            self.world.choose_thresholds(slot, self.world.class(slot));
             self.follow_gate(slot, old_gate);
         }
     }
@@ -111,7 +113,7 @@ impl Evaluator {
             self.world.classes.profiles[profile.index()] = *new;
             self.follow_limits();
             for slot in self.users_of(profile) {
-                self.ask(slot, wake, false, Reason::SettingsChanged, None);
+                self.request(slot, wake, false, Reason::SettingsChanged, None);
             }
         }
         self.log(|| Op::EditProfile(profile, new, wake));
@@ -127,7 +129,7 @@ impl Evaluator {
         let (index, wake) = (self.profile_slot(profile)?, wake.into());
         for slot in self.users_of(profile) {
             self.reclassify(slot, ClassKey::of(&self.world.body(slot).with_profile(None)));
-            self.ask(slot, wake, false, Reason::SettingsChanged, None);
+            self.request(slot, wake, false, Reason::SettingsChanged, None);
         }
         self.world.classes.profile_slots.release(index);
         self.log(|| Op::RemoveProfile(profile, wake));
@@ -167,7 +169,7 @@ impl Evaluator {
                 self.kernels.import(&self.world, &wanted, &memory);
             }
             Some(Err(error @ crate::Error::Gpu(_))) => return Err(error),
-            _ => wanted.awake.into_iter().for_each(|slot| self.reseed(slot, Seed::Restart)),
+            _ => wanted.awake.into_iter().for_each(|slot| self.reseed(slot, RestReset::Restart)),
         }
 
         for row in 0..self.world.rows.handles.len() {

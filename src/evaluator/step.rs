@@ -40,9 +40,9 @@ impl Evaluator {
         self.update_islands(self.clock.ticks);
         self.start_pending();
         self.ask_for_movers();
-        self.carry_out_asks();
+        self.apply_wakes();
         self.watch();
-        self.sow();
+        self.flush_resets();
         self.phase = Phase::Solving;
         self.log(|| Op::BeginStep);
         self.close_phase(self.totals.steps + 1)
@@ -126,7 +126,7 @@ impl Evaluator {
             self.clock = end;
         }
         self.heed_balances();
-        self.carry_out_asks();
+        self.apply_wakes();
         self.void_stale_verdicts();
         let (rows, invalid) = (&mut self.world.rows, &mut self.due.invalid);
         rows.for_each_with(verdict::INVALID, |row| invalid.push(rows.handles[row]));

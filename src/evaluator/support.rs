@@ -65,7 +65,7 @@ impl Evaluator {
         self.islands.support(&self.world, &regraced, &mut self.scratch.flips);
         for (slot, supported) in self.scratch.flips.drain(..) {
             self.world.set_flag(slot, flag::SUPPORTED, supported);
-            self.world.choose_gate(slot, self.world.class(slot));
+            self.world.choose_thresholds(slot, self.world.class(slot));
         }
         regraced.clear();
         self.scratch.regraced = regraced;

@@ -1,7 +1,7 @@
 //! Moves bodies between states, keeping the rows, the islands' counts and the events in step.
 
 use super::Evaluator;
-use crate::rest::{Seed, verdict};
+use crate::rest::{RestReset, verdict};
 use crate::world::bodies::{Status, flag};
 use crate::{Event, Reason, State};
 
@@ -49,7 +49,7 @@ impl Evaluator {
         let mut slots = std::mem::take(&mut self.due.arrivals);
         slots.retain(|&slot| self.world.status(slot) == Status::Pending);
         for &slot in &slots {
-            self.note_awake(slot, Reason::Added, Seed::Restart);
+            self.note_awake(slot, Reason::Added, RestReset::Restart);
         }
         self.activate(&slots);
         slots.clear();
@@ -58,7 +58,7 @@ impl Evaluator {
 
     /// The first half of waking a body; [`activate`](Self::activate) must follow.
     #[inline]
-    pub(super) fn note_awake(&mut self, slot: u32, reason: Reason, seed: Seed) {
+    pub(super) fn note_awake(&mut self, slot: u32, reason: Reason, reset: RestReset) {
         self.emit(slot, self.world.status(slot).state(), State::Awake, reason);
         self.world.set_status(slot, Status::Awake);
         if self.world.has(slot, flag::CREDITED) {
@@ -67,7 +67,7 @@ impl Evaluator {
         let of_sleepers =
             flag::UNSTEPPED | flag::HOLDING | flag::REMEMBERED | flag::JUDGED | flag::CREDITED;
         self.world.set_flag(slot, of_sleepers | flag::SEED, false);
-        self.reseed(slot, seed);
+        self.reseed(slot, reset);
     }
 
     /// Brings the rows of newly awake bodies into the active set. Those that already lie just past

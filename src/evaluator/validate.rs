@@ -61,8 +61,8 @@ impl Evaluator {
                 "body {body} is in the wrong class"
             );
             ensure!(
-                (world.rows.gates[row] & 1 == 1) == world.is_strict(slot),
-                "body {body} has the wrong gate"
+                (world.rows.threshold_ids[row] & 1 == 1) == world.is_strict(slot),
+                "body {body} has the wrong thresholds"
             );
             users[class] += 1;
             census[status as usize] += 1;
@@ -122,9 +122,9 @@ impl Evaluator {
             listed
         };
         let graces = listed(&mut self.graces.slots());
-        let asked = listed(&mut due.asks.iter().map(|ask| ask.slot));
-        let [seeds, arrivals, unstepped, movers, checking] =
-            [&due.seeds, &due.arrivals, &due.unstepped, &self.movers, &self.checking]
+        let asked = listed(&mut due.requests.iter().map(|request| request.slot));
+        let [resets, arrivals, unstepped, movers, checking] =
+            [&due.resets, &due.arrivals, &due.unstepped, &self.movers, &self.checking]
                 .map(|list| listed(&mut list.iter().copied()));
         for slot in world.bodies.slots.used() {
             let (index, status) = (slot as usize, world.status(slot));
@@ -144,7 +144,7 @@ impl Evaluator {
                     "being a sleeper",
                 ),
                 (!has(flag::UNSTEPPED) || unstepped[index], "being added asleep"),
-                (!has(flag::SEED) || seeds[index], "its restart"),
+                (!has(flag::SEED) || resets[index], "its restart"),
                 (!has(flag::ARRIVING) || status == Status::Held && arrivals[index], "its arrival"),
                 (
                     status != Status::Pending || arrivals[index] && self.phase == Phase::Between,

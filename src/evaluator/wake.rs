@@ -5,8 +5,8 @@ use glam::Vec3;
 use super::Evaluator;
 use super::op::Op;
 use crate::error::{finite, non_negative};
-use crate::islands::Ask;
-use crate::rest::{Seed, verdict};
+use crate::islands::WakeRequest;
+use crate::rest::{RestReset, verdict};
 use crate::world::bodies::{History, Status, flag};
 use crate::world::links::role;
 use crate::{BodyHandle, Error, Reason, Result, State, Wake};
@@ -19,7 +19,7 @@ impl Evaluator {
     /// If the handle is stale.
     pub fn wake(&mut self, body: BodyHandle, wake: impl Into<Wake>) -> Result<()> {
         let (slot, wake) = (self.edit("wake", body)?, wake.into());
-        self.ask(slot, wake, false, Reason::Requested, None);
+        self.request(slot, wake, false, Reason::Requested, None);
         self.ask_supported(slot, wake, false);
         self.log(|| Op::Wake(body, wake));
         Ok(())
@@ -61,7 +61,7 @@ impl Evaluator {
             if distance
                 <= f64::from(radius) + f64::from(self.world.bodies.mass[slot as usize].radius)
             {
-                self.ask(slot, Wake::Strong, true, Reason::Region, None);
+                self.request(slot, Wake::Strong, true, Reason::Region, None);
             }
         }
         self.log(|| Op::WakeRegion(centre, radius));
@@ -103,7 +103,7 @@ impl Evaluator {
 
     /// Leaves a wake for the next phase. A `sudden` one reaches the whole island.
     #[inline]
-    pub(super) fn ask(
+    pub(super) fn request(
         &mut self,
         slot: u32,
         wake: Wake,
@@ -113,10 +113,10 @@ impl Evaluator {
     ) {
         let bits = match wake {
             Wake::No => return,
-            Wake::Weak => Ask::WAKE,
-            Wake::Strong => Ask::WAKE | Ask::STRONG | Ask::RESTART,
+            Wake::Weak => WakeRequest::WAKE,
+            Wake::Strong => WakeRequest::WAKE | WakeRequest::STRONG | WakeRequest::RESTART,
         };
-        self.ask_bits(slot, bits | if sudden { Ask::WHOLE } else { 0 }, reason, by);
+        self.ask_bits(slot, bits | if sudden { WakeRequest::WHOLE } else { 0 }, reason, by);
     }
 
     #[inline]
@@ -124,13 +124,13 @@ impl Evaluator {
         if self.world.status(slot).is_member() {
             self.world.bodies.core[slot as usize].asked |= bits;
             let by = by.map_or(History::NOBODY, |by| self.world.bodies.handle(by));
-            self.due.asks.push(Ask { slot, reason, by, bits: 0 });
+            self.due.requests.push(WakeRequest { slot, reason, by, bits: 0 });
         }
     }
 
     pub(super) fn ask_all(&mut self, wake: Wake, reason: Reason) {
         for slot in 0..self.world.bodies.core.len() as u32 {
-            self.ask(slot, wake, false, reason, None);
+            self.request(slot, wake, false, reason, None);
         }
     }
 
@@ -142,7 +142,7 @@ impl Evaluator {
         for index in 0..self.world.links.of(slot).len() {
             let end = self.world.links.of(slot)[index];
             if end.is(role::GROUND) {
-                self.ask(end.other, wake, sudden, Reason::SupportChanged, Some(slot));
+                self.request(end.other, wake, sudden, Reason::SupportChanged, Some(slot));
             }
         }
     }
@@ -184,28 +184,29 @@ impl Evaluator {
     }
 
     /// Carries out the wakes that are due. The islands must be up to date.
-    pub(super) fn carry_out_asks(&mut self) {
-        if self.due.asks.is_empty() {
+    pub(super) fn apply_wakes(&mut self) {
+        if self.due.requests.is_empty() {
             return;
         }
-        // One ask for each body, with a reason that does not depend on the order of the edits.
-        let mut asks = std::mem::take(&mut self.due.asks);
-        asks.sort_unstable();
-        asks.retain_mut(|ask| {
-            ask.bits = std::mem::take(&mut self.world.bodies.core[ask.slot as usize].asked);
-            if ask.is(Ask::RESTART) && self.world.status(ask.slot) == Status::Awake {
-                self.reseed(ask.slot, Seed::Restart);
+        // One request for each body, with a reason that does not depend on the order of the edits.
+        let mut requests = std::mem::take(&mut self.due.requests);
+        requests.sort_unstable();
+        requests.retain_mut(|request| {
+            request.bits = std::mem::take(&mut self.world.bodies.core[request.slot as usize].asked);
+            if request.is(WakeRequest::RESTART) && self.world.status(request.slot) == Status::Awake
+            {
+                self.reseed(request.slot, RestReset::Restart);
             }
-            ask.bits != 0
+            request.bits != 0
         });
 
         let mut woken = std::mem::take(&mut self.scratch.woken);
-        self.islands.spread(&self.world, &asks, &mut woken);
+        self.islands.spread(&self.world, &requests, &mut woken);
         let mut slots = std::mem::take(&mut self.scratch.slots);
-        let mut own_asks = asks.iter().peekable();
+        let mut own_asks = requests.iter().peekable();
         for woken in woken.drain(..) {
-            let (slot, source) = (woken.slot, &asks[woken.ask as usize]);
-            while own_asks.next_if(|ask| ask.slot < slot).is_some() {}
+            let (slot, source) = (woken.slot, &requests[woken.request as usize]);
+            while own_asks.next_if(|request| request.slot < slot).is_some() {}
             let (reason, by) = match own_asks.peek() {
                 Some(own) if own.slot == slot => (own.reason, own.by),
                 _ => (Reason::Island, self.world.bodies.handle(source.slot)),
@@ -215,53 +216,54 @@ impl Evaluator {
             self.note_awake(
                 slot,
                 reason,
-                if source.is(Ask::STRONG) { Seed::Restart } else { Seed::Ready },
+                if source.is(WakeRequest::STRONG) { RestReset::Restart } else { RestReset::Ready },
             );
             slots.push(slot);
         }
         self.totals.wakes += slots.len() as u64;
         self.activate(&slots);
         slots.clear();
-        asks.clear();
-        (self.due.asks, self.scratch.woken, self.scratch.slots) = (asks, woken, slots);
+        requests.clear();
+        (self.due.requests, self.scratch.woken, self.scratch.slots) = (requests, woken, slots);
     }
 
     /// Has an awake body's rest state start again before the next solve.
     #[inline]
-    pub(super) fn reseed(&mut self, slot: u32, seed: Seed) {
+    pub(super) fn reseed(&mut self, slot: u32, reset: RestReset) {
         let flags = &mut self.world.bodies.core[slot as usize].flags;
         if *flags & flag::SEED == 0 {
-            self.due.seeds.push(slot);
+            self.due.resets.push(slot);
         }
         *flags =
-            *flags & !flag::SEED | (*flags & flag::SEED).max((seed as u16) << flag::SEED_SHIFT);
+            *flags & !flag::SEED | (*flags & flag::SEED).max((reset as u16) << flag::SEED_SHIFT);
     }
 
     #[inline]
-    pub(super) fn seed_due(&self, slot: u32) -> Option<Seed> {
+    pub(super) fn seed_due(&self, slot: u32) -> Option<RestReset> {
         let bits = self.world.bodies.core[slot as usize].flags >> flag::SEED_SHIFT;
-        [None, Some(Seed::Filter), Some(Seed::Ready), Some(Seed::Restart)][usize::from(bits)]
+        [None, Some(RestReset::Filter), Some(RestReset::Ready), Some(RestReset::Restart)]
+            [usize::from(bits)]
     }
 
-    /// Hands the seeds that are due to the kernels.
-    pub(super) fn sow(&mut self) {
-        for index in 0..self.due.seeds.len() {
-            let slot = self.due.seeds[index];
-            if let (Some(seed), Status::Awake) = (self.seed_due(slot), self.world.status(slot)) {
-                self.scratch.seeds.push((self.world.row(slot) as u32, seed));
+    /// Hands the resets that are due to the kernels.
+    pub(super) fn flush_resets(&mut self) {
+        for index in 0..self.due.resets.len() {
+            let slot = self.due.resets[index];
+            if let (Some(reset), Status::Awake) = (self.seed_due(slot), self.world.status(slot)) {
+                self.scratch.resets.push((self.world.row(slot) as u32, reset));
             }
             self.world.set_flag(slot, flag::SEED, false);
         }
-        self.due.seeds.clear();
-        self.kernels.seed(&self.world, &self.scratch.seeds);
-        self.scratch.seeds.clear();
+        self.due.resets.clear();
+        self.kernels.reset(&self.world, &self.scratch.resets);
+        self.scratch.resets.clear();
     }
 
     /// A body whose timer restarted in the middle of the step is not ready, whatever the kernel
     /// made of its old timer.
     pub(super) fn void_stale_verdicts(&mut self) {
-        for &slot in &self.due.seeds {
-            if self.seed_due(slot) == Some(Seed::Restart)
+        for &slot in &self.due.resets {
+            if self.seed_due(slot) == Some(RestReset::Restart)
                 && self.world.status(slot) == Status::Awake
             {
                 let row = self.world.row(slot);

@@ -13,7 +13,7 @@ use super::rest::{MotionRecords, RestPass};
 use super::table::{List, Records, Table, View, Way, span};
 use super::{ActiveSet, Feed, Gpu};
 use crate::backend::{Job, Memory, Wanted};
-use crate::rest::{RestState, Seed};
+use crate::rest::{RestReset, RestState};
 use crate::world::World;
 use crate::{Error, GpuError, Motion, Result, Traffic};
 
@@ -24,10 +24,10 @@ const TIMESTAMPS: usize = 16;
 enum Queued {
     Rest(Vec<u32>),
     Filter(Vec<u32>),
-    Held(Vec<u32>),
+    BalanceState(Vec<u32>),
     Taken(Vec<u32>),
-    /// To be seeded from a resident host's buffers.
-    Seeds(Vec<[u32; 3]>),
+    /// To be reset from a resident host's buffers.
+    Resets(Vec<[u32; 3]>),
 }
 
 /// Where motion comes from.
@@ -145,34 +145,40 @@ impl Driver {
     }
 
     pub fn is_in_resident_step(&self) -> bool {
-        self.has_encoded || self.queued.iter().any(|queued| matches!(queued, Queued::Seeds(_)))
+        self.has_encoded || self.queued.iter().any(|queued| matches!(queued, Queued::Resets(_)))
     }
 
-    pub fn seed(&mut self, world: &World, seeds: &[(u32, Seed)]) {
-        if seeds.is_empty() {
+    pub fn reset(&mut self, world: &World, resets: &[(u32, RestReset)]) {
+        if resets.is_empty() {
             return;
         }
         let rows = &world.rows;
         if self.feed().is_some() {
-            let entry = |&(row, seed): &(u32, Seed)| {
-                [rows.slot(row as usize), rows.gates[row as usize], seed as u32]
+            let entry = |&(row, reset): &(u32, RestReset)| {
+                [rows.slot(row as usize), rows.threshold_ids[row as usize], reset as u32]
             };
-            return self.queued.push(Queued::Seeds(seeds.iter().map(entry).collect()));
+            return self.queued.push(Queued::Resets(resets.iter().map(entry).collect()));
         }
-        let seeded = |filter_only: bool| {
-            seeds.iter().filter(move |(_, seed)| (*seed == Seed::Filter) == filter_only).map(
-                |&(row, seed)| {
+        let after_reset = |filter_only: bool| {
+            resets
+                .iter()
+                .filter(move |(_, reset)| (*reset == RestReset::Filter) == filter_only)
+                .map(|&(row, reset)| {
                     let row = row as usize;
                     (
                         rows.slot(row),
-                        RestState::default().seeded(seed, &rows.motion(row), world.gate(row)),
+                        RestState::default().after_reset(
+                            reset,
+                            &rows.motion(row),
+                            world.thresholds(row),
+                        ),
                     )
-                },
-            )
+                })
         };
-        self.queued.push(Queued::Rest(entries(seeded(false))));
-        self.queued
-            .push(Queued::Filter(entries(seeded(true).map(|(slot, state)| (slot, state.filter)))));
+        self.queued.push(Queued::Rest(entries(after_reset(false))));
+        self.queued.push(Queued::Filter(entries(
+            after_reset(true).map(|(slot, state)| (slot, state.filter)),
+        )));
     }
 
     pub fn import(&mut self, wanted: &Wanted, memory: &Memory) {
@@ -180,7 +186,7 @@ impl Driver {
             entries(slots.iter().copied().zip(records.iter().copied()))
         }
         self.queued.push(Queued::Rest(pairs(&wanted.awake, &memory.rest)));
-        self.queued.push(Queued::Held(pairs(&wanted.sleepers, &memory.held)));
+        self.queued.push(Queued::BalanceState(pairs(&wanted.sleepers, &memory.balance_state)));
         self.queued.push(Queued::Taken(pairs(&wanted.links, &memory.taken)));
     }
 
@@ -190,11 +196,13 @@ impl Driver {
             match queued {
                 Queued::Rest(entries) => self.rest.states.write(commands, 0, 15, &entries),
                 Queued::Filter(entries) => self.rest.states.write(commands, 7, 6, &entries),
-                Queued::Held(entries) => self.equilibrium.held.write(commands, 0, 13, &entries),
+                Queued::BalanceState(entries) => {
+                    self.equilibrium.balance_state.write(commands, 0, 13, &entries)
+                }
                 Queued::Taken(entries) => self.equilibrium.taken.write(commands, 0, 6, &entries),
-                Queued::Seeds(entries) => self
+                Queued::Resets(entries) => self
                     .source
-                    .with_records(&gpu, |motion| self.rest.seed(commands, motion, &entries)),
+                    .with_records(&gpu, |motion| self.rest.reset(commands, motion, &entries)),
             }?;
         }
         Ok(())
@@ -233,8 +241,9 @@ impl Driver {
     pub fn plan_step(&mut self, world: &mut World, job: &Job) -> Result<()> {
         let (awake, work) = (world.rows.awake, &job.work);
         if awake == 0 && work.bodies.is_empty() && !self.has_encoded {
-            // Nothing is judged, and no rest state will be read before it is seeded again.
-            self.queued.retain(|queued| matches!(queued, Queued::Held(_) | Queued::Taken(_)));
+            // Nothing is judged, and no rest state will be read before it is reset again.
+            self.queued
+                .retain(|queued| matches!(queued, Queued::BalanceState(_) | Queued::Taken(_)));
             return Ok(());
         }
         self.plan_updates(world)?;
@@ -390,7 +399,7 @@ impl Driver {
         self.plan_queued()?;
         let memory = Memory {
             rest: self.read(&wanted.awake, |this| &this.rest.states)?,
-            held: self.read(&wanted.sleepers, |this| &this.equilibrium.held)?,
+            balance_state: self.read(&wanted.sleepers, |this| &this.equilibrium.balance_state)?,
             taken: self.read(&wanted.links, |this| &this.equilibrium.taken)?,
         };
         self.commands.traffic = traffic;

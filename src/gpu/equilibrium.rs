@@ -12,12 +12,14 @@ use super::rest::MotionRecords;
 use super::table::{List, Table, View, Way, span};
 use crate::Result;
 use crate::backend::grown;
-use crate::equilibrium::{Held, LoadRecord, SWEEPS, TRIALS, Taken, Work, WorkBody, WorkLink};
+use crate::equilibrium::{
+    BalanceState, LoadRecord, SWEEPS, TRIALS, Taken, Work, WorkBody, WorkLink,
+};
 use crate::world::World;
 
 /// The words of the shader's `BodyState`, `LinkState` and `Net`, and where their parts start.
 pub(super) const BODY_STATE_WORDS: u32 = 43;
-pub(super) const HELD_WORD: u32 = 7;
+pub(super) const BALANCE_WORD: u32 = 7;
 pub(super) const LINK_STATE_WORDS: u32 = 151;
 pub(super) const TAKEN_WORD: u32 = 16;
 pub(super) const NET_WORDS: u32 = 7;
@@ -46,7 +48,7 @@ struct LinkPage {
 }
 
 pub(super) struct EquilibriumPass {
-    pub held: Table,
+    pub balance_state: Table,
     pub taken: Table,
     loads: Table,
     /// By link slot, whether `loads` is current. A load goes up only once a sleeper needs it.
@@ -73,7 +75,11 @@ fn list<'a, T>(buffer: &'a wgpu::Buffer, items: &[T], slot: impl Fn(&T) -> u32) 
 impl EquilibriumPass {
     pub fn new(commands: &Commands) -> Self {
         Self {
-            held: Table::new(commands, "islesleep held loads", words::<Held>()),
+            balance_state: Table::new(
+                commands,
+                "islesleep balance states",
+                words::<BalanceState>(),
+            ),
             taken: Table::new(commands, "islesleep taken loads", words::<Taken>()),
             loads: Table::new(commands, "islesleep link loads", words::<LoadRecord>()),
             uploaded: Vec::new(),
@@ -87,7 +93,7 @@ impl EquilibriumPass {
     pub fn bytes(&self) -> u64 {
         let pages = self.pages.iter().flat_map(|page| [&page.links, &page.states]);
         let dense = pages.chain([&self.bodies, &self.body_states, &self.nets]).map(Elastic::bytes);
-        dense.chain([&self.held, &self.taken, &self.loads].map(Table::bytes)).sum()
+        dense.chain([&self.balance_state, &self.taken, &self.loads].map(Table::bytes)).sum()
     }
 
     /// Uploads the loads that the work needs and the GPU lacks.
@@ -107,7 +113,7 @@ impl EquilibriumPass {
             slots().filter(|&link| !std::mem::replace(grown(&mut self.uploaded, link), true));
         self.loads.write_each(commands, stale.map(|link| (link, LoadRecord::of(world, link))))?;
         self.taken.grow(commands, span(slots()).end)?;
-        self.held.grow(commands, span(work.bodies.iter().map(|body| body.slot)).end)
+        self.balance_state.grow(commands, span(work.bodies.iter().map(|body| body.slot)).end)
     }
 
     /// Writes its verdicts into `verdicts` from `first_word`.
@@ -134,10 +140,10 @@ impl EquilibriumPass {
         body_list.copy(
             commands,
             Way::Gather,
-            &self.held.from(0),
+            &self.balance_state.from(0),
             &body_states,
-            in_body(HELD_WORD),
-            words::<Held>(),
+            in_body(BALANCE_WORD),
+            words::<BalanceState>(),
         )?;
 
         // The passes over bodies bind a page of links too, so there is always one.
@@ -228,10 +234,10 @@ impl EquilibriumPass {
         body_list.copy(
             commands,
             Way::Scatter,
-            &self.held.from(0),
+            &self.balance_state.from(0),
             &body_states,
-            in_body(HELD_WORD),
-            words::<Held>(),
+            in_body(BALANCE_WORD),
+            words::<BalanceState>(),
         )
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use super::driver::Driver;
 use super::{ActiveSet, Feed, Gpu};
 use crate::backend::{Job, Kernels, Memory, Wanted};
-use crate::rest::Seed;
+use crate::rest::RestReset;
 use crate::world::World;
 use crate::world::dirty::Dirty;
 use crate::{Error, Result, Traffic};
@@ -100,8 +100,8 @@ impl Kernels for GpuKernels {
         world.rows.handles.iter().for_each(|body| world.rows.moved.insert(body.index));
     }
 
-    fn seed(&mut self, world: &World, seeds: &[(u32, Seed)]) {
-        self.inner().driver.seed(world, seeds);
+    fn reset(&mut self, world: &World, resets: &[(u32, RestReset)]) {
+        self.inner().driver.reset(world, resets);
     }
 
     fn launch(&mut self, world: &mut World, job: &Job) -> Result<()> {

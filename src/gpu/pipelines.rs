@@ -16,7 +16,7 @@ macro_rules! sources {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Module {
     Copy,
-    Seed,
+    Reset,
     Rest,
     Equilibrium,
 }
@@ -25,7 +25,7 @@ impl Module {
     pub fn source(self) -> &'static str {
         match self {
             Self::Copy => sources!("common", "copy"),
-            Self::Seed => sources!("common", "exact", "motion", "seed"),
+            Self::Reset => sources!("common", "exact", "motion", "reset"),
             Self::Rest => sources!("common", "exact", "motion", "rest"),
             Self::Equilibrium => sources!(
                 "common",
@@ -39,7 +39,7 @@ impl Module {
     }
 
     pub fn label(self) -> &'static str {
-        ["islesleep copy", "islesleep seed", "islesleep rest", "islesleep equilibrium"]
+        ["islesleep copy", "islesleep reset", "islesleep rest", "islesleep equilibrium"]
             [self as usize]
     }
 

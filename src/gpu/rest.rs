@@ -35,11 +35,11 @@ pub(super) type MotionRecords<'a> = [&'a dyn Records; 4];
 pub(super) struct RestPass {
     /// By slot, so that nothing moves when the rows do.
     pub states: Table,
-    /// By row: a slot and the index of its gate.
+    /// By row: a slot and the id of its thresholds.
     rows: Table,
     slot_ranges: Vec<Range<u32>>,
-    gates: Elastic,
-    gates_version: Option<u64>,
+    threshold_table: Elastic,
+    table_version: Option<u64>,
 }
 
 impl RestPass {
@@ -48,28 +48,32 @@ impl RestPass {
             states: Table::new(commands, "islesleep rest states", size_of::<RestState>() / 4),
             rows: Table::new(commands, "islesleep awake rows", 2),
             slot_ranges: Vec::new(),
-            gates: Elastic::storage("islesleep gates"),
-            gates_version: None,
+            threshold_table: Elastic::storage("islesleep thresholds"),
+            table_version: None,
         }
     }
 
     pub fn bytes(&self) -> u64 {
-        self.states.bytes() + self.rows.bytes() + self.gates.bytes()
+        self.states.bytes() + self.rows.bytes() + self.threshold_table.bytes()
     }
 
-    /// Follows changes to the gates and to these awake rows, which ascend.
+    /// Follows changes to the thresholds and to these awake rows, which ascend.
     pub fn update(
         &mut self,
         commands: &mut Commands,
         world: &World,
         changed: &[u32],
     ) -> Result<()> {
-        if self.gates_version.replace(world.classes.version) != Some(world.classes.version) {
-            commands.keep_equal(&mut self.gates, bytemuck::cast_slice(&world.classes.gates))?;
+        if self.table_version.replace(world.classes.version) != Some(world.classes.version) {
+            commands.keep_equal(
+                &mut self.threshold_table,
+                bytemuck::cast_slice(&world.classes.threshold_table),
+            )?;
         }
         let rows = &world.rows;
-        let entries =
-            changed.iter().map(|&row| (row, [rows.slot(row as usize), rows.gates[row as usize]]));
+        let entries = changed
+            .iter()
+            .map(|&row| (row, [rows.slot(row as usize), rows.threshold_ids[row as usize]]));
         self.rows.write_each(commands, entries)?;
         self.states.grow(commands, world.bodies.core.len() as u32)?;
 
@@ -93,7 +97,9 @@ impl RestPass {
         mut visit: impl FnMut(&[Binding], RestParams) -> Result<()>,
     ) -> Result<()> {
         let mut first_slot = slots.start;
-        while let Some(gates) = self.gates.buffer.as_ref().filter(|_| first_slot < slots.end) {
+        while let Some(threshold_table) =
+            self.threshold_table.buffer.as_ref().filter(|_| first_slot < slots.end)
+        {
             let [position, rotation, velocity, spin] =
                 motion.map(|records| records.window(first_slot));
             let windows =
@@ -101,8 +107,10 @@ impl RestPass {
             let [position, rotation, velocity, spin, state] =
                 windows.each_ref().map(|window| window.view);
             let end_slot = windows.iter().fold(slots.end, |end, window| end.min(window.end));
-            let bindings: Vec<Binding> =
-                [gates.into()].into_iter().chain(windows.map(|window| window.binding)).collect();
+            let bindings: Vec<Binding> = [threshold_table.into()]
+                .into_iter()
+                .chain(windows.map(|window| window.binding))
+                .collect();
             let list = View::default();
             visit(
                 &bindings,
@@ -124,8 +132,9 @@ impl RestPass {
         Ok(())
     }
 
-    /// Seeds states from the motion in the buffers. Each entry is a slot, a gate's index and a seed.
-    pub fn seed(
+    /// Starts states again from the motion in the buffers. Each entry is a slot, the id of its
+    /// thresholds and a reset.
+    pub fn reset(
         &self,
         commands: &mut Commands,
         motion: MotionRecords<'_>,
@@ -143,7 +152,7 @@ impl RestPass {
                         ..params
                     };
                     commands.dispatch(
-                        Module::Seed,
+                        Module::Reset,
                         0,
                         [&[(&buffer).into()], bindings].concat(),
                         &params,

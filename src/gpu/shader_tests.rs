@@ -10,10 +10,10 @@ use super::equilibrium as dense;
 use super::pipelines::Module;
 use super::rest::RestParams;
 use super::table::{CopyParams, View};
-use crate::equilibrium::{Held, LoadRecord, Pace, WorkBody, WorkEnd, WorkLink};
-use crate::rest::{Gate, RestState, Step};
+use crate::equilibrium::{BalanceState, LoadRecord, Pace, WorkBody, WorkEnd, WorkLink};
+use crate::rest::{RestState, RestThresholds, Step};
 
-const MODULES: [Module; 4] = [Module::Copy, Module::Seed, Module::Rest, Module::Equilibrium];
+const MODULES: [Module; 4] = [Module::Copy, Module::Reset, Module::Rest, Module::Equilibrium];
 
 fn parse(source: &str) -> (naga::Module, ModuleInfo) {
     let module = naga::front::wgsl::parse_str(source)
@@ -46,13 +46,13 @@ fn shader_structs_are_laid_out_as_the_rust_ones() {
     assert_layout!(Copy, "Step", Step: ticks, leak, leak_shift, frontier);
     assert_layout!(Copy, "Params", CopyParams: keys, source, destination, count, shape, first_key, end_key);
     assert_layout!(Rest, "Params", RestParams: list, state, position, rotation, velocity, spin, count, first_entry, first_slot, end_slot);
-    assert_layout!(Rest, "Gate", Gate: speed, spin, drift, turn, acceleration, spin_acceleration, fast_speed, fast_spin, delay);
+    assert_layout!(Rest, "RestThresholds", RestThresholds: speed, spin, drift, turn, acceleration, spin_acceleration, fast_speed, fast_spin, delay);
     assert_layout!(Equilibrium, "Params", dense::EquilibriumParams: count, round, rounds, alone, checking, first_word);
     assert_layout!(Equilibrium, "WorkBody", WorkBody: slot, flags, cap, arm_scale, frame, lever, reach, push, twist, rest, wake, delay);
     assert_layout!(Equilibrium, "WorkEnd", WorkEnd: body, gain, shift, share, length_shift);
     assert_layout!(Equilibrium, "WorkLink", WorkLink: slot, flags, scales, ends);
     assert_layout!(Equilibrium, "LoadRecord", LoadRecord: force, torque, point, axes, friction);
-    assert_layout!(Equilibrium, "Held", Held: net, integral, strain);
+    assert_layout!(Equilibrium, "BalanceState", BalanceState: net, integral, strain);
 
     let pace = offset_of!(Globals, pace);
     let offsets = [
@@ -74,7 +74,7 @@ fn the_dense_states_have_the_sizes_that_are_allocated() {
         let (size, members) = layout(Module::Equilibrium, name);
         (size as u32 / 4, members[1].1 as u32 / 4)
     };
-    assert_eq!(words("BodyState"), (dense::BODY_STATE_WORDS, dense::HELD_WORD));
+    assert_eq!(words("BodyState"), (dense::BODY_STATE_WORDS, dense::BALANCE_WORD));
     assert_eq!(words("LinkState"), (dense::LINK_STATE_WORDS, dense::TAKEN_WORD));
     assert_eq!(words("Net").0, dense::NET_WORDS);
 }
@@ -96,12 +96,12 @@ fn the_rest_state_has_its_words_where_the_shaders_look() {
         4 * word as usize
     };
     assert_eq!(
-        ["ANCHOR", "FILTER", "TIMER", "WITNESS"].map(constant),
+        ["ANCHOR", "FILTER", "TIMER", "FAILED_TEST"].map(constant),
         [
             offset_of!(RestState, anchor),
             offset_of!(RestState, filter),
             offset_of!(RestState, timer),
-            offset_of!(RestState, witness)
+            offset_of!(RestState, failed_test)
         ],
     );
 }
@@ -192,7 +192,7 @@ fn decisions_use_only_exact_float_operations() {
         "to_float: to float",
     ];
     assert_eq!(float_operations(Module::Copy.source()), [""; 0]);
-    for module in [Module::Seed, Module::Rest, Module::Equilibrium] {
+    for module in [Module::Reset, Module::Rest, Module::Equilibrium] {
         assert_eq!(float_operations(module.source()), allowed, "{module:?}");
     }
 }

@@ -44,14 +44,14 @@ impl Changes {
 
 /// A wake that is due at the next phase.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Ask {
+pub(crate) struct WakeRequest {
     pub slot: u32,
     pub reason: Reason,
     pub by: BodyHandle,
     pub bits: u8,
 }
 
-impl Ask {
+impl WakeRequest {
     pub const WAKE: u8 = 1;
     /// The sleepers that it reaches must rest for the whole delay again.
     pub const STRONG: u8 = 1 << 1;
@@ -65,12 +65,12 @@ impl Ask {
     }
 }
 
-/// A sleeper that wakes, and the index of the ask that reached it: a strong one if any did, and
+/// A sleeper that wakes, and the index of the request that reached it: a strong one if any did, and
 /// among equals the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Woken {
     pub slot: u32,
-    pub ask: u32,
+    pub request: u32,
 }
 
 /// An island pass. Methods append to the lists that they are given, which start empty. The hints
@@ -94,8 +94,8 @@ pub(crate) trait Islands: Send + Sync {
     /// Lists the bodies whose `SUPPORTED` flag is wrong, given those whose grace began or ended.
     fn support(&mut self, world: &World, regraced: &[u32], flips: &mut Vec<(u32, bool)>);
 
-    /// Lists, by slot, the sleepers that the asks wake. The asks are on members, and sorted.
-    fn spread(&mut self, world: &World, asks: &[Ask], woken: &mut Vec<Woken>);
+    /// Lists, by slot, the sleepers that the requests wake. The requests are on members, and sorted.
+    fn spread(&mut self, world: &World, requests: &[WakeRequest], woken: &mut Vec<Woken>);
 
     /// Lists, in order, the rows that stop being simulated, given those that became ready or
     /// stopped being so.

@@ -3,7 +3,7 @@
 //! A merge relabels the smaller island, so a body is relabelled at most log n times as an island
 //! grows, and looking up a label is one load. Splits are in `split.rs`.
 
-use super::{Ask, Changes, Islands, Woken, trim};
+use super::{Changes, Islands, WakeRequest, Woken, trim};
 use crate::handle::NONE;
 use crate::world::bodies::{Status, flag};
 use crate::world::{World, put};
@@ -347,8 +347,8 @@ impl Islands for Partition {
         }
     }
 
-    fn spread(&mut self, world: &World, asks: &[Ask], woken: &mut Vec<Woken>) {
-        self.spread_asks(world, asks, woken);
+    fn spread(&mut self, world: &World, requests: &[WakeRequest], woken: &mut Vec<Woken>) {
+        self.spread_asks(world, requests, woken);
     }
 
     fn sleepers(&mut self, world: &World, flipped: &[u32], rows: &mut Vec<u32>) {

@@ -1,7 +1,7 @@
 //! The `island` and `frontier` policies over persistent islands.
 
 use super::partition::{AWAKE, Partition, READY};
-use super::{Ask, Woken};
+use super::{WakeRequest, Woken};
 use crate::rest::verdict;
 use crate::world::World;
 use crate::world::bodies::{Status, flag};
@@ -17,33 +17,40 @@ fn neighbours(world: &World, slot: u32, role: u32) -> impl Iterator<Item = u32> 
 }
 
 impl Partition {
-    pub(super) fn spread_asks(&mut self, world: &World, asks: &[Ask], woken: &mut Vec<Woken>) {
+    pub(super) fn spread_asks(
+        &mut self,
+        world: &World,
+        requests: &[WakeRequest],
+        woken: &mut Vec<Woken>,
+    ) {
         let mark = self.fresh_marks();
         let mut marks = std::mem::take(&mut self.marks);
-        let mut reach = |slot: u32, ask: u32, woken: &mut Vec<Woken>| {
+        let mut reach = |slot: u32, request: u32, woken: &mut Vec<Woken>| {
             if world.status(slot).is_sleeper()
                 && std::mem::replace(&mut marks[slot as usize], mark) != mark
             {
-                woken.push(Woken { slot, ask });
+                woken.push(Woken { slot, request });
             }
         };
         for strong in [true, false] {
-            for (ask, index) in
-                asks.iter().zip(0..).filter(|(ask, _)| ask.is(Ask::STRONG) == strong)
+            for (request, index) in requests
+                .iter()
+                .zip(0..)
+                .filter(|(request, _)| request.is(WakeRequest::STRONG) == strong)
             {
-                let label = self.labels[ask.slot as usize];
+                let label = self.labels[request.slot as usize];
                 let island = &mut self.islands[label as usize];
                 if island.scratch != 0 || island.counts[AWAKE] == island.size {
                     continue;
                 }
-                if ask.is(Ask::WHOLE) || !stands_alone(world, ask.slot) {
+                if request.is(WakeRequest::WHOLE) || !stands_alone(world, request.slot) {
                     island.scratch = 1;
                     self.used.push(label);
                     self.for_each_member(label, |slot| reach(slot, index, woken));
                     continue;
                 }
-                reach(ask.slot, index, woken);
-                let (mut from, mut done) = (Some(ask.slot), woken.len());
+                reach(request.slot, index, woken);
+                let (mut from, mut done) = (Some(request.slot), woken.len());
                 while let Some(slot) = from {
                     neighbours(world, slot, role::TOGETHER)
                         .for_each(|other| reach(other, index, woken));

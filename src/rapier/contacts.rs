@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::Adapter;
 use super::contact_loads::no_load;
+use super::event_filter::{Change, types_meet};
 use super::holding::Hold;
-use super::relay::{Change, types_meet};
 use crate::{BodyHandle, BodyKind, Error, Link, LinkHandle, LinkKind};
 
 /// Two colliders, in the order of their slots. The first one's body is end `a` of the links.

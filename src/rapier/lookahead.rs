@@ -12,8 +12,8 @@ use rapier3d::prelude::{
 
 use super::Adapter;
 use super::contacts::PairKey;
+use super::event_filter::types_meet;
 use super::motion::kinematic_velocity;
-use super::relay::types_meet;
 use super::transitions::MixedIslands;
 use crate::{Error, Limit};
 

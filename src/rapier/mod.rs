@@ -40,6 +40,7 @@ mod contact_loads;
 mod contacts;
 mod discovery;
 mod edits;
+mod event_filter;
 mod freezing;
 mod holding;
 mod joint_loads;
@@ -47,7 +48,6 @@ mod joints;
 mod loads;
 mod lookahead;
 mod motion;
-mod relay;
 mod slots;
 mod solve;
 mod strays;
@@ -62,9 +62,9 @@ use self::bodies::Bodies;
 use self::colliders::Colliders;
 use self::contacts::Pairs;
 use self::edits::Edits;
+use self::event_filter::{EventFilter, Ledger};
 use self::holding::Held;
 use self::joints::Joints;
-use self::relay::{Ledger, Relay};
 use crate::error::non_negative;
 use crate::evaluator::Phase;
 use crate::{BodyHandle, Error, Evaluator, State};
@@ -151,8 +151,9 @@ impl Adapter {
             self.ledger.deliver(world, events);
             // Rapier writes this only when CCD splits the step, and clears it only when profiling.
             world.physics_pipeline.counters.ccd.num_substeps = 0;
-            let relay = Relay::new(&mut self.ledger, &self.bodies, &self.colliders, events);
-            solve(world, &relay);
+            let event_filter =
+                EventFilter::new(&mut self.ledger, &self.bodies, &self.colliders, events);
+            solve(world, &event_filter);
             self.after_solver(world)
         });
         self.ledger.deliver(world, events);

@@ -11,8 +11,8 @@ pub(super) fn equilibrium(world: &World, work: &Work, memory: &mut Remembered) -
     let (bodies, links) = (&work.bodies, &work.links);
     let frames: Vec<Frame> =
         bodies.iter().map(|body| Frame::new(body, &world.motion(body.slot))).collect();
-    let mut held: Vec<_> =
-        bodies.iter().map(|body| body::recall(body, memory.held(body.slot))).collect();
+    let mut balance_state: Vec<_> =
+        bodies.iter().map(|body| body::recall(body, memory.balance_state(body.slot))).collect();
     let (couplings, opening): (Vec<Coupling>, Vec<Six>) = links
         .iter()
         .map(|link| {
@@ -33,17 +33,18 @@ pub(super) fn equilibrium(world: &World, work: &Work, memory: &mut Remembered) -
             ends[end.body as usize].push((l, side));
         }
     }
-    let openers: Vec<Six> =
-        (0..bodies.len()).map(|b| body::opening_net(&bodies[b], &frames[b], &held[b])).collect();
+    let openers: Vec<Six> = (0..bodies.len())
+        .map(|b| body::opening_net(&bodies[b], &frames[b], &balance_state[b]))
+        .collect();
     // The net of body `b` when its `n`th link, which is link `l`, exerts `force(n, l)`.
     let net = |b: usize, force: &dyn Fn(usize, usize) -> Six| {
         let mut net = openers[b];
         for (n, &(l, side)) in ends[b].iter().enumerate() {
             let now = couplings[l].push(&links[l], side, &force(n, l));
             let at_first = couplings[l].push(&links[l], side, &opening[l]);
-            let on_rim = !bodies[b].is(WorkBody::CHECKING);
+            let on_boundary = !bodies[b].is(WorkBody::CHECKING);
             for k in 0..6 {
-                net[k] += if on_rim { now[k] - at_first[k] } else { now[k] };
+                net[k] += if on_boundary { now[k] - at_first[k] } else { now[k] };
             }
         }
         net
@@ -85,8 +86,8 @@ pub(super) fn equilibrium(world: &World, work: &Work, memory: &mut Remembered) -
             left: net(b, &|n, _| trials[n].force),
             invalid: frames[b].invalid || ends[b].iter().any(overloads),
         };
-        verdicts.push(body::judge(body, &outcome, &work.pace, &mut held[b]));
-        *memory.held(body.slot) = held[b];
+        verdicts.push(body::judge(body, &outcome, &work.pace, &mut balance_state[b]));
+        *memory.balance_state(body.slot) = balance_state[b];
     }
     verdicts
 }

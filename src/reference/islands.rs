@@ -3,7 +3,7 @@
 
 use crate::LinkKind;
 use crate::handle::NONE;
-use crate::islands::{Ask, Changes, Islands, Woken};
+use crate::islands::{Changes, Islands, WakeRequest, Woken};
 use crate::rest::verdict;
 use crate::world::World;
 use crate::world::bodies::{Status, flag};
@@ -101,23 +101,23 @@ impl Islands for ReferenceIslands {
         }
     }
 
-    fn spread(&mut self, world: &World, asks: &[Ask], woken: &mut Vec<Woken>) {
+    fn spread(&mut self, world: &World, requests: &[WakeRequest], woken: &mut Vec<Woken>) {
         let groups = components(world, Status::is_sleeper, |link| link.together);
-        // The best ask is a strong one, and among equals the first.
+        // The best request is a strong one, and among equals the first.
         const NOBODY: (bool, u32) = (true, NONE);
         let mut by_slot = vec![NOBODY; groups.len()];
         let mut by_island = by_slot.clone();
         let mut by_group = by_slot.clone();
         let offer = |best: &mut (bool, u32), rank| *best = (*best).min(rank);
-        for (index, ask) in asks.iter().enumerate() {
-            let rank = (!ask.is(Ask::STRONG), index as u32);
-            let in_part = world.settings.is_frontier() && world.has(ask.slot, flag::SUPPORTED);
-            if ask.is(Ask::WHOLE) || !in_part {
-                offer(&mut by_island[self.label(ask.slot) as usize], rank);
-            } else if world.status(ask.slot).is_sleeper() {
-                offer(&mut by_group[groups[ask.slot as usize] as usize], rank);
+        for (index, request) in requests.iter().enumerate() {
+            let rank = (!request.is(WakeRequest::STRONG), index as u32);
+            let in_part = world.settings.is_frontier() && world.has(request.slot, flag::SUPPORTED);
+            if request.is(WakeRequest::WHOLE) || !in_part {
+                offer(&mut by_island[self.label(request.slot) as usize], rank);
+            } else if world.status(request.slot).is_sleeper() {
+                offer(&mut by_group[groups[request.slot as usize] as usize], rank);
             } else {
-                by_slot[ask.slot as usize] = rank;
+                by_slot[request.slot as usize] = rank;
             }
         }
         for (link, body, other) in solid_ends(world) {
@@ -129,7 +129,7 @@ impl Islands for ReferenceIslands {
             let best =
                 by_island[self.label(slot) as usize].min(by_group[groups[slot as usize] as usize]);
             if best != NOBODY {
-                woken.push(Woken { slot, ask: best.1 });
+                woken.push(Woken { slot, request: best.1 });
             }
         }
     }

@@ -9,7 +9,7 @@ pub(crate) use islands::ReferenceIslands;
 
 use crate::Result;
 use crate::backend::{Job, Kernels, Memory, Remembered, Wanted, grown};
-use crate::rest::{RestState, Seed};
+use crate::rest::{RestReset, RestState};
 use crate::world::World;
 
 #[derive(Default)]
@@ -21,11 +21,11 @@ pub(crate) struct ReferenceKernels {
 }
 
 impl Kernels for ReferenceKernels {
-    fn seed(&mut self, world: &World, seeds: &[(u32, Seed)]) {
-        for &(row, seed) in seeds {
+    fn reset(&mut self, world: &World, resets: &[(u32, RestReset)]) {
+        for &(row, reset) in resets {
             let row = row as usize;
             let state = grown(&mut self.states, world.rows.slot(row));
-            *state = state.seeded(seed, &world.rows.motion(row), world.gate(row));
+            *state = state.after_reset(reset, &world.rows.motion(row), world.thresholds(row));
         }
     }
 
@@ -33,7 +33,7 @@ impl Kernels for ReferenceKernels {
         for row in 0..world.rows.awake {
             let state = grown(&mut self.states, world.rows.slot(row));
             world.rows.verdicts[row] =
-                rest::rest(&world.rows.motion(row), world.gate(row), &job.step, state);
+                rest::rest(&world.rows.motion(row), world.thresholds(row), &job.step, state);
         }
         self.balances = equilibrium::equilibrium(world, &job.work, &mut self.remembered);
         Ok(())

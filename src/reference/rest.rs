@@ -4,16 +4,23 @@ use std::array::from_fn;
 
 use crate::Motion;
 use crate::error::is_sane;
-use crate::rest::exact::{FAR, coarse, exceeds, for_filter, gap, is_unit, leak, scale, witness};
+use crate::rest::exact::{
+    FAR, coarse, exceeds, for_filter, gap, is_unit, leak, pack_failure, scale,
+};
 use crate::rest::{
-    FILTER_BITS, FILTER_LAG, FILTER_RANGE, Gate, READY, RestState, Step, test, verdict,
+    FILTER_BITS, FILTER_LAG, FILTER_RANGE, READY, RestState, RestThresholds, Step, test, verdict,
 };
 
 /// Judges one step of a body's motion, and advances what is remembered of it.
-pub(crate) fn rest(motion: &Motion, gate: &Gate, step: &Step, state: &mut RestState) -> u8 {
+pub(crate) fn rest(
+    motion: &Motion,
+    thresholds: &RestThresholds,
+    step: &Step,
+    state: &mut RestState,
+) -> u8 {
     if !is_sane(motion.words()) || !is_unit(motion.rotation) {
         state.timer = 0;
-        state.witness = test::INVALID << 29;
+        state.failed_test = test::INVALID << 29;
         return verdict::INVALID | verdict::FAST;
     }
     let (velocity, spin) = (&motion.velocity, &motion.angular_velocity);
@@ -25,36 +32,40 @@ pub(crate) fn rest(motion: &Motion, gate: &Gate, step: &Step, state: &mut RestSt
 
     let (linear, angular) = state.filter.split_at_mut(3);
     let measures = [
-        (test::SPEED, size(velocity, gate.speed), gate.speed),
-        (test::SPIN, size(spin, gate.spin), gate.spin),
-        (test::DRIFT, apart(&motion.position, &state.anchor, gate.drift), gate.drift),
-        (test::TURN, apart(&motion.rotation, &nearer, gate.turn), gate.turn),
-        (test::ACCELERATION, lag(velocity, linear, gate.acceleration, step), gate.acceleration),
+        (test::SPEED, size(velocity, thresholds.speed), thresholds.speed),
+        (test::SPIN, size(spin, thresholds.spin), thresholds.spin),
+        (test::DRIFT, apart(&motion.position, &state.anchor, thresholds.drift), thresholds.drift),
+        (test::TURN, apart(&motion.rotation, &nearer, thresholds.turn), thresholds.turn),
+        (
+            test::ACCELERATION,
+            lag(velocity, linear, thresholds.acceleration, step),
+            thresholds.acceleration,
+        ),
         (
             test::SPIN_ACCELERATION,
-            lag(spin, angular, gate.spin_acceleration, step),
-            gate.spin_acceleration,
+            lag(spin, angular, thresholds.spin_acceleration, step),
+            thresholds.spin_acceleration,
         ),
     ];
     let failure = measures.into_iter().find(|&(_, sizes, limit)| exceeds(sizes, limit));
 
     let elapsed = (state.timer & !READY) + step.ticks;
-    let completed = step.ticks > 0 && elapsed >= gate.delay & !Gate::NEVER;
+    let completed = step.ticks > 0 && elapsed >= thresholds.delay & !RestThresholds::NEVER;
     if failure.is_some() || completed {
         state.anchor = from_fn(|i| motion.words()[i]);
     }
     let code = if let Some((failed, sizes, _)) = failure {
         state.timer = 0;
-        state.witness = witness(failed, sizes);
+        state.failed_test = pack_failure(failed, sizes);
         (failed as u8 + 1).min(verdict::ACCELERATING)
     } else {
         state.timer = if completed { READY } else { state.timer & READY | elapsed };
-        let ready = state.timer & READY != 0 && gate.delay & Gate::NEVER == 0;
+        let ready = state.timer & READY != 0 && thresholds.delay & RestThresholds::NEVER == 0;
         if ready { verdict::READY } else { verdict::RESTING }
     };
 
-    let fast = exceeds(size(velocity, gate.fast_speed), gate.fast_speed)
-        || exceeds(size(spin, gate.fast_spin), gate.fast_spin);
+    let fast = exceeds(size(velocity, thresholds.fast_speed), thresholds.fast_speed)
+        || exceeds(size(spin, thresholds.fast_spin), thresholds.fast_spin);
     if fast && step.frontier != 0 { code | verdict::FAST } else { code }
 }
 

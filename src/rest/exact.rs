@@ -65,16 +65,16 @@ pub(crate) fn leak(lag: i32, step: &super::Step) -> i32 {
 
 /// Packs a failed test (3 bits) with the squared length that it measured, as a shift (5 bits)
 /// and the sum of the shifted squares (24 bits).
-pub(crate) fn witness(test: u32, sizes: [i32; 4]) -> u32 {
+pub(crate) fn pack_failure(test: u32, sizes: [i32; 4]) -> u32 {
     let largest = sizes.iter().fold(1024, |all, size| all | size);
     let shift = largest.ilog2() - 10;
     let sum: i32 = sizes.iter().map(|size| (size >> shift).pow(2)).sum();
     test << 29 | shift << 24 | sum as u32
 }
 
-/// The length in a witness, in the unit of `limit`, and whether it may have saturated.
-pub(crate) fn witnessed(witness: u32, limit: f32) -> (f64, bool) {
-    let shift = witness >> 24 & 31;
-    let length = f64::from(witness & 0xff_ffff).sqrt() * f64::from(1u32 << shift);
+/// The length in a packed failure, in the unit of `limit`, and whether it may have saturated.
+pub(crate) fn measured_length(packed: u32, limit: f32) -> (f64, bool) {
+    let shift = packed >> 24 & 31;
+    let length = f64::from(packed & 0xff_ffff).sqrt() * f64::from(1u32 << shift);
     (length / f64::from(scale(limit)), length >= f64::from(FAR) * 0.999)
 }

@@ -3,11 +3,11 @@
 //! The rule itself is `reference/rest.rs`. Its twins are `cpu/rest.rs` and `shaders/rest.wgsl`.
 
 pub(crate) mod exact;
-mod gate;
+mod thresholds;
 
 use bytemuck::{Pod, Zeroable};
 
-pub(crate) use gate::{Gate, Rules};
+pub(crate) use thresholds::{RestThresholds, Rules};
 
 use crate::Motion;
 
@@ -65,13 +65,13 @@ pub(crate) struct RestState {
     /// Low-passed linear and angular velocity.
     pub filter: [i32; 6],
     pub timer: u32,
-    /// The last failed test and what it measured: see [`exact::witness`].
-    pub witness: u32,
+    /// The last failed test and what it measured: see [`exact::pack_failure`].
+    pub failed_test: u32,
 }
 
 /// How a body's [`RestState`] starts again. A greater value includes the lesser.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Seed {
+pub(crate) enum RestReset {
     /// Only the filter, whose unit follows the acceleration limits.
     Filter = 1,
     /// Everything, as if the body had rested for the delay.
@@ -81,15 +81,20 @@ pub(crate) enum Seed {
 }
 
 impl RestState {
-    pub fn seeded(self, seed: Seed, motion: &Motion, gate: &Gate) -> Self {
+    pub fn after_reset(
+        self,
+        reset: RestReset,
+        motion: &Motion,
+        thresholds: &RestThresholds,
+    ) -> Self {
         let words = motion.words().map(|c| if crate::error::is_sane(&[c]) { c } else { 0.0 });
-        let limits = [gate.acceleration, gate.spin_acceleration];
+        let limits = [thresholds.acceleration, thresholds.spin_acceleration];
         let filter = std::array::from_fn(|i| exact::for_filter(words[7 + i], limits[i / 3]));
-        if seed == Seed::Filter {
+        if reset == RestReset::Filter {
             return Self { filter, ..self };
         }
-        let timer = if seed == Seed::Ready { READY } else { 0 };
-        Self { anchor: std::array::from_fn(|i| words[i]), filter, timer, witness: 0 }
+        let timer = if reset == RestReset::Ready { READY } else { 0 };
+        Self { anchor: std::array::from_fn(|i| words[i]), filter, timer, failed_test: 0 }
     }
 }
 

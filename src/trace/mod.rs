@@ -26,13 +26,13 @@ mod axes;
 mod describe;
 mod error;
 mod fields;
+mod host;
 mod id;
+mod id_map;
 mod lines;
 mod ops;
 mod player;
 mod recorder;
-mod roster;
-mod stage;
 mod strays;
 mod write;
 

@@ -2,7 +2,7 @@
 
 use super::describe::{APPLIED, BODY, LINK, LOAD, POSE, SETTINGS, SWITCH_NAMES, VELOCITY};
 use super::fields::{Fields, Read};
-use super::stage::Stage;
+use super::host::Host;
 
 #[derive(Clone, Copy)]
 pub(super) enum Action {
@@ -10,7 +10,7 @@ pub(super) enum Action {
     Begin,
     Step,
     /// Any line that is not about time.
-    Change(fn(&mut Stage, &Fields) -> Read<()>),
+    Change(fn(&mut Host, &Fields) -> Read<()>),
 }
 
 type Operation = (&'static str, Action, &'static [&'static [&'static str]]);
@@ -19,26 +19,26 @@ use Action::Change;
 
 #[rustfmt::skip]
 const OPERATIONS: [Operation; 20] = [
-    ("state",          Change(Stage::state),          &[&["id"], POSE, VELOCITY, &["now"]]),
-    ("load",           Change(Stage::load),           &[&["id"], LOAD]),
+    ("state",          Change(Host::state),          &[&["id"], POSE, VELOCITY, &["now"]]),
+    ("load",           Change(Host::load),           &[&["id"], LOAD]),
     ("world",          Action::World,                 &[&["version"], SETTINGS, SWITCH_NAMES]),
-    ("body",           Change(Stage::add_body),       &[&["id"], POSE, VELOCITY, BODY, APPLIED, &["asleep", "held"]]),
-    ("edit",           Change(Stage::edit),           &[&["id"], POSE, VELOCITY, BODY, APPLIED, &["impulse", "asleep", "held", "changed", "replace", "wake"]]),
-    ("link",           Change(Stage::link),           &[&["id", "a", "b"], LINK, LOAD, &["changed", "replace", "wake"]]),
-    ("unlink",         Change(Stage::unlink),         &[&["id", "wake"]]),
-    ("remove",         Change(Stage::remove),         &[&["id", "wake"]]),
-    ("wake",           Change(Stage::wake),           &[&["id", "strong"]]),
-    ("sleep",          Change(Stage::sleep),          &[&["id"]]),
-    ("gravity",        Change(Stage::gravity),        &[&["value", "wake"]]),
+    ("body",           Change(Host::add_body),       &[&["id"], POSE, VELOCITY, BODY, APPLIED, &["asleep", "held"]]),
+    ("edit",           Change(Host::edit),           &[&["id"], POSE, VELOCITY, BODY, APPLIED, &["impulse", "asleep", "held", "changed", "replace", "wake"]]),
+    ("link",           Change(Host::link),           &[&["id", "a", "b"], LINK, LOAD, &["changed", "replace", "wake"]]),
+    ("unlink",         Change(Host::unlink),         &[&["id", "wake"]]),
+    ("remove",         Change(Host::remove),         &[&["id", "wake"]]),
+    ("wake",           Change(Host::wake),           &[&["id", "strong"]]),
+    ("sleep",          Change(Host::sleep),          &[&["id"]]),
+    ("gravity",        Change(Host::gravity),        &[&["value", "wake"]]),
     ("step",           Action::Step,                  &[&["count", "dt"]]),
     ("begin",          Action::Begin,                 &[]),
-    ("admit",          Change(Stage::admit),          &[&["id"]]),
-    ("wake_all",       Change(Stage::wake_all),       &[]),
-    ("wake_region",    Change(Stage::wake_region),    &[&["centre", "radius"]]),
-    ("profile",        Change(Stage::profile),        &[&["id", "limits", "replace", "wake"]]),
-    ("remove_profile", Change(Stage::remove_profile), &[&["id", "wake"]]),
-    ("settings",       Change(Stage::settings),       &[SETTINGS, SWITCH_NAMES, &["wake"]]),
-    ("shift_origin",   Change(Stage::shift_origin),   &[&["origin"]]),
+    ("admit",          Change(Host::admit),          &[&["id"]]),
+    ("wake_all",       Change(Host::wake_all),       &[]),
+    ("wake_region",    Change(Host::wake_region),    &[&["centre", "radius"]]),
+    ("profile",        Change(Host::profile),        &[&["id", "limits", "replace", "wake"]]),
+    ("remove_profile", Change(Host::remove_profile), &[&["id", "wake"]]),
+    ("settings",       Change(Host::settings),       &[SETTINGS, SWITCH_NAMES, &["wake"]]),
+    ("shift_origin",   Change(Host::shift_origin),   &[&["origin"]]),
 ];
 
 /// What a line asks for, once its fields are known to belong there.

@@ -3,9 +3,9 @@
 use std::io::BufRead;
 
 use super::fields::{Field, Fields, Read};
+use super::host::{Host, refused};
 use super::lines::Lines;
 use super::ops::{self, Action};
-use super::stage::{Stage, refused};
 use super::{Id, Stray, TraceError, VERSION, describe};
 
 use crate::{Backend, BodyHandle, Evaluator, ImprovedSleep, Policy, Preset, Settings};
@@ -64,7 +64,7 @@ pub struct Played {
 /// Runs a trace from any engine on an evaluator of its own. The [module](super) has an example.
 pub struct Player<R> {
     lines: Lines<R>,
-    stage: Stage,
+    host: Host,
     /// The first line, if it turned out not to be `world`.
     unread: Option<(Action, Fields)>,
     /// What is left of the current `step` line.
@@ -84,8 +84,8 @@ impl<R: BufRead> Player<R> {
         let (settings, unread) =
             read_world(&mut lines, overrides).map_err(|error| error.at_line(lines.number()))?;
         let evaluator = Evaluator::new(settings, backend).map_err(TraceError::evaluator)?;
-        let stage = Stage::new(evaluator, overrides);
-        Ok(Self { lines, stage, unread, steps_left: 0, dt: 0.0, skipped: 0, simulated: 0 })
+        let host = Host::new(evaluator, overrides);
+        Ok(Self { lines, host, unread, steps_left: 0, dt: 0.0, skipped: 0, simulated: 0 })
     }
 
     /// Plays up to the end of the next step. Returns `None` at the end of the trace.
@@ -103,8 +103,8 @@ impl<R: BufRead> Player<R> {
                 self.unread.take().map_or_else(|| read(&mut self.lines), |line| Ok(Some(line)))?;
             let Some((action, line)) = next else { return Ok(None) };
             match action {
-                Action::Change(change) => change(&mut self.stage, &line)?,
-                Action::Begin => self.stage.begin()?,
+                Action::Change(change) => change(&mut self.host, &line)?,
+                Action::Begin => self.host.begin()?,
                 Action::Step => {
                     self.dt = line.get("dt", seconds)?.unwrap_or(1.0 / 60.0);
                     self.steps_left = line.get("count", Field::count)?.unwrap_or(1);
@@ -118,9 +118,9 @@ impl<R: BufRead> Player<R> {
                 }
             }
         }
-        self.stage.solve().map_err(TraceError::evaluator)?;
+        self.host.solve().map_err(TraceError::evaluator)?;
         let counts = self.evaluator().counts();
-        self.stage.second_phase(self.dt).map_err(TraceError::evaluator)?;
+        self.host.second_phase(self.dt).map_err(TraceError::evaluator)?;
         self.skipped += (counts.checking + counts.asleep) as u64;
         self.simulated += counts.awake as u64;
         self.steps_left -= 1;
@@ -131,22 +131,22 @@ impl<R: BufRead> Player<R> {
 impl<R> Player<R> {
     /// The world as far as it has been played.
     pub fn evaluator(&self) -> &Evaluator {
-        &self.stage.evaluator
+        &self.host.evaluator
     }
 
     /// The body with this id, unless it has been removed.
     pub fn body(&self, id: &Id) -> Option<BodyHandle> {
-        self.stage.bodies.handle(id)
+        self.host.bodies.handle(id)
     }
 
     /// A body's id, unless it has been removed.
     pub fn id(&self, body: BodyHandle) -> Option<&Id> {
-        self.stage.bodies.id(body)
+        self.host.bodies.id(body)
     }
 
     /// The bodies of every kind, in order of creation.
     pub fn bodies(&self) -> impl Iterator<Item = (&Id, BodyHandle)> {
-        self.stage.bodies.iter()
+        self.host.bodies.iter()
     }
 
     /// The bodies that were asleep or checking when the solver ran, summed over the steps.
@@ -162,7 +162,7 @@ impl<R> Player<R> {
     /// The bodies that moved at all while they were held asleep, worst first. Of those that have
     /// since been removed, only the hundred worst are kept.
     pub fn strays(&self) -> Vec<Stray> {
-        self.stage.strays.list(self.bodies().map(|(_, body)| body))
+        self.host.strays.list(self.bodies().map(|(_, body)| body))
     }
 }
 

@@ -34,7 +34,7 @@ impl Stray {
 #[derive(Default)]
 pub(super) struct Strays {
     /// Where each sleeper that has had a report was before the first.
-    held_at: FxHashMap<BodyHandle, Motion>,
+    asleep_at: FxHashMap<BodyHandle, Motion>,
     /// The sleepers with a report in this step. One that wakes before the solve was not held.
     reported: FxHashMap<BodyHandle, Id>,
     worst: FxHashMap<BodyHandle, Stray>,
@@ -44,7 +44,7 @@ pub(super) struct Strays {
 impl Strays {
     /// Call this before the evaluator gets the report.
     pub fn note_report(&mut self, id: Id, sleeper: BodyHandle, motion_before: Motion) {
-        self.held_at.entry(sleeper).or_insert(motion_before);
+        self.asleep_at.entry(sleeper).or_insert(motion_before);
         self.reported.insert(sleeper, id);
     }
 
@@ -57,11 +57,11 @@ impl Strays {
 
     /// The body's old place no longer counts: it woke, or the user moved it.
     pub fn release(&mut self, body: BodyHandle) {
-        self.held_at.remove(&body);
+        self.asleep_at.remove(&body);
     }
 
     pub fn shift_origin(&mut self, origin: [f32; 3]) {
-        for motion in self.held_at.values_mut() {
+        for motion in self.asleep_at.values_mut() {
             motion.position = (Vec3::from(motion.position) - Vec3::from(origin)).into();
         }
     }
@@ -81,7 +81,8 @@ impl Strays {
     /// Call this between the two phases, after the step's last report.
     pub fn measure(&mut self, evaluator: &Evaluator) {
         for (handle, id) in self.reported.drain() {
-            let (Some(then), Ok(body)) = (self.held_at.get(&handle), evaluator.body(handle)) else {
+            let (Some(then), Ok(body)) = (self.asleep_at.get(&handle), evaluator.body(handle))
+            else {
                 continue;
             };
             let distance = distance(then, &body.motion(), body.radius());

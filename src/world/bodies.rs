@@ -80,7 +80,7 @@ pub(crate) mod flag {
     pub const GRACED: u16 = 1 << 9;
     /// Has an entry in `credit`.
     pub const CREDITED: u16 = 1 << 10;
-    /// Two bits for the [`Seed`](crate::rest::Seed) that is due.
+    /// Two bits for the [`RestReset`](crate::rest::RestReset) that is due.
     pub const SEED: u16 = 3 << SEED_SHIFT;
     pub const SEED_SHIFT: u16 = 14;
 }
@@ -91,7 +91,7 @@ pub(crate) struct Core {
     pub row: u32,
     pub flags: u16,
     pub status: Status,
-    /// The wake that is due: see `evaluator::wake::ask`.
+    /// The wake that is due: see `evaluator::wake::request`.
     pub asked: u8,
 }
 

@@ -1,12 +1,12 @@
 //! Shared profiles, and the classes of bodies that are judged alike.
 //!
-//! Bodies with the same limits and nearly the same radius share a class. Its two gates, ordinary
+//! Bodies with the same limits and nearly the same radius share a class. Its two thresholds, ordinary
 //! and strict, are all that the rest kernel knows of profiles, units and radii.
 
 use rustc_hash::FxHashMap;
 
 use crate::handle::Slots;
-use crate::rest::{Gate, Rules};
+use crate::rest::{RestThresholds, Rules};
 use crate::{Body, Limit, Profile, ProfileHandle, Settings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,10 +37,10 @@ pub(crate) struct Classes {
     pub profile_slots: Slots,
     pub profiles: Vec<Profile>,
     pub list: Vec<Class>,
-    pub gates: Vec<Gate>,
-    /// Counts changes to `gates`, so that a copy knows when it is stale.
+    pub threshold_table: Vec<RestThresholds>,
+    /// Counts changes to `thresholds`, so that a copy knows when it is stale.
     pub version: u64,
-    /// The step length that `gates` is for.
+    /// The step length that `thresholds` is for.
     pub dt: f32,
     shortest_delay: f64,
     by_key: FxHashMap<ClassKey, u32>,
@@ -56,7 +56,7 @@ impl Classes {
         let entry = Class { key, rules: Rules::default(), users: 1 };
         let class = self.free.pop().unwrap_or(self.list.len() as u32);
         super::put(&mut self.list, class, entry);
-        self.gates.resize(2 * self.list.len(), Gate::default());
+        self.threshold_table.resize(2 * self.list.len(), RestThresholds::default());
         self.by_key.insert(key, class);
         self.compile(class as usize, settings);
         class
@@ -95,8 +95,8 @@ impl Classes {
         let delay = rules.get(Limit::Delay);
         let first = self.list.len() == 1;
         self.shortest_delay = if first { delay } else { self.shortest_delay.min(delay) };
-        self.gates[2 * class] = rules.gate(false, self.dt);
-        self.gates[2 * class + 1] = rules.gate(true, self.dt);
+        self.threshold_table[2 * class] = rules.thresholds(false, self.dt);
+        self.threshold_table[2 * class + 1] = rules.thresholds(true, self.dt);
         self.list[class].rules = rules;
         self.version += 1;
     }

@@ -14,7 +14,7 @@ use rows::Rows;
 
 use crate::body::NO_ROTATION;
 use crate::handle::Slots;
-use crate::rest::{Gate, Rules};
+use crate::rest::{RestThresholds, Rules};
 use crate::{Body, LinkKind, Motion, Settings};
 
 /// Writes an element that is in the vector or just past its end.
@@ -105,15 +105,15 @@ impl World {
     }
 
     pub fn class(&self, slot: u32) -> u32 {
-        self.rows.gates[self.row(slot)] / 2
+        self.rows.threshold_ids[self.row(slot)] / 2
     }
 
     pub fn rules(&self, slot: u32) -> &Rules {
         &self.classes.list[self.class(slot) as usize].rules
     }
 
-    pub fn gate(&self, row: usize) -> &Gate {
-        &self.classes.gates[self.rows.gates[row] as usize]
+    pub fn thresholds(&self, row: usize) -> &RestThresholds {
+        &self.classes.threshold_table[self.rows.threshold_ids[row] as usize]
     }
 
     pub fn is_strict(&self, slot: u32) -> bool {
@@ -121,9 +121,9 @@ impl World {
             || self.settings.strict_when_unsupported && !self.has(slot, flag::SUPPORTED)
     }
 
-    /// Points the body's row at the gate of `class` that its links and support call for.
-    pub fn choose_gate(&mut self, slot: u32, class: u32) {
-        self.rows.set_gate(self.row(slot), 2 * class + u32::from(self.is_strict(slot)));
+    /// Points the body's row at the thresholds of `class` that its links and support call for.
+    pub fn choose_thresholds(&mut self, slot: u32, class: u32) {
+        self.rows.set_threshold_id(self.row(slot), 2 * class + u32::from(self.is_strict(slot)));
     }
 
     pub fn swap_rows(&mut self, a: usize, b: usize) {
@@ -152,7 +152,7 @@ impl World {
         let row = self.rows.push(self.bodies.handle(slot), &body.motion);
         self.bodies.core[slot as usize].row = row;
         let class = self.classes.acquire(ClassKey::of(body), &self.settings);
-        self.choose_gate(slot, class);
+        self.choose_thresholds(slot, class);
         self.set_properties(slot, body);
     }
 

@@ -23,12 +23,12 @@ pub(crate) struct Rows {
     pub handles: Vec<BodyHandle>,
     pub motions: Vec<MotionBlock>,
     /// Twice the body's class, plus one under strict rest.
-    pub gates: Vec<u32>,
+    pub threshold_ids: Vec<u32>,
     /// The rest kernel's last word on each awake body.
     pub verdicts: Vec<u8>,
     /// One for each awake body that the island pass last heard to be ready, else zero.
     pub counted: Vec<u8>,
-    /// Rows whose body or gate changed.
+    /// Rows whose body or thresholds changed.
     pub changed: Dirty,
     /// Slots whose motion changed.
     pub moved: Dirty,
@@ -37,9 +37,9 @@ pub(crate) struct Rows {
 impl Rows {
     pub fn push(&mut self, handle: BodyHandle, motion: &Motion) -> u32 {
         let row = self.handles.len();
-        if row == self.gates.len() {
+        if row == self.threshold_ids.len() {
             self.motions.push(MotionBlock::zeroed());
-            self.gates.extend([0; LANES]);
+            self.threshold_ids.extend([0; LANES]);
             self.verdicts.extend([0; LANES]);
             self.counted.extend([0; LANES]);
         }
@@ -128,9 +128,9 @@ impl Rows {
         }
     }
 
-    pub fn set_gate(&mut self, row: usize, gate: u32) {
-        if self.gates[row] != gate {
-            self.gates[row] = gate;
+    pub fn set_threshold_id(&mut self, row: usize, id: u32) {
+        if self.threshold_ids[row] != id {
+            self.threshold_ids[row] = id;
             self.changed.insert(row as u32);
         }
     }
@@ -140,7 +140,7 @@ impl Rows {
         self.write(a, &motion_b);
         self.write(b, &motion_a);
         self.handles.swap(a, b);
-        self.gates.swap(a, b);
+        self.threshold_ids.swap(a, b);
         self.verdicts.swap(a, b);
         self.counted.swap(a, b);
         self.changed.insert(a.min(b) as u32);

@@ -5,7 +5,7 @@ import { OrbitControls } from "three/addons/controls/OrbitControls.js";
 import { placement } from "viewer/paint";
 import { isDynamic } from "viewer/states";
 
-/** @import { Reel } from "viewer/reel" */
+/** @import { FrameLog } from "viewer/frame_log" */
 
 const CORNERS = [0, 1, 2, 3, 4, 5, 6, 7].map(
   (bits) => new Vector3(bits & 1 ? 1 : -1, bits & 2 ? 1 : -1, bits & 4 ? 1 : -1),
@@ -13,19 +13,19 @@ const CORNERS = [0, 1, 2, 3, 4, 5, 6, 7].map(
 
 /**
  * The turn that stands a run upright, whichever way its gravity points.
- * @param {Reel} reel
+ * @param {FrameLog} log
  */
-export function upright(reel) {
-  return new Quaternion().setFromUnitVectors(new Vector3(...reel.data.up), new Vector3(0, 1, 0));
+export function upright(log) {
+  return new Quaternion().setFromUnitVectors(new Vector3(...log.data.up), new Vector3(0, 1, 0));
 }
 
 /**
  * The corners of the dynamic bodies at the start and at the end, upright.
- * @param {Reel} reel
+ * @param {FrameLog} log
  */
-function outlineOf(reel) {
-  const turn = upright(reel);
-  const all = [0, reel.data.frames.length - 1].flatMap((frame) => reel.bodiesAt(frame));
+function outlineOf(log) {
+  const turn = upright(log);
+  const all = [0, log.data.frames.length - 1].flatMap((frame) => log.bodiesAt(frame));
   const dynamic = all.filter((body) => isDynamic(body.role));
   const points = (dynamic.length ? dynamic : all).flatMap((body) =>
     body.look.parts.flatMap((part) => {
@@ -56,9 +56,9 @@ export class Camera {
   #points;
   #target = new Vector3();
 
-  /** @param {Reel} reel the run to frame */
-  constructor(reel) {
-    this.#points = outlineOf(reel);
+  /** @param {FrameLog} log the run to frame */
+  constructor(log) {
+    this.#points = outlineOf(log);
     const box = new Box3().setFromPoints(this.#points);
     this.centre = box.getCenter(new Vector3());
     this.radius = box.getSize(new Vector3()).length() / 2 || 1;

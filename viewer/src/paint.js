@@ -3,7 +3,7 @@
 import { Color, Matrix4, Quaternion, Vector3 } from "three";
 import { ROLES, SELECTED, isDynamic } from "viewer/states";
 
-/** @import { Body, Part, Pose, Triple } from "viewer/reel" */
+/** @import { Body, Part, Pose, Triple } from "viewer/frame_log" */
 /** @import { Instance } from "viewer/solids" */
 
 /** @typedef {{byIsland: boolean, seeThrough: boolean}} Style */

@@ -3,13 +3,13 @@
 import { Camera } from "viewer/camera";
 import { find, openReport } from "viewer/dom";
 import { Player } from "viewer/player";
-import { Reel } from "viewer/reel";
+import { FrameLog } from "viewer/frame_log";
 import { View } from "viewer/view";
 
-/** @import { ReelData } from "viewer/reel" */
+/** @import { FrameLogData } from "viewer/frame_log" */
 
-const report = /** @type {{reels: ReelData[]}} */ (openReport());
-const reels = await Promise.all(report.reels.map(Reel.load));
+const report = /** @type {{frame_logs: FrameLogData[]}} */ (openReport());
+const logs = await Promise.all(report.frame_logs.map(FrameLog.load));
 const surface = find("main", HTMLElement);
 const colouring = find("#colouring", HTMLSelectElement);
 const seeThrough = find("#see-through", HTMLInputElement);
@@ -45,14 +45,14 @@ function frameScene() {
   redraw();
 }
 
-const steps = reels.flatMap((reel) => reel.data.frames.map((frame) => frame.sample.step));
+const steps = logs.flatMap((log) => log.data.frames.map((frame) => frame.sample.step));
 const player = new Player(Math.min(...steps), Math.max(...steps), redraw);
-const camera = new Camera(reels[0]);
+const camera = new Camera(logs[0]);
 
 surface.replaceChildren();
-const views = [...new Set([reels[0], reels[reels.length - 1]])].map(
-  (reel) =>
-    new View(surface, reels, reel, camera, {
+const views = [...new Set([logs[0], logs[logs.length - 1]])].map(
+  (log) =>
+    new View(surface, logs, log, camera, {
       select,
       seek: (step) => player.seek(step),
       redraw,

@@ -11,7 +11,7 @@ import {
 } from "three";
 
 /** @import { BufferGeometry, Color, Matrix4, Object3D, Raycaster } from "three" */
-/** @import { Body, Solid } from "viewer/reel" */
+/** @import { Body, Solid } from "viewer/frame_log" */
 
 /** Each solid fills the cube from -1 to 1. `edge` is GLSL for the distance to its outline. */
 const SPHERE = {

@@ -16,7 +16,7 @@ import { Batch } from "viewer/solids";
 /** @import { Quaternion } from "three" */
 /** @import { Camera } from "viewer/camera" */
 /** @import { Style } from "viewer/paint" */
-/** @import { Body } from "viewer/reel" */
+/** @import { Body } from "viewer/frame_log" */
 /** @import { Instance } from "viewer/solids" */
 
 /** @param {Camera} camera */

@@ -5,7 +5,7 @@ import { element } from "viewer/dom";
 import { AXIS, compact, plotIn } from "viewer/plot";
 import { ROLES, STATES } from "viewer/states";
 
-/** @import { Sample } from "viewer/reel" */
+/** @import { Sample } from "viewer/frame_log" */
 
 /** Bands are stacked by painting each running total over the larger one before it. */
 const PAINT_ORDER = STATES.toReversed();

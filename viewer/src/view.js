@@ -8,7 +8,7 @@ import { Timeline } from "viewer/timeline";
 
 /** @import { Camera } from "viewer/camera" */
 /** @import { Style } from "viewer/paint" */
-/** @import { Body, Reel, Sample } from "viewer/reel" */
+/** @import { Body, FrameLog, Sample } from "viewer/frame_log" */
 
 /**
  * @typedef {object} Requests
@@ -29,17 +29,17 @@ export class View {
 
   /**
    * @param {HTMLElement} parent
-   * @param {Reel[]} reels
-   * @param {Reel} reel the one to show first
+   * @param {FrameLog[]} logs
+   * @param {FrameLog} log the one to show first
    * @param {Camera} camera
    * @param {Requests} requests
    */
-  constructor(parent, reels, reel, camera, requests) {
+  constructor(parent, logs, log, camera, requests) {
     const template = find("#view", HTMLTemplateElement).content;
     this.#root = parent.appendChild(
       document.importNode(find(".view", HTMLElement, template), true),
     );
-    this.reel = reel;
+    this.log = log;
     this.canvas = find("canvas", HTMLCanvasElement, this.#root);
     const context = this.canvas.getContext("webgl2", { antialias: true });
     this.#stage = context && new Stage(this.canvas, context, camera);
@@ -47,11 +47,11 @@ export class View {
     this.#timeline = new Timeline(this.#part(".timeline"), requests.seek);
 
     const chooser = find("select", HTMLSelectElement, this.#root);
-    chooser.append(...reels.map((each) => element("option", {}, each.data.label)));
-    chooser.selectedIndex = reels.indexOf(reel);
-    chooser.hidden = reels.length === 1;
+    chooser.append(...logs.map((each) => element("option", {}, each.data.label)));
+    chooser.selectedIndex = logs.indexOf(log);
+    chooser.hidden = logs.length === 1;
     chooser.addEventListener("change", () => {
-      this.#load(reels[chooser.selectedIndex]);
+      this.#load(logs[chooser.selectedIndex]);
       requests.redraw();
     });
 
@@ -62,7 +62,7 @@ export class View {
       const travel = Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY);
       if (travel <= CLICK_SLOP) requests.select(this.#stage?.pick(event)?.look.name);
     });
-    this.#load(reel);
+    this.#load(log);
   }
 
   /**
@@ -71,14 +71,14 @@ export class View {
    * @param {string | undefined} name the selected body's
    */
   draw(step, style, name) {
-    const frame = this.reel.frameAt(step);
+    const frame = this.log.frameAt(step);
     const wanted = JSON.stringify([frame, style, name]);
     if (wanted !== this.#built) {
       this.#built = wanted;
-      const { sample, time } = this.reel.data.frames[frame];
-      const bodies = this.reel.bodiesAt(frame);
+      const { sample, time } = this.log.data.frames[frame];
+      const bodies = this.log.bodiesAt(frame);
       const selected = bodies.find((body) => body.look.name === name);
-      this.#stage?.show(bodies, upright(this.reel), style, selected);
+      this.#stage?.show(bodies, upright(this.log), style, selected);
       this.#part(".moment").textContent = `step ${grouped(sample.step)} · ${time.toFixed(2)} s`;
       this.#timeline.markAt(sample.step);
       this.#count(sample);
@@ -87,10 +87,10 @@ export class View {
     this.#stage?.draw();
   }
 
-  /** @param {Reel} reel */
-  #load(reel) {
-    const { facts, thinning, chart } = reel.data;
-    this.reel = reel;
+  /** @param {FrameLog} log */
+  #load(log) {
+    const { facts, thinning, chart } = log.data;
+    this.log = log;
     this.#built = "";
     this.#part(".facts").textContent = facts.join(" · ");
     this.#part(".thinning").textContent = thinning;

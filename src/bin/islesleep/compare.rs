@@ -63,7 +63,7 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
     let opened = args.backend.open()?;
     let scene = args.scene.scene.name;
 
-    let (mut rows, mut reels) = (Vec::new(), Vec::new());
+    let (mut rows, mut frame_logs) = (Vec::new(), Vec::new());
     let mut with_sleep_off = None;
     for (label, variant) in VARIANTS {
         let (sleep, rules) = match variant {
@@ -79,8 +79,8 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
         let mut simulation = args.scene.build(sleep);
         let recording = report.is_some().then(|| Recording::one_of(VARIANTS.len(), label));
         let title = format!("{scene} ({label})");
-        let (outcome, reel) = drive(&mut simulation, args.scene.steps(), &title, recording)?;
-        reels.extend(reel);
+        let (outcome, frame_log) = drive(&mut simulation, args.scene.steps(), &title, recording)?;
+        frame_logs.extend(frame_log);
 
         let positions = simulation.positions();
         let truth = with_sleep_off.get_or_insert_with(|| positions.clone());
@@ -101,8 +101,8 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
 
     if let Some(file) = report {
         // The page opens on its first and last runs: Rapier's own sleep beside `frontier`.
-        reels.swap(0, 1);
-        report::write_playback(file, scene, reels)?;
+        frame_logs.swap(0, 1);
+        report::write_playback(file, scene, frame_logs)?;
     }
     if args.output.json {
         return Ok(print_json(&rows)?);

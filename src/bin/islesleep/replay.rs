@@ -72,8 +72,8 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     }
 
     if let Some((file, recording)) = report {
-        let reel = recording.finish(&spheres(&player))?;
-        write_playback(file, &source, vec![reel.with_facts(vec![skipped(&player)])])?;
+        let frame_log = recording.finish(&spheres(&player))?;
+        write_playback(file, &source, vec![frame_log.with_facts(vec![skipped(&player)])])?;
     }
     let strays = player.strays();
     if !args.output.json {

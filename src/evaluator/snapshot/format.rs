@@ -1,7 +1,7 @@
 //! Version 1 of the snapshot's body, which is these structs in postcard's wire format.
 //!
 //! Stored snapshots depend on every field and its order, and on the numbers of the statuses, flags
-//! and ask bits. To change anything, add a version and keep reading this one. Enums are stored by
+//! and request bits. To change anything, add a version and keep reading this one. Enums are stored by
 //! name, so that they may grow.
 
 use serde::{Deserialize, Serialize};
@@ -29,7 +29,7 @@ pub(super) struct Saved {
     /// Steps, wakes and sleeps.
     pub totals: [u64; 3],
     pub decision_hash: u64,
-    pub asks: Vec<(u32, Reason, BodyHandle)>,
+    pub requests: Vec<(u32, Reason, BodyHandle)>,
     pub frozen: Vec<u32>,
     pub loosened: Vec<u32>,
     pub events: Vec<(BodyHandle, State, State, Reason)>,

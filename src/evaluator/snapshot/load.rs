@@ -5,12 +5,12 @@ use super::damaged;
 use super::format::{Saved, SavedBody, SavedLink, SavedLoad, SavedSettings, SavedSlots};
 use crate::backend::Memory;
 use crate::body::NO_ROTATION;
-use crate::equilibrium::Held;
+use crate::equilibrium::BalanceState;
 use crate::equilibrium::fixed::RANGE;
 use crate::error::is_sane;
 use crate::evaluator::{Clock, Evaluator, Phase};
 use crate::handle::Slots;
-use crate::islands::Ask;
+use crate::islands::WakeRequest;
 use crate::rest::{FILTER_LAG, FILTER_RANGE, READY, RestState};
 use crate::world::World;
 use crate::world::bodies::{History, Status, flag};
@@ -78,21 +78,21 @@ fn load(saved: SavedLoad) -> Result<Load> {
 fn memory(saved: &mut Saved) -> Result<Memory> {
     let within =
         |values: &[i32], range: i32| values.iter().all(|value| (-range..=range).contains(value));
-    let rest = saved.rest.iter().map(|&(anchor, filter, timer, witness)| {
+    let rest = saved.rest.iter().map(|&(anchor, filter, timer, failed_test)| {
         let valid = is_sane(&anchor)
             && within(&filter, FILTER_RANGE + FILTER_LAG)
             && timer & !READY < 1 << 30;
-        check(valid, "a timer").map(|()| RestState { anchor, filter, timer, witness })
+        check(valid, "a timer").map(|()| RestState { anchor, filter, timer, failed_test })
     });
     let held = saved.held.iter().map(|&(net, integral, strain)| {
         let valid =
             within(&net, RANGE) && within(&integral, RANGE) && within(&[strain], 1_000_000_000);
-        check(valid, "a held load").map(|()| Held { net, integral, strain })
+        check(valid, "a held load").map(|()| BalanceState { net, integral, strain })
     });
     check(saved.taken.iter().flatten().all(|c| c.is_finite()), "a link's load")?;
     Ok(Memory {
         rest: rest.collect::<Result<_>>()?,
-        held: held.collect::<Result<_>>()?,
+        balance_state: held.collect::<Result<_>>()?,
         taken: std::mem::take(&mut saved.taken),
     })
 }
@@ -147,13 +147,17 @@ impl Evaluator {
         this.checking_handles =
             this.checking.iter().map(|&slot| this.world.bodies.handle(slot)).collect();
 
-        let listed =
-            saved.asks.iter().map(|ask| &ask.0).chain(&saved.frozen).chain(&saved.loosened);
+        let listed = saved
+            .requests
+            .iter()
+            .map(|request| &request.0)
+            .chain(&saved.frozen)
+            .chain(&saved.loosened);
         check(listed.into_iter().all(|&slot| (slot as usize) < span), "a body's index")?;
-        this.due.asks = saved
-            .asks
+        this.due.requests = saved
+            .requests
             .into_iter()
-            .map(|(slot, reason, by)| Ask { slot, reason, by, bits: 0 })
+            .map(|(slot, reason, by)| WakeRequest { slot, reason, by, bits: 0 })
             .collect();
         this.due.frozen = saved.frozen;
         this.due.changes.lifted = saved.loosened;
@@ -175,7 +179,7 @@ impl Evaluator {
         this.rebuild_islands(was_grounded);
         this.validate().map_err(damaged)?;
         let wanted = this.all_kernel_state();
-        let lengths = [memory.rest.len(), memory.held.len(), memory.taken.len()];
+        let lengths = [memory.rest.len(), memory.balance_state.len(), memory.taken.len()];
         check(
             lengths == [wanted.awake.len(), wanted.sleepers.len(), wanted.links.len()],
             "the number of timers",
@@ -232,7 +236,7 @@ impl Evaluator {
         world.bodies.credit.extend(saved.credit.map(|credit| (slot, credit)));
 
         let lists = [
-            (world.has(slot, flag::SEED), &mut self.due.seeds),
+            (world.has(slot, flag::SEED), &mut self.due.resets),
             (world.has(slot, flag::ARRIVING) || status == Pending, &mut self.due.arrivals),
             (world.has(slot, flag::UNSTEPPED), &mut self.due.unstepped),
             (world.has(slot, flag::MOVER), &mut self.movers),

@@ -71,7 +71,9 @@ impl Evaluator {
             clock: (self.clock.ticks, self.clock.nanos),
             totals: [self.totals.steps, self.totals.wakes, self.totals.sleeps],
             decision_hash: self.decision_hash,
-            asks: sorted(self.due.asks.iter().map(|ask| (ask.slot, ask.reason, ask.by))),
+            requests: sorted(
+                self.due.requests.iter().map(|request| (request.slot, request.reason, request.by)),
+            ),
             frozen: sorted(self.due.frozen.iter().copied()),
             loosened: sorted(self.due.changes.loosened()),
             events: self
@@ -84,9 +86,13 @@ impl Evaluator {
             rest: memory
                 .rest
                 .iter()
-                .map(|state| (state.anchor, state.filter, state.timer, state.witness))
+                .map(|state| (state.anchor, state.filter, state.timer, state.failed_test))
                 .collect(),
-            held: memory.held.iter().map(|held| (held.net, held.integral, held.strain)).collect(),
+            held: memory
+                .balance_state
+                .iter()
+                .map(|held| (held.net, held.integral, held.strain))
+                .collect(),
             taken: memory.taken,
         })
     }

@@ -33,7 +33,7 @@ pub enum Case {
 }
 
 /// The bytes that the `cpu` rest kernel touches for a resting body: motion, anchor, filter, timer,
-/// the gate's index and the verdict.
+/// the id of its thresholds and the verdict.
 const BYTES_TOUCHED: usize = 52 + 28 + 24 + 4 + 4 + 1;
 /// The other engines take seconds for each step past this.
 const LARGEST_PEER_WORLD: usize = 400_000;

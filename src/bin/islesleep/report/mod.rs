@@ -1,15 +1,15 @@
 //! The HTML reports: one file each, which works offline.
 //!
-//! A [`Recording`] watches a [`Subject`] step by step and ends as a [`Reel`]. The page that plays
+//! A [`Recording`] watches a [`Subject`] step by step and ends as a [`FrameLog`]. The page that plays
 //! it is in `viewer/` at the root of the crate.
 
-mod cast;
 mod changes;
 mod chart;
+mod frame_log;
 mod page;
-mod reel;
+mod shown_bodies;
 mod subject;
 
+pub use frame_log::{FrameLog, Recording};
 pub use page::{write_bench, write_playback};
-pub use reel::{Recording, Reel};
 pub use subject::{Census, Look, Part, Role, Sighting, Solid, Spheres, Subject, pose};

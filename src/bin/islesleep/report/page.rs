@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::Reel;
+use super::FrameLog;
 use crate::output::OutputFile;
 
 macro_rules! asset {
@@ -42,7 +42,7 @@ const PLAYBACK: Page = Page {
     modules: &[
         CHARTS,
         THREE,
-        modules!["camera", "dom", "paint", "playback", "player", "plot", "reel"],
+        modules!["camera", "dom", "paint", "playback", "player", "plot", "frame_log"],
         modules!["solids", "stage", "states", "timeline", "view"],
     ],
 };
@@ -54,8 +54,12 @@ const BENCH: Page = Page {
 };
 
 /// Writes the page that plays one run, or any two of several side by side.
-pub fn write_playback(file: OutputFile, title: &str, reels: Vec<Reel>) -> anyhow::Result<()> {
-    PLAYBACK.write(file, &json!({ "title": title, "reels": reels }))
+pub fn write_playback(
+    file: OutputFile,
+    title: &str,
+    frame_logs: Vec<FrameLog>,
+) -> anyhow::Result<()> {
+    PLAYBACK.write(file, &json!({ "title": title, "frame_logs": frame_logs }))
 }
 
 /// Writes the page that plots the rows of `bench --json`.

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::staged::Staged;
 use crate::exit::bad_input;
 use crate::output::{Progress, counted, grouped};
-use crate::report::{Census, Recording, Reel, Subject};
+use crate::report::{Census, FrameLog, Recording, Subject};
 use crate::scenes::{self, SCENES, Scene, Simulation, Sleep, StepTime};
 
 /// Rapier needs some kilobytes a body, so more than this would fit on few machines.
@@ -116,7 +116,7 @@ pub fn drive(
     steps: u64,
     label: &str,
     mut recording: Option<Recording>,
-) -> anyhow::Result<(Outcome, Option<Reel>)> {
+) -> anyhow::Result<(Outcome, Option<FrameLog>)> {
     let mut progress = Progress::new(label, Some(steps));
     let mut tally = Tally::default();
     let mut times = Vec::new();
@@ -147,9 +147,10 @@ pub fn drive(
         evaluate_ms: median(|[_, evaluate]| *evaluate),
         step_ms: median(|[host, evaluate]| host + evaluate),
     };
-    let reel = recording.map(|recording| recording.finish(&Staged::new(simulation))).transpose()?;
-    let reel = reel.map(|reel| reel.with_facts(outcome.facts()));
-    Ok((outcome, reel))
+    let frame_log =
+        recording.map(|recording| recording.finish(&Staged::new(simulation))).transpose()?;
+    let frame_log = frame_log.map(|frame_log| frame_log.with_facts(outcome.facts()));
+    Ok((outcome, frame_log))
 }
 
 /// The least value that `share` of them do not exceed.

@@ -73,7 +73,7 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
     }
     let scene = args.scene.scene.name;
     let recording = report.is_some().then(|| Recording::new(scene));
-    let (outcome, reel) = drive(&mut simulation, args.scene.steps(), scene, recording)?;
+    let (outcome, frame_log) = drive(&mut simulation, args.scene.steps(), scene, recording)?;
     let explanation = args.explain.map(|number| explain(&simulation, number)).transpose()?;
 
     // Files come before the summary, whose reader may have left.
@@ -86,8 +86,8 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
         writeln!(file)?;
         file.commit()?;
     }
-    if let Some((file, reel)) = report.zip(reel) {
-        report::write_playback(file, scene, vec![reel.led_by(rules.to_string())])?;
+    if let Some((file, frame_log)) = report.zip(frame_log) {
+        report::write_playback(file, scene, vec![frame_log.led_by(rules.to_string())])?;
     }
 
     let restless = outcome.settled_step.is_none() && outcome.steps > 0;

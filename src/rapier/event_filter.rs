@@ -91,14 +91,14 @@ fn closing_speed(bodies: &RigidBodySet, pair: &ContactPair) -> f32 {
 }
 
 /// The handler that Rapier gets.
-pub(super) struct Relay<'a> {
+pub(super) struct EventFilter<'a> {
     ledger: Mutex<&'a mut Ledger>,
     bodies: &'a Bodies,
     colliders: &'a Colliders,
     user: &'a dyn EventHandler,
 }
 
-impl<'a> Relay<'a> {
+impl<'a> EventFilter<'a> {
     pub fn new(
         ledger: &'a mut Ledger,
         bodies: &'a Bodies,
@@ -113,7 +113,7 @@ impl<'a> Relay<'a> {
     }
 }
 
-impl EventHandler for Relay<'_> {
+impl EventHandler for EventFilter<'_> {
     fn handle_collision_event(
         &self,
         bodies: &RigidBodySet,

@@ -68,10 +68,10 @@ impl Rules {
         self.get(limit) * window / if strict && self.improved { STRICTNESS } else { 1.0 }
     }
 
-    pub fn gate(&self, strict: bool, dt: f32) -> Gate {
+    pub fn thresholds(&self, strict: bool, dt: f32) -> RestThresholds {
         let on_sphere = |limit: Limit| self.in_radians(self.get(limit));
         let turn = self.in_radians(self.allowed_drift(Limit::RotationalDrift, strict, dt));
-        Gate {
+        RestThresholds {
             speed: bound(self.get(Limit::LinearSpeed)),
             spin: bound(on_sphere(Limit::RotationalSpeed).min(self.get(self.plain_spin_limit()))),
             drift: bound(self.allowed_drift(Limit::LinearDrift, strict, dt)),
@@ -80,15 +80,15 @@ impl Rules {
             spin_acceleration: bound(on_sphere(Limit::RotationalAcceleration) * SMOOTHING),
             fast_speed: bound(self.get(Limit::NeighbourLinearSpeed)),
             fast_spin: bound(on_sphere(Limit::NeighbourRotationalSpeed)),
-            delay: self.delay_ticks() | if self.can_sleep { 0 } else { Gate::NEVER },
+            delay: self.delay_ticks() | if self.can_sleep { 0 } else { RestThresholds::NEVER },
         }
     }
 }
 
-/// Bounds on the lengths of plain vectors. Bodies with equal limits and radius share one gate.
+/// Bounds on the lengths of plain vectors. Bodies with equal limits and radius share one set.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Gate {
+pub(crate) struct RestThresholds {
     pub speed: f32,
     pub spin: f32,
     pub drift: f32,
@@ -99,11 +99,11 @@ pub(crate) struct Gate {
     pub spin_acceleration: f32,
     pub fast_speed: f32,
     pub fast_spin: f32,
-    /// In ticks, with [`Gate::NEVER`].
+    /// In ticks, with [`RestThresholds::NEVER`].
     pub delay: u32,
 }
 
-impl Gate {
+impl RestThresholds {
     /// The bit of `delay` that says the body is never ready.
     pub const NEVER: u32 = 1 << 31;
 }

@@ -1,4 +1,4 @@
-// One recorded run. The types mirror src/bin/islesleep/report/reel.rs and changes.rs.
+// One recorded run. The types mirror src/bin/islesleep/report/log.rs and changes.rs.
 
 /** @import { Role, State } from "viewer/states" */
 
@@ -20,7 +20,7 @@
  */
 
 /**
- * @typedef {object} ReelData
+ * @typedef {object} FrameLogData
  * @property {string} label
  * @property {string[]} facts
  * @property {string | null} thinning
@@ -55,18 +55,18 @@ function nothing() {
   return { looks: {}, poses: {}, roles: {}, islands: {}, reasons: {} };
 }
 
-export class Reel {
+export class FrameLog {
   #changes;
   #shown = nothing();
   #applied = 0;
 
-  /** @param {ReelData} data */
+  /** @param {FrameLogData} data */
   static async load(data) {
-    return new Reel(data, await Promise.all(data.frames.map((frame) => unpack(frame.changes))));
+    return new FrameLog(data, await Promise.all(data.frames.map((frame) => unpack(frame.changes))));
   }
 
   /**
-   * @param {ReelData} data
+   * @param {FrameLogData} data
    * @param {Changes[]} changes
    */
   constructor(data, changes) {

@@ -7,7 +7,7 @@ use super::Id;
 use super::error::excerpt;
 use super::fields::{Field, Read};
 
-pub(super) struct Roster<H> {
+pub(super) struct IdMap<H> {
     /// The operation that adds one, which is also its name in messages.
     what: &'static str,
     // Ids come from outside, so these maps keep the standard hasher.
@@ -18,7 +18,7 @@ pub(super) struct Roster<H> {
     added: u64,
 }
 
-impl<H: Copy + Eq + Hash> Roster<H> {
+impl<H: Copy + Eq + Hash> IdMap<H> {
     pub fn new(what: &'static str) -> Self {
         Self {
             what,

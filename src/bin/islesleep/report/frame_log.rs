@@ -5,9 +5,9 @@
 
 use serde::Serialize;
 
-use super::cast::Cast;
 use super::changes::{Changes, Packed};
 use super::chart::{Chart, Sample};
+use super::shown_bodies::ShownBodies;
 use super::subject::{self, Subject};
 use crate::output::grouped;
 
@@ -23,9 +23,9 @@ struct Frame {
     changes: Packed,
 }
 
-/// A recorded run, as `viewer/src/reel.js` reads it.
+/// A recorded run, as `viewer/src/frame_log.js` reads it.
 #[derive(Serialize)]
-pub struct Reel {
+pub struct FrameLog {
     label: String,
     facts: Vec<String>,
     /// What was left out to keep the page small.
@@ -35,7 +35,7 @@ pub struct Reel {
     chart: Vec<Sample>,
 }
 
-impl Reel {
+impl FrameLog {
     /// Short phrases about the run, shown above its picture.
     pub fn with_facts(self, facts: Vec<String>) -> Self {
         Self { facts, ..self }
@@ -51,7 +51,7 @@ impl Reel {
 pub struct Recording {
     label: String,
     budget: usize,
-    cast: Cast,
+    shown_bodies: ShownBodies,
     chart: Chart,
     frames: Vec<Frame>,
     /// Steps from one frame to the next: a power of two.
@@ -70,7 +70,7 @@ impl Recording {
         Self {
             label: label.to_owned(),
             budget: PAGE_BUDGET / runs,
-            cast: Cast::default(),
+            shown_bodies: ShownBodies::default(),
             chart: Chart::default(),
             frames: Vec::new(),
             stride: 1,
@@ -85,20 +85,20 @@ impl Recording {
         self.time += f64::from(dt);
         self.chart.push(self.sample(subject));
         if self.is_due(self.steps) {
-            let changes = self.cast.changes(subject)?;
+            let changes = self.shown_bodies.changes(subject)?;
             self.keep(self.sample(subject), &changes)?;
         }
         Ok(())
     }
 
     /// Ends on the subject as it stands, with any edits since the last step.
-    pub fn finish(mut self, subject: &impl Subject) -> anyhow::Result<Reel> {
+    pub fn finish(mut self, subject: &impl Subject) -> anyhow::Result<FrameLog> {
         let last = self.sample(subject);
         let same_step = self.frames.pop_if(|frame| frame.sample.step == last.step);
         let mut changes = same_step.map(|f| f.changes.unpack()).transpose()?.unwrap_or_default();
-        changes.extend(self.cast.changes(subject)?);
+        changes.extend(self.shown_bodies.changes(subject)?);
         self.keep(last, &changes)?;
-        Ok(Reel {
+        Ok(FrameLog {
             thinning: self.thinning(),
             label: self.label,
             facts: Vec::new(),
@@ -118,7 +118,7 @@ impl Recording {
 
     fn keep(&mut self, sample: Sample, changes: &Changes) -> anyhow::Result<()> {
         self.frames.push(Frame { sample, time: self.time, changes: changes.pack()? });
-        // The cast's limits keep the first and the last frame within the budget by themselves.
+        // The limits on shown bodies keep the first and the last frame within the budget by themselves.
         while self.frames.len() > 2 && self.is_too_large() {
             self.halve()?;
         }
@@ -153,7 +153,7 @@ impl Recording {
     fn thinning(&self) -> Option<String> {
         let steps = (self.stride > 1).then(|| format!("one step in {}", grouped(self.stride)));
         let bodies = self
-            .cast
+            .shown_bodies
             .shortfall()
             .map(|(shown, all)| format!("{} of {} bodies", grouped(shown), grouped(all)));
         let shown: Vec<_> = steps.into_iter().chain(bodies).collect();

@@ -21,7 +21,7 @@ struct Member {
 }
 
 #[derive(Default)]
-pub struct Cast {
+pub struct ShownBodies {
     members: FxHashMap<u64, Member>,
     vacant: Vec<Slot>,
     /// Every change so far, folded together.
@@ -29,7 +29,7 @@ pub struct Cast {
     shortfall: Option<(usize, usize)>,
 }
 
-impl Cast {
+impl ShownBodies {
     /// How many bodies were shown out of how many, when some were last left out.
     pub fn shortfall(&self) -> Option<(usize, usize)> {
         self.shortfall

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::describe::{self, APPLIED, BODY, POSE, VELOCITY};
 use super::error::excerpt;
 use super::fields::{Field, Fields, Read};
-use super::roster::Roster;
+use super::id_map::IdMap;
 use super::strays::Strays;
 use super::{Id, Overrides, TraceError};
 use crate::{
@@ -13,12 +13,12 @@ use crate::{
     Wake,
 };
 
-pub(super) struct Stage {
+pub(super) struct Host {
     pub evaluator: Evaluator,
-    pub bodies: Roster<BodyHandle>,
+    pub bodies: IdMap<BodyHandle>,
     pub strays: Strays,
-    links: Roster<LinkHandle>,
-    profiles: Roster<ProfileHandle>,
+    links: IdMap<LinkHandle>,
+    profiles: IdMap<ProfileHandle>,
     overrides: Overrides,
     /// Between the two phases of a step.
     solving: bool,
@@ -44,14 +44,14 @@ pub(super) fn refused(line: &Fields) -> impl Fn(Error) -> TraceError {
     }
 }
 
-impl Stage {
+impl Host {
     pub fn new(evaluator: Evaluator, overrides: Overrides) -> Self {
         Self {
             evaluator,
-            bodies: Roster::new("body"),
+            bodies: IdMap::new("body"),
             strays: Strays::default(),
-            links: Roster::new("link"),
-            profiles: Roster::new("profile"),
+            links: IdMap::new("link"),
+            profiles: IdMap::new("profile"),
             overrides,
             solving: false,
             waiting: BTreeMap::new(),

@@ -8,30 +8,30 @@ use super::Evaluator;
 use crate::world::bodies::Status;
 use crate::world::links::role;
 
-/// A body, and the first link on its shortest way to its holder.
+/// A body, and the first link on its shortest way to its blocker.
 #[derive(Clone, Copy)]
 struct Hop {
     slot: u32,
     link: u32,
-    /// The hop at that link's other end. A holder has none.
+    /// The hop at that link's other end. A blocker has none.
     next: Option<usize>,
-    holder: u32,
+    blocker: u32,
 }
 
 /// A forest whose roots are the bodies that are awake on their own account.
 #[derive(Default)]
-pub(super) struct Holders {
+pub(super) struct Blockers {
     hops: Vec<Hop>,
     by_slot: FxHashMap<u32, usize>,
 }
 
-impl Holders {
+impl Blockers {
     /// The nearest restless body, or failing that the nearest that is not ready.
-    pub fn holder(&self, slot: u32) -> Option<u32> {
-        self.hop(slot).map(|hop| hop.holder)
+    pub fn blocker(&self, slot: u32) -> Option<u32> {
+        self.hop(slot).map(|hop| hop.blocker)
     }
 
-    /// The links from a body to its holder, each with the body that it leads to.
+    /// The links from a body to its blocker, each with the body that it leads to.
     pub fn chain(&self, slot: u32) -> impl Iterator<Item = (u32, u32)> + '_ {
         let hops = std::iter::successors(self.hop(slot), |hop| Some(self.hops[hop.next?]));
         hops.filter_map(|hop| Some((hop.link, self.hops[hop.next?].slot)))
@@ -50,8 +50,8 @@ impl Holders {
 }
 
 impl Evaluator {
-    /// Searches for the holders of ready or checking bodies. Only awake bodies pass a hold on.
-    pub(super) fn holders(&self, held: Vec<u32>) -> Holders {
+    /// Searches for the blockers of ready or checking bodies. Only awake bodies pass a hold on.
+    pub(super) fn blockers(&self, held: Vec<u32>) -> Blockers {
         let is_awake = |slot: u32| self.world.status(slot) == Status::Awake;
         let mut within: FxHashSet<u32> = held.iter().copied().collect();
         let (mut unvisited, mut unready) = (held, Vec::new());
@@ -64,16 +64,16 @@ impl Evaluator {
         // So that a tie goes the same way whichever bodies were asked about.
         unready.sort_unstable();
 
-        let mut found = Holders::default();
+        let mut found = Blockers::default();
         for restless in [true, false] {
             let mut at = found.hops.len();
             for &slot in unready.iter().filter(|&&slot| self.is_restless(slot) == restless) {
-                found.reach(Hop { slot, link: 0, next: None, holder: slot });
+                found.reach(Hop { slot, link: 0, next: None, blocker: slot });
             }
-            while let Some(&Hop { slot, holder, .. }) = found.hops.get(at) {
+            while let Some(&Hop { slot, blocker, .. }) = found.hops.get(at) {
                 let ends = if is_awake(slot) { self.world.links.of(slot) } else { &[] };
                 for end in ends.iter().filter(|e| e.is(role::JOIN) && within.contains(&e.other)) {
-                    found.reach(Hop { slot: end.other, link: end.link(), next: Some(at), holder });
+                    found.reach(Hop { slot: end.other, link: end.link(), next: Some(at), blocker });
                 }
                 at += 1;
             }
