@@ -3,8 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::builder::{properties, vectors};
-use crate::error::{HUGE, finite, non_negative, require, unit_quaternion};
 use crate::names::named_enum;
+use crate::numbers::{HUGE, finite, non_negative, require, unit_quaternion};
 use crate::{Profile, ProfileHandle, Result};
 
 pub(crate) const NO_ROTATION: [f32; 4] = [0.0, 0.0, 0.0, 1.0];

@@ -1,4 +1,4 @@
-//! What can go wrong, and the checks on numbers that every call shares.
+//! What can go wrong.
 
 use crate::{BodyHandle, LinkHandle, ProfileHandle};
 
@@ -110,34 +110,15 @@ pub enum GpuError {
 /// The result of a call that can be refused.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Numbers of this size or more count as infinite, so that scaling one never overflows.
-pub(crate) const HUGE: f32 = (1u64 << 60) as f32;
-
-pub(crate) fn is_sane(values: &[f32]) -> bool {
-    values.iter().all(|value| value.abs() < HUGE)
+/// Where a back end left the reference.
+pub(crate) struct Difference {
+    pub slot: u32,
+    pub test: &'static str,
+    pub detail: String,
 }
 
-pub(crate) fn require(
-    holds: bool,
-    what: &'static str,
-    value: impl std::fmt::Debug,
-    need: &'static str,
-) -> Result<()> {
-    if holds {
-        return Ok(());
+impl Difference {
+    pub fn to_error(&self, body: BodyHandle, step: u64) -> Error {
+        Error::Diverged { step, body, test: self.test, detail: self.detail.clone() }
     }
-    Err(Error::InvalidValue { what, value: format!("{value:?}"), need })
-}
-
-pub(crate) fn finite(what: &'static str, values: &[f32]) -> Result<()> {
-    require(is_sane(values), what, values, "finite and below 1e18")
-}
-
-pub(crate) fn non_negative(what: &'static str, value: f32) -> Result<()> {
-    require((0.0..HUGE).contains(&value), what, value, "zero or more, and below 1e18")
-}
-
-pub(crate) fn unit_quaternion(what: &'static str, q: [f32; 4]) -> Result<()> {
-    let holds = is_sane(&q) && crate::rest::exact::is_unit(q);
-    require(holds, what, q, "a quaternion [x, y, z, w] of length 1")
 }

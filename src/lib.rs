@@ -65,7 +65,9 @@ pub mod gpu;
 mod handle;
 mod islands;
 mod link;
+mod lists;
 mod names;
+mod numbers;
 mod preset;
 mod profile;
 #[cfg(feature = "rapier")]
@@ -77,13 +79,13 @@ mod settings;
 pub mod trace;
 mod world;
 
-pub use backend::{Backend, Traffic};
+pub use backend::Traffic;
 pub use body::{Body, BodyKind, LockedAxes, Motion};
 pub use cpu::CpuOptions;
 pub use error::{Error, GpuError, Result};
 pub use evaluator::{
-    Blocker, Cause, Evaluator, Explanation, FailedTest, Flapper, IslandId, MAX_SNAPSHOT_BYTES,
-    Survey,
+    Backend, Blocker, Cause, Evaluator, Explanation, FailedTest, Flapper, IslandId,
+    MAX_SNAPSHOT_BYTES, Survey,
 };
 pub use event::{Counts, Event, Reason, State, Totals, Wake};
 pub use handle::{BodyHandle, LinkHandle, MAX_BODIES, MAX_LINKS, MAX_PROFILES, ProfileHandle};

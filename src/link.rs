@@ -1,8 +1,8 @@
 //! How a host describes a contact or a joint, and the load that it carries.
 
 use crate::builder::properties;
-use crate::error::{finite, non_negative, require};
 use crate::names::named_enum;
+use crate::numbers::{finite, non_negative, require};
 use crate::{BodyHandle, Result};
 
 named_enum! {

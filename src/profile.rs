@@ -4,8 +4,8 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use crate::Result;
-use crate::error::require;
 use crate::names::named_enum;
+use crate::numbers::require;
 
 named_enum! {
     /// A limit of the sleep rules. Lengths are multiplied by

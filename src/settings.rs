@@ -1,8 +1,8 @@
 //! What applies to the whole world.
 
 use crate::builder::{properties, vectors};
-use crate::error::{finite, require};
 use crate::names::named_enum;
+use crate::numbers::{finite, require};
 use crate::{Limit, Preset, Profile, Result};
 
 named_enum! {

@@ -1,95 +1,13 @@
-//! Where the kernels run, and what every back end must do.
+//! What every back end must do. It names none of them.
 
-mod verified;
+use std::any::Any;
+use std::pin::Pin;
 
-pub(crate) use verified::Difference;
-
-use crate::cpu::CpuKernels;
+use crate::Result;
 use crate::equilibrium::{BalanceState, Taken, Work};
-use crate::islands::{Islands, Partition};
-use crate::reference::{ReferenceIslands, ReferenceKernels};
+use crate::lists::grown;
 use crate::rest::{RestReset, RestState, Step};
 use crate::world::World;
-use crate::{CpuOptions, Result};
-
-#[derive(Clone, Debug)]
-enum Choice {
-    Cpu(CpuOptions),
-    Reference,
-    #[cfg(feature = "gpu")]
-    Gpu(crate::gpu::Gpu),
-}
-
-/// Where an evaluator's kernels run. Every back end makes the same decisions at the same steps.
-#[derive(Clone, Debug)]
-pub struct Backend {
-    choice: Choice,
-    verified: bool,
-}
-
-impl Backend {
-    /// Vector instructions and threads. The best choice when the host's solver runs on the CPU.
-    pub fn cpu() -> Self {
-        Self::cpu_with(CpuOptions::new())
-    }
-
-    /// The same, with options.
-    pub fn cpu_with(options: CpuOptions) -> Self {
-        Self { choice: Choice::Cpu(options), verified: false }
-    }
-
-    /// Plain scalar code that rebuilds every island in every phase: slow, and the oracle for the
-    /// others.
-    pub fn reference() -> Self {
-        Self { choice: Choice::Reference, verified: false }
-    }
-
-    /// WGSL kernels on a device. The best choice when the host's solver runs there too.
-    #[cfg(feature = "gpu")]
-    pub fn gpu(gpu: &crate::gpu::Gpu) -> Self {
-        Self { choice: Choice::Gpu(gpu.clone()), verified: false }
-    }
-
-    /// Runs the reference beside this back end. The phase in which they first differ returns
-    /// [`Error::Diverged`](crate::Error::Diverged).
-    #[must_use]
-    pub fn verified(mut self) -> Self {
-        self.verified = true;
-        self
-    }
-
-    /// `"cpu"`, `"gpu"` or `"reference"`.
-    pub fn name(&self) -> &'static str {
-        match self.choice {
-            Choice::Cpu(_) => "cpu",
-            Choice::Reference => "reference",
-            #[cfg(feature = "gpu")]
-            Choice::Gpu(_) => "gpu",
-        }
-    }
-
-    pub(crate) fn open(&self) -> Result<(Box<dyn Kernels>, Box<dyn Islands>)> {
-        let (kernels, islands): (Box<dyn Kernels>, Box<dyn Islands>) = match &self.choice {
-            Choice::Cpu(options) => {
-                (Box::new(CpuKernels::new(*options)), Box::<Partition>::default())
-            }
-            Choice::Reference => {
-                (Box::<ReferenceKernels>::default(), Box::<ReferenceIslands>::default())
-            }
-            #[cfg(feature = "gpu")]
-            Choice::Gpu(gpu) => {
-                (Box::new(crate::gpu::GpuKernels::new(gpu)?), Box::<Partition>::default())
-            }
-        };
-        Ok(if self.verified { verified::wrap(kernels, islands) } else { (kernels, islands) })
-    }
-}
-
-impl Default for Backend {
-    fn default() -> Self {
-        Self::cpu()
-    }
-}
 
 /// What crossed the bus in a step. All zero on the `cpu` and `reference` back ends.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
@@ -144,8 +62,14 @@ pub(crate) trait Portable {}
 #[cfg(target_family = "wasm")]
 impl<T> Portable for T {}
 
+/// A future that may be sent between threads, where wgpu's objects may.
+#[cfg(not(target_family = "wasm"))]
+pub(crate) type Awaited<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
+#[cfg(target_family = "wasm")]
+pub(crate) type Awaited<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
+
 /// The rest and equilibrium kernels, with the state that they keep between steps.
-pub(crate) trait Kernels: Portable {
+pub(crate) trait Kernels: Any + Portable {
     /// Makes the world list the changes that this back end needs to hear of.
     fn attach(&mut self, _world: &mut World) {}
 
@@ -176,23 +100,11 @@ pub(crate) trait Kernels: Portable {
         Traffic::default()
     }
 
+    /// Completes when [`collect`](Self::collect) need not wait any more.
     #[cfg(feature = "gpu")]
-    fn as_gpu(&mut self) -> Option<&mut crate::gpu::GpuKernels> {
-        None
+    fn arrival(&mut self) -> Awaited<'_, ()> {
+        Box::pin(async {})
     }
-
-    #[cfg(feature = "gpu")]
-    fn is_verified(&self) -> bool {
-        false
-    }
-}
-
-/// An element of a vector that grows on demand.
-pub(crate) fn grown<T: Clone + Default>(vector: &mut Vec<T>, index: u32) -> &mut T {
-    if vector.len() <= index as usize {
-        vector.resize(index as usize + 1, T::default());
-    }
-    &mut vector[index as usize]
 }
 
 /// The equilibrium kernel's state in host memory, by slot.

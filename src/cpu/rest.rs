@@ -8,8 +8,8 @@ use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 use fearless_simd::{i32x16, u32x16};
 
-use crate::error::HUGE;
-use crate::rest::exact::{FAR, NEAR, UNIT_RANGE};
+use crate::numbers::{HUGE, UNIT_RANGE};
+use crate::rest::exact::{FAR, NEAR};
 use crate::rest::{
     FILTER_BITS, FILTER_LAG, FILTER_RANGE, RestState, RestThresholds, Step, test, verdict,
 };

@@ -5,8 +5,7 @@ use std::array::from_fn;
 use super::fixed::{ONE, RANGE, Three, cross, dot, from_float, mul, reaches};
 use super::{BalanceState, Pace, Six, WorkBody, balance};
 use crate::Motion;
-use crate::error::is_sane;
-use crate::rest::exact::is_unit;
+use crate::numbers::{is_sane, is_unit};
 
 /// Where a body is, and how it answers torque.
 #[derive(Clone, Copy, Debug, Default)]

@@ -7,8 +7,8 @@ use super::fixed::{
     ONE, RANGE, basis, cross, dot, excess_bits, from_float, mul, shift_rounded, to_float,
 };
 use super::{LoadRecord, Six, Taken, WorkBody, WorkLink};
-use crate::error::is_sane;
 use crate::handle::NONE;
+use crate::numbers::is_sane;
 use crate::rest::exact::signed_gap;
 
 /// Lever arms reach 64 length units, and Jacobians 256.

@@ -4,13 +4,13 @@ use glam::Vec3;
 
 use super::op::Op;
 use super::{Evaluator, Phase};
-use crate::error::finite;
 use crate::handle::MAX_BODIES;
+use crate::lists::put;
+use crate::numbers::finite;
 use crate::rest::RestReset;
 use crate::world::bodies::{Status, flag};
 use crate::world::classes::ClassKey;
 use crate::world::links::role;
-use crate::world::put;
 use crate::{Body, BodyHandle, BodyKind, Limit, Motion, Reason, Result, Wake};
 
 impl Evaluator {

@@ -1,11 +1,14 @@
 //! The public face. Edits change the world at once and note what is due; the phases of a step
 //! carry that out, with the back end's kernels and island pass.
 
+mod backend;
 mod blockers;
 mod bodies;
 mod credit;
 mod explain;
 mod frontier;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod links;
 mod migrate;
 pub(crate) mod op;
@@ -20,6 +23,7 @@ mod transition;
 mod validate;
 mod wake;
 
+pub use backend::Backend;
 pub use explain::{Cause, Explanation, FailedTest};
 pub use query::IslandId;
 pub use snapshot::MAX_SNAPSHOT_BYTES;
@@ -28,13 +32,12 @@ pub use survey::{Blocker, Flapper, Survey};
 use crate::backend::{Job, Kernels};
 use crate::equilibrium::Supplied;
 use crate::handle::next_first_generation;
-use crate::islands::{Changes, Islands, WakeRequest, Woken, trim};
+use crate::islands::{Changes, Islands, WakeRequest, Woken};
+use crate::lists::trim;
 use crate::rest::RestReset;
 use crate::world::World;
 use crate::world::rows::LANES;
-use crate::{
-    Backend, BodyHandle, Error, Event, LinkHandle, ProfileHandle, Result, Settings, Totals,
-};
+use crate::{BodyHandle, Error, Event, LinkHandle, ProfileHandle, Result, Settings, Totals};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Phase {

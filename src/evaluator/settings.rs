@@ -3,12 +3,12 @@
 use super::Evaluator;
 use super::op::Op;
 use crate::backend::Wanted;
-use crate::error::{HUGE, finite};
 use crate::handle::MAX_PROFILES;
+use crate::lists::put;
+use crate::numbers::{HUGE, finite};
 use crate::rest::RestReset;
 use crate::world::bodies::flag;
 use crate::world::classes::ClassKey;
-use crate::world::put;
 use crate::{Profile, ProfileHandle, Reason, Result, Settings, Wake};
 
 impl Evaluator {

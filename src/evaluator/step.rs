@@ -2,7 +2,7 @@
 
 use super::op::Op;
 use super::{Clock, Evaluator, Phase};
-use crate::error::require;
+use crate::numbers::require;
 use crate::rest::{Step, verdict};
 use crate::world::bodies::flag;
 use crate::world::mix;
@@ -166,7 +166,9 @@ impl Evaluator {
         self.world.classes.profile_slots.recycle();
         let first = std::mem::replace(&mut self.delivered, self.events.len());
         match self.islands.take_difference() {
-            Some(difference) => Err(difference.into_error(&self.world, step)),
+            Some(difference) => {
+                Err(difference.to_error(self.world.bodies.handle(difference.slot), step))
+            }
             None => Ok(&self.events[first..]),
         }
     }

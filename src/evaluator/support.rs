@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use super::Evaluator;
-use crate::backend::grown;
+use crate::lists::grown;
 use crate::world::bodies::flag;
 
 /// When each grace ends, and whose it is. Graces of one length end in the order in which they

@@ -4,8 +4,8 @@ use glam::Vec3;
 
 use super::Evaluator;
 use super::op::Op;
-use crate::error::{finite, non_negative};
 use crate::islands::WakeRequest;
+use crate::numbers::{finite, non_negative};
 use crate::rest::{RestReset, verdict};
 use crate::world::bodies::{History, Status, flag};
 use crate::world::links::role;

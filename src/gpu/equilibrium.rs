@@ -11,10 +11,10 @@ use super::pipelines::Module;
 use super::rest::MotionRecords;
 use super::table::{List, Table, View, Way, span};
 use crate::Result;
-use crate::backend::grown;
 use crate::equilibrium::{
     BalanceState, LoadRecord, SWEEPS, TRIALS, Taken, Work, WorkBody, WorkLink,
 };
+use crate::lists::grown;
 use crate::world::World;
 
 /// The words of the shader's `BodyState`, `LinkState` and `Net`, and where their parts start.

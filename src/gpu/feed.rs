@@ -120,7 +120,7 @@ impl Feed {
         self
     }
 
-    pub(super) fn has_points(&self) -> bool {
+    pub(crate) fn has_points(&self) -> bool {
         self.loads[2].is_some()
     }
 
@@ -149,7 +149,7 @@ impl Feed {
     /// Checks that the buffers can be bound, and hold this many bodies and, for `frontier`, links.
     pub(super) fn check(&self, gpu: &Gpu, bodies: usize, links: Option<usize>) -> Result<()> {
         let size = self.workgroup_size;
-        crate::error::require(size > 0, "the feed's workgroup size", size, "one or more")?;
+        crate::numbers::require(size > 0, "the feed's workgroup size", size, "one or more")?;
         if links.is_some_and(|links| links > 0) && self.loads[0].is_none() {
             let problem =
                 "is missing, and the frontier policy needs it; add it with Feed::with_link_forces"

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::driver::Driver;
 use super::{ActiveSet, Feed, Gpu};
-use crate::backend::{Job, Kernels, Memory, Wanted};
+use crate::backend::{Awaited, Job, Kernels, Memory, Wanted};
 use crate::rest::RestReset;
 use crate::world::World;
 use crate::world::dirty::Dirty;
@@ -40,14 +40,14 @@ impl GpuKernels {
     }
 
     /// Checks a feed against the world, without touching the device.
-    pub(super) fn check_feed(&mut self, world: &World, feed: Option<&Feed>) -> Result<()> {
+    pub fn check_feed(&mut self, world: &World, feed: Option<&Feed>) -> Result<()> {
         let driver = &self.inner().driver;
         let links = world.settings.is_frontier().then(|| world.links.slots.span());
         feed.or(driver.feed())
             .map_or(Ok(()), |feed| feed.check(driver.gpu(), world.bodies.slots.span(), links))
     }
 
-    pub(super) fn bind(&mut self, world: &mut World, feed: &Feed) {
+    pub fn bind(&mut self, world: &mut World, feed: &Feed) {
         if self.inner().driver.bind(feed) {
             world.rows.moved = Dirty::new(false);
             world.restated = Dirty::new(true);
@@ -56,11 +56,11 @@ impl GpuKernels {
         }
     }
 
-    pub(super) fn has_encoded_active_set(&mut self) -> bool {
+    pub fn has_encoded_active_set(&mut self) -> bool {
         self.inner().driver.has_encoded_active_set()
     }
 
-    pub(super) fn encode_active_set(
+    pub fn encode_active_set(
         &mut self,
         world: &mut World,
         encoder: &mut wgpu::CommandEncoder,
@@ -69,7 +69,7 @@ impl GpuKernels {
         self.encode(encoder).map(|()| active)
     }
 
-    pub(super) fn encode_step(
+    pub fn encode_step(
         &mut self,
         world: &mut World,
         job: &Job,
@@ -84,10 +84,6 @@ impl GpuKernels {
             driver.encode(encoder);
             Ok(())
         })
-    }
-
-    pub(super) async fn arrival(&mut self) {
-        self.inner().driver.arrival().await;
     }
 }
 
@@ -146,7 +142,7 @@ impl Kernels for GpuKernels {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).driver.last_traffic
     }
 
-    fn as_gpu(&mut self) -> Option<&mut GpuKernels> {
-        Some(self)
+    fn arrival(&mut self) -> Awaited<'_, ()> {
+        Box::pin(self.inner().driver.arrival())
     }
 }

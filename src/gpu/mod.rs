@@ -34,7 +34,6 @@ mod readback;
 mod rest;
 #[cfg(test)]
 mod shader_tests;
-mod step;
 mod table;
 
 pub use active_set::ActiveSet;

@@ -103,7 +103,7 @@ impl Table {
                     commands.copy(&old, word * column, &page, word * 4 * new_len, column);
                 }
             }
-            crate::world::put(&mut self.pages, index as u32, page);
+            crate::lists::put(&mut self.pages, index as u32, page);
         }
         Ok(())
     }

@@ -117,14 +117,7 @@ pub(crate) trait Islands: Send + Sync {
     }
 
     /// The first difference from the reference since the last call, if this pass is verified.
-    fn take_difference(&mut self) -> Option<crate::backend::Difference> {
+    fn take_difference(&mut self) -> Option<crate::error::Difference> {
         None
-    }
-}
-
-/// Frees a list that has grown large and is not in use.
-pub(crate) fn trim<T>(list: &mut Vec<T>) {
-    if list.capacity() > 1 << 16 && list.len() < list.capacity() / 8 {
-        list.shrink_to_fit();
     }
 }

@@ -3,10 +3,11 @@
 //! A merge relabels the smaller island, so a body is relabelled at most log n times as an island
 //! grows, and looking up a label is one load. Splits are in `split.rs`.
 
-use super::{Changes, Islands, WakeRequest, Woken, trim};
+use super::{Changes, Islands, WakeRequest, Woken};
 use crate::handle::NONE;
+use crate::lists::{put, trim};
+use crate::world::World;
 use crate::world::bodies::{Status, flag};
-use crate::world::{World, put};
 
 /// What an island counts among its members: the index of a count, and of a bit in `traits`.
 pub(super) const AWAKE: usize = 0;

@@ -65,8 +65,8 @@ use self::edits::Edits;
 use self::event_filter::{EventFilter, Ledger};
 use self::holding::Held;
 use self::joints::Joints;
-use crate::error::non_negative;
 use crate::evaluator::Phase;
+use crate::numbers::non_negative;
 use crate::{BodyHandle, Error, Evaluator, State};
 
 /// Keeps an [`Evaluator`] and one Rapier world in step, and carries out its decisions.

@@ -3,12 +3,15 @@
 
 mod equilibrium;
 mod islands;
-pub(crate) mod rest;
+mod rest;
+mod verified;
 
 pub(crate) use islands::ReferenceIslands;
+pub(crate) use verified::verified;
 
 use crate::Result;
-use crate::backend::{Job, Kernels, Memory, Remembered, Wanted, grown};
+use crate::backend::{Job, Kernels, Memory, Remembered, Wanted};
+use crate::lists::grown;
 use crate::rest::{RestReset, RestState};
 use crate::world::World;
 

@@ -3,10 +3,8 @@
 use std::array::from_fn;
 
 use crate::Motion;
-use crate::error::is_sane;
-use crate::rest::exact::{
-    FAR, coarse, exceeds, for_filter, gap, is_unit, leak, pack_failure, scale,
-};
+use crate::numbers::{coarse, is_sane, is_unit};
+use crate::rest::exact::{FAR, exceeds, for_filter, gap, leak, pack_failure, scale};
 use crate::rest::{
     FILTER_BITS, FILTER_LAG, FILTER_RANGE, READY, RestState, RestThresholds, Step, test, verdict,
 };

@@ -9,9 +9,6 @@ pub(crate) const NEAR: i32 = 1 << 14;
 /// Measurements saturate here, 512 to 1,024 times the limit. Floats this small are exact integers.
 pub(crate) const FAR: f32 = ((1 << 23) - 1) as f32;
 
-/// The bounds on a quaternion's squared length, with components scaled by 2^13: 1 ± 1/8.
-pub(crate) const UNIT_RANGE: [i32; 2] = [7 << 23, 9 << 23];
-
 /// The power of two that scales `limit` to its [`threshold`].
 pub(crate) fn scale(limit: f32) -> f32 {
     f32::from_bits((267 << 23) - (limit.to_bits() & 0x7f80_0000))
@@ -39,15 +36,6 @@ fn length_squared(sizes: [i32; 4]) -> i32 {
 
 pub(crate) fn exceeds(sizes: [i32; 4], limit: f32) -> bool {
     length_squared(sizes) >= threshold(limit).pow(2)
-}
-
-/// A quaternion's component, scaled by 2^13.
-pub(crate) fn coarse(component: f32) -> i32 {
-    (component * 8192.0).clamp(-NEAR as f32, NEAR as f32) as i32
-}
-
-pub(crate) fn is_unit(q: [f32; 4]) -> bool {
-    (UNIT_RANGE[0]..=UNIT_RANGE[1]).contains(&q.iter().map(|&c| coarse(c).pow(2)).sum())
 }
 
 /// A velocity component in the filter's unit.

@@ -87,7 +87,7 @@ impl RestState {
         motion: &Motion,
         thresholds: &RestThresholds,
     ) -> Self {
-        let words = motion.words().map(|c| if crate::error::is_sane(&[c]) { c } else { 0.0 });
+        let words = motion.words().map(|c| if crate::numbers::is_sane(&[c]) { c } else { 0.0 });
         let limits = [thresholds.acceleration, thresholds.spin_acceleration];
         let filter = std::array::from_fn(|i| exact::for_filter(words[7 + i], limits[i / 3]));
         if reset == RestReset::Filter {

@@ -150,10 +150,10 @@ impl Bodies {
 
     /// Makes room for a slot, and clears it.
     pub fn reset(&mut self, slot: u32) {
-        super::put(&mut self.core, slot, Core::default());
-        super::put(&mut self.mass, slot, Mass::default());
-        super::put(&mut self.history, slot, History::NEW);
-        super::put(&mut self.footing, slot, 0);
+        crate::lists::put(&mut self.core, slot, Core::default());
+        crate::lists::put(&mut self.mass, slot, Mass::default());
+        crate::lists::put(&mut self.history, slot, History::NEW);
+        crate::lists::put(&mut self.footing, slot, 0);
         self.inertia_frames.remove(&slot);
         self.applied.remove(&slot);
         self.credit.remove(&slot);

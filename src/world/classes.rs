@@ -55,7 +55,7 @@ impl Classes {
         }
         let entry = Class { key, rules: Rules::default(), users: 1 };
         let class = self.free.pop().unwrap_or(self.list.len() as u32);
-        super::put(&mut self.list, class, entry);
+        crate::lists::put(&mut self.list, class, entry);
         self.threshold_table.resize(2 * self.list.len(), RestThresholds::default());
         self.by_key.insert(key, class);
         self.compile(class as usize, settings);

@@ -36,7 +36,7 @@ impl Dirty {
     /// Empties the set, and gives its members in ascending order.
     #[cfg(feature = "gpu")]
     pub fn drain(&mut self) -> std::vec::Drain<'_, u32> {
-        crate::islands::trim(&mut self.list);
+        crate::lists::trim(&mut self.list);
         self.list.sort_unstable();
         for &index in &self.list {
             self.bits[index as usize / 64] = 0;

@@ -1,8 +1,8 @@
 //! Links, and each body's list of them.
 
 use super::dirty::Dirty;
-use super::put;
 use crate::handle::Slots;
+use crate::lists::put;
 use crate::{LinkHandle, LinkKind, Load, Wake};
 
 /// What a link does to islands.

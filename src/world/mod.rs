@@ -17,14 +17,6 @@ use crate::handle::Slots;
 use crate::rest::{RestThresholds, Rules};
 use crate::{Body, LinkKind, Motion, Settings};
 
-/// Writes an element that is in the vector or just past its end.
-pub(crate) fn put<T>(vector: &mut Vec<T>, index: u32, value: T) {
-    match vector.get_mut(index as usize) {
-        Some(place) => *place = value,
-        None => vector.push(value),
-    }
-}
-
 /// Scatters the bits of a number: the finaliser of SplitMix64.
 #[inline]
 pub(crate) fn mix(mut x: u64) -> u64 {

@@ -1,14 +1,15 @@
 //! Ending a step without blocking, and the calls of a resident feed.
 
-use super::{ActiveSet, Feed, GpuKernels};
+use std::any::Any;
+
 use crate::backend::Kernels;
 use crate::equilibrium::Supplied;
 use crate::evaluator::Phase;
+use crate::gpu::{ActiveSet, Feed, GpuKernels};
 use crate::{Error, Evaluator, Event, Result};
 
 fn unverified_gpu(kernels: &mut dyn Kernels) -> Result<&mut GpuKernels> {
-    let verified = kernels.is_verified();
-    kernels.as_gpu().filter(|_| !verified).ok_or(Error::Unsupported {
+    (kernels as &mut dyn Any).downcast_mut().ok_or(Error::Unsupported {
         what: "a resident feed needs the gpu back end, and the reference cannot verify it",
         remedy: "create the evaluator with Backend::gpu",
     })
@@ -117,9 +118,7 @@ impl Evaluator {
     /// # Errors
     /// As for [`try_finish_step`](Self::try_finish_step).
     pub async fn finish_step(&mut self) -> Result<&[Event]> {
-        if let Some(kernels) = self.kernels.as_gpu() {
-            kernels.arrival().await;
-        }
+        self.kernels.arrival().await;
         self.try_finish_step()?
             .ok_or_else(|| Error::Invariant("the verdicts arrived and were not there".to_owned()))
     }

@@ -1,32 +1,15 @@
 //! Runs the reference beside a back end, and compares every answer.
 
-use super::{Job, Kernels, Memory, Traffic, Wanted};
+use super::{ReferenceIslands, ReferenceKernels};
+use crate::Result;
+use crate::backend::{Job, Kernels, Memory, Traffic, Wanted};
+use crate::error::Difference;
 use crate::handle::NONE;
 use crate::islands::{Changes, Islands, WakeRequest, Woken};
-use crate::reference::{ReferenceIslands, ReferenceKernels};
 use crate::rest::{RestReset, verdict};
 use crate::world::World;
-use crate::{Error, Result};
 
-/// Where a back end left the reference.
-pub(crate) struct Difference {
-    slot: u32,
-    test: &'static str,
-    detail: String,
-}
-
-impl Difference {
-    pub fn into_error(self, world: &World, step: u64) -> Error {
-        Error::Diverged {
-            step,
-            body: world.bodies.handle(self.slot),
-            test: self.test,
-            detail: self.detail,
-        }
-    }
-}
-
-pub(super) fn wrap(
+pub(crate) fn verified(
     kernels: Box<dyn Kernels>,
     islands: Box<dyn Islands>,
 ) -> (Box<dyn Kernels>, Box<dyn Islands>) {
@@ -112,7 +95,7 @@ impl Kernels for VerifiedKernels {
             } else {
                 return Ok(true);
             };
-        Err(difference.into_error(world, job.number))
+        Err(difference.to_error(world.bodies.handle(difference.slot), job.number))
     }
 
     fn export(&self, world: &World, wanted: &Wanted) -> Result<Memory> {
@@ -129,13 +112,8 @@ impl Kernels for VerifiedKernels {
     }
 
     #[cfg(feature = "gpu")]
-    fn as_gpu(&mut self) -> Option<&mut crate::gpu::GpuKernels> {
-        self.tested.as_gpu()
-    }
-
-    #[cfg(feature = "gpu")]
-    fn is_verified(&self) -> bool {
-        true
+    fn arrival(&mut self) -> crate::backend::Awaited<'_, ()> {
+        self.tested.arrival()
     }
 }
 
@@ -274,7 +252,7 @@ impl Islands for VerifiedIslands {
 mod tests {
     use super::*;
     use crate::islands::Partition;
-    use crate::{Backend, Body, Evaluator, Link, Settings};
+    use crate::{Backend, Body, Error, Evaluator, Link, Settings};
 
     #[test]
     fn a_wrong_verdict_is_named_by_step_body_and_test() {
@@ -304,7 +282,7 @@ mod tests {
         sleep.add_link(&Link::contact(a, b), true).unwrap();
         // Only the persistent pass relies on the journal, from which the link is missing.
         let (_, mut islands) =
-            wrap(Box::<ReferenceKernels>::default(), Box::<Partition>::default());
+            verified(Box::<ReferenceKernels>::default(), Box::<Partition>::default());
         islands.update(&sleep.world, &Changes { entered: vec![0, 1], ..Changes::default() });
         let difference = islands.take_difference().unwrap();
         assert_eq!((difference.slot, difference.test), (b.index, "island membership"));
