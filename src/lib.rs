@@ -74,7 +74,9 @@ mod profile;
 pub mod rapier;
 mod reference;
 mod rest;
+mod sets;
 mod settings;
+mod sleep;
 #[cfg(feature = "trace")]
 pub mod trace;
 mod world;
@@ -84,8 +86,7 @@ pub use body::{Body, BodyKind, LockedAxes, Motion};
 pub use cpu::CpuOptions;
 pub use error::{Error, GpuError, Result};
 pub use evaluator::{
-    Backend, Blocker, Cause, Evaluator, Explanation, FailedTest, Flapper, IslandId,
-    MAX_SNAPSHOT_BYTES, Survey,
+    Backend, Blocker, Cause, Evaluator, Explanation, FailedTest, Flapper, IslandId, Survey,
 };
 pub use event::{Counts, Event, Reason, State, Totals, Wake};
 pub use handle::{BodyHandle, LinkHandle, MAX_BODIES, MAX_LINKS, MAX_PROFILES, ProfileHandle};
@@ -93,6 +94,7 @@ pub use link::{FreeAxes, Link, LinkKind, Load};
 pub use preset::Preset;
 pub use profile::{Limit, Profile};
 pub use settings::{ImprovedSleep, Policy, Settings};
+pub use sleep::MAX_SNAPSHOT_BYTES;
 /// The version of wgpu that the `gpu` back end is built on. A host that shares its device must use
 /// this one.
 #[cfg(feature = "gpu")]

@@ -22,3 +22,20 @@ pub(crate) fn trim<T>(list: &mut Vec<T>) {
         list.shrink_to_fit();
     }
 }
+
+/// Adds to a list whose order and repeats mean nothing, and which can have at most `distinct`
+/// different entries. Repeats are dropped before they outnumber those, so no number of edits
+/// between two steps makes the list outgrow the world.
+#[inline]
+pub(crate) fn push_bounded<T: Ord>(list: &mut Vec<T>, entry: T, distinct: usize) {
+    if list.len() > 2 * distinct + 64 {
+        list.sort_unstable();
+        list.dedup();
+    }
+    list.push(entry);
+}
+
+/// Reserves exactly this much more. Without the memory, the vector grows on demand as it would have.
+pub(crate) fn make_room<T>(vector: &mut Vec<T>, more: usize) {
+    let _ = vector.try_reserve_exact(more);
+}

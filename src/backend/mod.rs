@@ -6,8 +6,10 @@ use std::pin::Pin;
 use crate::Result;
 use crate::equilibrium::{BalanceState, Taken, Work};
 use crate::lists::grown;
-use crate::rest::{RestReset, RestState, Step};
+use crate::rest::Verdicts;
+use crate::rest::{RestReset, RestState, RestThresholds, Step};
 use crate::world::World;
+use crate::world::updates::Updates;
 
 /// What crossed the bus in a step. All zero on the `cpu` and `reference` back ends.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
@@ -25,6 +27,20 @@ pub struct Traffic {
     pub device_bytes: u64,
     /// The kernels' time on the device, if the evaluator was asked to measure it and can.
     pub kernel_time: Option<std::time::Duration>,
+}
+
+/// All that a back end may read. It can change none of it.
+#[derive(Clone, Copy)]
+pub(crate) struct WorldView<'a> {
+    pub world: &'a World,
+    /// By the id in a body's row.
+    pub threshold_table: &'a [RestThresholds],
+}
+
+impl WorldView<'_> {
+    pub fn thresholds(&self, row: usize) -> &RestThresholds {
+        &self.threshold_table[self.world.rows.threshold_ids[row] as usize]
+    }
 }
 
 /// One step's work for the kernels.
@@ -70,24 +86,33 @@ pub(crate) type Awaited<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
 
 /// The rest and equilibrium kernels, with the state that they keep between steps.
 pub(crate) trait Kernels: Any + Portable {
-    /// Makes the world list the changes that this back end needs to hear of.
-    fn attach(&mut self, _world: &mut World) {}
+    /// Subscribes to the changes that this back end needs to hear of.
+    fn subscribe(&self, _world: &World) -> Updates {
+        Updates::default()
+    }
 
     /// An awake body moved to another row.
     fn row_moved(&mut self, _from: usize, _to: usize) {}
 
     /// Starts the state of some awake rows again, from their motion as it is now.
-    fn reset(&mut self, world: &World, resets: &[(u32, RestReset)]);
+    fn reset(&mut self, view: WorldView<'_>, resets: &[(u32, RestReset)]);
 
-    /// Starts judging a step.
-    fn launch(&mut self, world: &mut World, job: &Job) -> Result<()>;
+    /// Starts judging a step. It may fill in the rest verdicts at once.
+    fn launch(
+        &mut self,
+        view: WorldView<'_>,
+        updates: &mut Updates,
+        job: &Job,
+        verdicts: &mut Verdicts,
+    ) -> Result<()>;
 
-    /// Delivers the rest verdicts into the world's rows and the work's into `balances`. Returns
-    /// `false` if they are not there yet, which it does only without `wait`.
+    /// Completes the rest verdicts, and delivers the work's into `balances`. Returns `false` if
+    /// they are not there yet, which it does only without `wait`.
     fn collect(
         &mut self,
-        world: &mut World,
+        world: &World,
         job: &Job,
+        verdicts: &mut Verdicts,
         balances: &mut Vec<u8>,
         wait: bool,
     ) -> Result<bool>;

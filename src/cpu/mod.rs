@@ -9,10 +9,13 @@ use fearless_simd::{Level, dispatch};
 use self::equilibrium::Equilibrium;
 use self::rest::{RestBlock, Run};
 use crate::Result;
+use crate::backend::WorldView;
 use crate::backend::{Job, Kernels, Memory, Remembered, Wanted};
+use crate::rest::Verdicts;
 use crate::rest::{RestReset, RestState, RestThresholds, Step};
 use crate::world::World;
 use crate::world::rows::LANES;
+use crate::world::updates::Updates;
 
 /// Below this many awake bodies, waking a thread costs more than it saves.
 #[cfg(feature = "parallel")]
@@ -99,22 +102,23 @@ impl CpuKernels {
         self.states[row / LANES].set(row % LANES, state);
     }
 
-    fn rest(&mut self, world: &mut World, step: &Step) {
+    fn rest(&mut self, view: WorldView<'_>, step: &Step, verdicts: &mut Verdicts) {
+        let world = view.world;
         let blocks = world.rows.awake.div_ceil(LANES);
         let run = Run {
             motions: &world.rows.motions[..blocks],
             threshold_ids: &world.rows.threshold_ids.as_chunks().0[..blocks],
             states: &mut self.states[..blocks],
-            verdicts: &mut world.rows.verdicts.as_chunks_mut().0[..blocks],
+            verdicts: &mut verdicts.by_row().as_chunks_mut().0[..blocks],
         };
         #[cfg(feature = "parallel")]
         if self.threads > 1 && world.rows.awake >= 2 * BODIES_PER_TASK {
             let tasks = (world.rows.awake / BODIES_PER_TASK)
                 .min(self.threads)
                 .min(rayon::current_num_threads());
-            return rest_in_parallel(self.level, run, tasks, &world.classes.threshold_table, step);
+            return rest_in_parallel(self.level, run, tasks, view.threshold_table, step);
         }
-        rest_here(self.level, run, &world.classes.threshold_table, step);
+        rest_here(self.level, run, view.threshold_table, step);
     }
 }
 
@@ -162,7 +166,8 @@ impl Kernels for CpuKernels {
         self.set_state(to, self.state(from));
     }
 
-    fn reset(&mut self, world: &World, mut resets: &[(u32, RestReset)]) {
+    fn reset(&mut self, view: WorldView<'_>, mut resets: &[(u32, RestReset)]) {
+        let world = view.world;
         self.make_room(world.rows.awake);
         while let Some(&(row, reset)) = resets.first() {
             let row = row as usize;
@@ -176,7 +181,7 @@ impl Kernels for CpuKernels {
             {
                 let (motion, state) =
                     (&world.rows.motions[row / LANES], &mut self.states[row / LANES]);
-                dispatch!(self.level, simd => rest::restart(simd, motion, world.thresholds(row), state));
+                dispatch!(self.level, simd => rest::restart(simd, motion, view.thresholds(row), state));
                 resets = &resets[LANES..];
             } else {
                 self.set_state(
@@ -184,7 +189,7 @@ impl Kernels for CpuKernels {
                     self.state(row).after_reset(
                         reset,
                         &world.rows.motion(row),
-                        world.thresholds(row),
+                        view.thresholds(row),
                     ),
                 );
                 resets = &resets[1..];
@@ -192,16 +197,30 @@ impl Kernels for CpuKernels {
         }
     }
 
-    fn launch(&mut self, world: &mut World, job: &Job) -> Result<()> {
+    fn launch(
+        &mut self,
+        view: WorldView<'_>,
+        _: &mut Updates,
+        job: &Job,
+        verdicts: &mut Verdicts,
+    ) -> Result<()> {
+        let world = view.world;
         if world.rows.awake > 0 {
             self.make_room(world.rows.awake);
-            self.rest(world, &job.step);
+            self.rest(view, &job.step, verdicts);
         }
         self.equilibrium.run(world, &job.work, &mut self.remembered, &mut self.balances);
         Ok(())
     }
 
-    fn collect(&mut self, _: &mut World, _: &Job, balances: &mut Vec<u8>, _: bool) -> Result<bool> {
+    fn collect(
+        &mut self,
+        _: &World,
+        _: &Job,
+        _: &mut Verdicts,
+        balances: &mut Vec<u8>,
+        _: bool,
+    ) -> Result<bool> {
         balances.clone_from(&self.balances);
         Ok(true)
     }

@@ -20,7 +20,7 @@ mod work;
 
 use bytemuck::{Pod, Zeroable};
 
-pub(crate) use work::{Supplied, Work};
+pub(crate) use work::{Kept, Sources, Work};
 
 /// Sweeps that move load. With momentum, twelve do what about fifty plain ones would.
 pub(crate) const SWEEPS: u32 = 12;

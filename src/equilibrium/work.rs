@@ -6,10 +6,12 @@ use rustc_hash::FxHashMap;
 use super::fixed::{OFF, ONE, RANGE};
 use super::{LEAK_TIME, LoadRecord, Pace, WorkBody, WorkEnd, WorkLink};
 use crate::handle::NONE;
-use crate::rest::Rules;
+use crate::rest::thresholds::delay_ticks;
+use crate::sets::Bits;
 use crate::world::World;
-use crate::world::bodies::{Status, flag};
-use crate::world::links::{End, role};
+use crate::world::bodies::{Status, Wrench};
+use crate::world::limits::BodyLimits;
+use crate::world::links::End;
 use crate::{FreeAxes, Limit, LinkKind, Load, Profile};
 
 /// A link's force unit is finer than its body's by a quarter of the body's link count, up to this.
@@ -42,21 +44,44 @@ pub(crate) struct Work {
     unit_exponent: i32,
 }
 
-/// Which parts of a link's load come from a host's GPU buffers rather than its [`Load`].
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Supplied {
-    pub points: bool,
+/// Where the state that the kernel keeps between steps still holds. Elsewhere it starts afresh.
+#[derive(Default)]
+pub(crate) struct Kept {
+    /// Sleepers whose [`BalanceState`](super::BalanceState) holds.
+    pub bodies: Bits,
+    /// Those that were checking when the kernel last ran, so that their integral holds too.
+    pub integrals: Bits,
+    /// Links whose [`Taken`](super::Taken) holds.
+    pub links: Bits,
+}
+
+impl Kept {
+    /// Notes that the kernel has run on this work.
+    pub fn note_run(&mut self, work: &Work) {
+        for link in &work.links {
+            self.links.set(link.slot, true);
+        }
+        for (index, body) in work.bodies.iter().enumerate() {
+            self.bodies.set(body.slot, true);
+            if index < work.checking {
+                self.integrals.set(body.slot, true);
+            }
+        }
+    }
+}
+
+/// All that the work is drawn from.
+#[derive(Clone, Copy)]
+pub(crate) struct Sources<'a> {
+    pub world: &'a World,
+    pub kept: &'a Kept,
+    /// By body, what its links of unknown load exert.
+    pub inferred: &'a FxHashMap<u32, Wrench>,
 }
 
 impl Work {
-    pub fn rebuild(
-        &mut self,
-        world: &World,
-        checking: &[u32],
-        dt: f32,
-        ticks: u32,
-        supplied: Supplied,
-    ) {
+    pub fn rebuild(&mut self, sources: Sources<'_>, checking: &[u32], dt: f32, ticks: u32) {
+        let world = sources.world;
         self.bodies.clear();
         self.links.clear();
         self.bulks.clear();
@@ -71,36 +96,37 @@ impl Work {
         self.unit_exponent = unit_exponent(world);
 
         for &slot in checking {
-            self.include(world, slot);
+            self.include(sources, slot);
         }
         for &slot in checking {
-            for &end in world.links.of(slot).iter().filter(|end| end.role() != role::IDLE) {
+            for end in world.links.active_of(slot) {
                 if world.status(end.other) != Status::Checking || slot < end.other {
-                    self.push_link(world, end, supplied);
+                    self.push_link(sources, end);
                 }
             }
         }
     }
 
     /// The body's index in the work, adding it if it is new.
-    fn include(&mut self, world: &World, slot: u32) -> u32 {
+    fn include(&mut self, sources: Sources<'_>, slot: u32) -> u32 {
         let next = self.bodies.len() as u32;
         let index = *self.index_of.entry(slot).or_insert(next);
         if index == next {
-            let (body, bulk) = describe(world, slot, self.unit_exponent);
+            let (body, bulk) = describe(sources, slot, self.unit_exponent);
             self.bodies.push(body);
             self.bulks.push(bulk);
         }
         index
     }
 
-    fn push_link(&mut self, world: &World, end: End, supplied: Supplied) {
+    fn push_link(&mut self, sources: Sources<'_>, end: End) {
+        let world = sources.world;
         let record = &world.links.records[end.link() as usize];
         let load = world.links.load(end.link());
         let statuses = record.bodies.map(|slot| world.status(slot));
         let mut indices = [NONE; 2];
         for side in (0..2).filter(|&side| statuses[side].is_sleeper()) {
-            indices[side] = self.include(world, record.bodies[side]);
+            indices[side] = self.include(sources, record.bodies[side]);
         }
         let bulks = indices.map(|index| self.bulks.get(index as usize).copied());
 
@@ -140,8 +166,9 @@ impl Work {
             }
             _ => 0b111 | WorkLink::CONTACT,
         };
-        flags |= if load.point.is_some() || supplied.points { WorkLink::HAS_POINT } else { 0 };
-        flags |= if world.links.has_taken(end.link()) { 0 } else { WorkLink::FRESH };
+        let has_point = load.point.is_some() || world.resident.is_some_and(|host| host.has_points);
+        flags |= if has_point { WorkLink::HAS_POINT } else { 0 };
+        flags |= if sources.kept.links.has(end.link()) { 0 } else { WorkLink::FRESH };
         let scales = exponents.map(|exponent| power(-exponent.clamp(-60, 60)) as f32);
         self.links.push(WorkLink { slot: end.link(), flags, scales, ends });
     }
@@ -149,13 +176,14 @@ impl Work {
 
 /// The unit of acceleration puts the world's wake limit between 2^11 and 2^12.
 fn unit_exponent(world: &World) -> i32 {
-    let rules = Rules::new(&world.settings, &Profile::new(), 0.0, None);
+    let limits = BodyLimits::new(&world.settings, &Profile::new(), 0.0, None);
     let length_unit = f64::from(world.settings.length_unit);
-    let limit = rules.get(Limit::WakeLinearAcceleration);
+    let limit = limits.get(Limit::WakeLinearAcceleration);
     exponent(if limit.is_finite() { limit.max(length_unit / 1024.0) } else { length_unit }) - 11
 }
 
-fn describe(world: &World, slot: u32, unit_exponent: i32) -> (WorkBody, Bulk) {
+fn describe(sources: Sources<'_>, slot: u32, unit_exponent: i32) -> (WorkBody, Bulk) {
+    let Sources { world, kept, inferred } = sources;
     let properties = &world.bodies.mass[slot as usize];
     let mass = f64::from(properties.mass);
     let gyration = properties.inertia.map(|moment| (f64::from(moment) / mass).sqrt());
@@ -170,9 +198,9 @@ fn describe(world: &World, slot: u32, unit_exponent: i32) -> (WorkBody, Bulk) {
     let lever = over_gyration(power(length_exponent));
 
     let unit = power(unit_exponent);
-    let credit = world.bodies.credit.get(&slot).copied().unwrap_or_default();
+    let inferred = inferred.get(&slot).copied().unwrap_or_default();
     let applied = world.applied(slot);
-    let sum = |part: usize, i: usize| f64::from(applied[part][i]) + f64::from(credit[part][i]);
+    let sum = |part: usize, i: usize| f64::from(applied[part][i]) + f64::from(inferred[part][i]);
     let gravity =
         world.settings.gravity.map(|c| f64::from(c) * f64::from(properties.gravity_scale));
     let push = [0, 1, 2].map(|i| (gravity[i] + sum(0, i) / mass) / unit);
@@ -183,11 +211,11 @@ fn describe(world: &World, slot: u32, unit_exponent: i32) -> (WorkBody, Bulk) {
     let overloaded =
         push.iter().any(|c| c.abs() > push_range) || twist.iter().any(|c| c.abs() > twist_range);
 
-    let rules = world.rules(slot);
+    let limits = world.limits(slot);
     let wake = [Limit::WakeLinearAcceleration, Limit::WakeRotationalAcceleration]
-        .map(|limit| rules.get(limit));
+        .map(|limit| limits.get(limit));
     let rest =
-        [Limit::LinearAcceleration, Limit::RotationalAcceleration].map(|limit| rules.get(limit));
+        [Limit::LinearAcceleration, Limit::RotationalAcceleration].map(|limit| limits.get(limit));
     // Where the rest test is off, load must still pass on: take the default preset's proportion.
     let rest =
         [0, 1].map(|i| if rest[i].is_finite() { rest[i].min(wake[i]) } else { wake[i] / 12.0 });
@@ -195,14 +223,14 @@ fn describe(world: &World, slot: u32, unit_exponent: i32) -> (WorkBody, Bulk) {
         |limit: f64| if limit.is_finite() { (limit / unit).clamp(16.0, 2e6) as i32 } else { OFF };
 
     let (mut links, mut sleeping_links) = (0, 0);
-    for end in world.links.of(slot).iter().filter(|end| end.role() != role::IDLE) {
+    for end in world.links.active_of(slot) {
         links += 1;
         sleeping_links += u32::from(world.status(end.other) != Status::Awake);
     }
     let flags = [
         (world.status(slot) == Status::Checking, WorkBody::CHECKING),
-        (!world.has(slot, flag::REMEMBERED), WorkBody::FRESH),
-        (!world.has(slot, flag::JUDGED), WorkBody::ENTERING),
+        (!kept.bodies.has(slot), WorkBody::FRESH),
+        (!kept.integrals.has(slot), WorkBody::ENTERING),
         (overloaded, WorkBody::OVERLOADED),
     ];
     let locks = u32::from(properties.locked_axes.0);
@@ -218,7 +246,7 @@ fn describe(world: &World, slot: u32, unit_exponent: i32) -> (WorkBody, Bulk) {
         twist: twist.map(|c| c.clamp(-twist_range, twist_range).round() as i32),
         rest: rest.map(bound),
         wake: wake.map(bound),
-        delay: rules.delay_ticks() as i32,
+        delay: delay_ticks(limits) as i32,
     };
     (body, Bulk { mass, length_exponent, links: links.max(1), sleeping_links })
 }

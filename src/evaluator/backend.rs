@@ -4,6 +4,7 @@ use crate::backend::Kernels;
 use crate::cpu::CpuKernels;
 use crate::islands::{Islands, Partition};
 use crate::reference::{ReferenceIslands, ReferenceKernels, verified};
+use crate::sleep::Passes;
 use crate::{CpuOptions, Result};
 
 #[derive(Clone, Debug)]
@@ -62,7 +63,7 @@ impl Backend {
         }
     }
 
-    pub(crate) fn open(&self) -> Result<(Box<dyn Kernels>, Box<dyn Islands>)> {
+    pub(super) fn open(&self) -> Result<Passes> {
         let (kernels, islands): (Box<dyn Kernels>, Box<dyn Islands>) = match &self.choice {
             Choice::Cpu(options) => {
                 (Box::new(CpuKernels::new(*options)), Box::<Partition>::default())
@@ -75,7 +76,10 @@ impl Backend {
                 (Box::new(crate::gpu::GpuKernels::new(gpu)?), Box::<Partition>::default())
             }
         };
-        Ok(if self.verified { verified(kernels, islands) } else { (kernels, islands) })
+        let (kernels, islands) =
+            if self.verified { verified(kernels, islands) } else { (kernels, islands) };
+        let audited = self.verified || matches!(self.choice, Choice::Reference);
+        Ok(Passes { kernels, islands, audited })
     }
 }
 

@@ -52,14 +52,15 @@ impl Blockers {
 impl Evaluator {
     /// Searches for the blockers of ready or checking bodies. Only awake bodies pass a hold on.
     pub(super) fn blockers(&self, held: Vec<u32>) -> Blockers {
-        let is_awake = |slot: u32| self.world.status(slot) == Status::Awake;
+        let is_awake = |slot: u32| self.world().status(slot) == Status::Awake;
         let mut within: FxHashSet<u32> = held.iter().copied().collect();
         let (mut unvisited, mut unready) = (held, Vec::new());
         while let Some(slot) = unvisited.pop() {
             if is_awake(slot) && !self.is_ready(slot) {
                 unready.push(slot);
             }
-            unvisited.extend(self.awake_neighbours(slot).filter(|&other| within.insert(other)));
+            unvisited
+                .extend(self.world().awake_neighbours(slot).filter(|&other| within.insert(other)));
         }
         // So that a tie goes the same way whichever bodies were asked about.
         unready.sort_unstable();
@@ -71,7 +72,7 @@ impl Evaluator {
                 found.reach(Hop { slot, link: 0, next: None, blocker: slot });
             }
             while let Some(&Hop { slot, blocker, .. }) = found.hops.get(at) {
-                let ends = if is_awake(slot) { self.world.links.of(slot) } else { &[] };
+                let ends = if is_awake(slot) { self.world().links.of(slot) } else { &[] };
                 for end in ends.iter().filter(|e| e.is(role::JOIN) && within.contains(&e.other)) {
                     found.reach(Hop { slot: end.other, link: end.link(), next: Some(at), blocker });
                 }

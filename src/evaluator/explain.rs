@@ -9,9 +9,10 @@ use super::Evaluator;
 use super::blockers::Blockers;
 use crate::backend::Wanted;
 use crate::rest::exact::measured_length;
-use crate::rest::{READY, RestReset, RestState, SMOOTHING, TICKS_PER_SECOND, test, verdict};
-use crate::world::bodies::{History, Status, flag};
-use crate::world::links::role;
+use crate::rest::thresholds::allowed_drift;
+use crate::rest::{READY, RestState, RestThresholds, SMOOTHING, TICKS_PER_SECOND, test, verdict};
+use crate::sleep::History;
+use crate::world::bodies::Status;
 use crate::{BodyHandle, Limit, LinkHandle, Reason, Result, State};
 
 /// A rest test that a body failed.
@@ -159,7 +160,7 @@ impl Evaluator {
     fn inquire(&self, slots: &[u32]) -> Result<Inquiry<'_>> {
         let (mut held, mut unready) = (Vec::new(), Vec::new());
         for &slot in slots {
-            match self.world.status(slot) {
+            match self.world().status(slot) {
                 Status::Awake if !self.is_ready(slot) => unready.push(slot),
                 Status::Awake | Status::Checking => held.push(slot),
                 _ => {}
@@ -174,19 +175,14 @@ impl Evaluator {
     }
 
     pub(super) fn is_ready(&self, slot: u32) -> bool {
-        self.world.verdict(slot) & verdict::CODE == verdict::READY
+        self.sleep.verdicts().of(self.world(), slot) & verdict::CODE == verdict::READY
     }
 
     /// Whether an awake body is awake for a reason that waiting will not cure.
     pub(super) fn is_restless(&self, slot: u32) -> bool {
-        self.world.verdict(slot) & verdict::CODE > verdict::READY
-            || !self.world.rules(slot).can_sleep
-            || self.carrier(slot).is_some()
-    }
-
-    fn carrier(&self, slot: u32) -> Option<u32> {
-        let supports = self.world.links.of(slot).iter().filter(|end| end.is(role::GROUND));
-        supports.map(|end| end.other).filter(|&other| self.world.has(other, flag::MOVER)).min()
+        self.sleep.verdicts().of(self.world(), slot) & verdict::CODE > verdict::READY
+            || !self.world().limits(slot).can_sleep
+            || self.sleep.carrier(slot).is_some()
     }
 
     /// Why each of these awake bodies is not ready.
@@ -196,7 +192,7 @@ impl Evaluator {
         }
         let mut wanted = Wanted::default();
         wanted.awake.extend(slots.iter().filter(|&&slot| self.kernel_knows(slot)));
-        let mut states = self.kernels.export(&self.world, &wanted)?.rest.into_iter();
+        let mut states = self.sleep.kernels().export(self.world(), &wanted)?.rest.into_iter();
         let cause = |slot| {
             let state = if self.kernel_knows(slot) { states.next() } else { None };
             self.own_cause(slot, state.unwrap_or_default())
@@ -206,19 +202,19 @@ impl Evaluator {
 
     /// Whether the kernel's state for a body still stands, or says which test it failed.
     fn kernel_knows(&self, slot: u32) -> bool {
-        self.seed_due(slot) <= Some(RestReset::Filter)
-            || self.world.verdict(slot) & verdict::CODE > verdict::READY
+        !self.sleep.is_restarting(slot)
+            || self.sleep.verdicts().of(self.world(), slot) & verdict::CODE > verdict::READY
     }
 
     fn own_cause(&self, slot: u32, state: RestState) -> Cause {
-        let rules = self.world.rules(slot);
+        let rules = self.world().limits(slot);
         if !rules.can_sleep {
             return Cause::NeverSleeps;
         }
-        if let Some(by) = self.carrier(slot) {
-            return Cause::Carried { by: self.world.bodies.handle(by) };
+        if let Some(by) = self.sleep.carrier(slot) {
+            return Cause::Carried { by: self.world().bodies.handle(by) };
         }
-        let code = self.world.verdict(slot) & verdict::CODE;
+        let code = self.sleep.verdicts().of(self.world(), slot) & verdict::CODE;
         if code == verdict::INVALID {
             return Cause::InvalidValue;
         }
@@ -234,8 +230,9 @@ impl Evaluator {
 
     /// Turns what the kernel kept of a failure back into the host's terms.
     fn failed_test(&self, slot: u32, failed_test: u32) -> Option<FailedTest> {
-        let (rules, thresholds) =
-            (self.world.rules(slot), self.world.thresholds(self.world.row(slot)));
+        let rules = self.world().limits(slot);
+        let thresholds =
+            RestThresholds::new(rules, self.world().is_strict(slot), self.sleep.last_dt());
         let plain_spin = rules.plain_spin_limit();
         let on_sphere =
             rules.in_radians(rules.get(Limit::RotationalSpeed)) <= rules.get(plain_spin);
@@ -260,9 +257,10 @@ impl Evaluator {
             measured = 4.0 * (measured / 2.0).min(1.0).asin();
         }
         let is_drift = matches!(test, Limit::LinearDrift | Limit::RotationalDrift);
-        let strict = is_drift && self.world.is_strict(slot) && self.world.settings.is_improved();
+        let strict =
+            is_drift && self.world().is_strict(slot) && self.world().settings.is_improved();
         let limit = if is_drift {
-            rules.allowed_drift(test, strict, self.world.classes.dt)
+            allowed_drift(rules, test, strict, self.sleep.last_dt())
         } else {
             rules.get(test)
         };
@@ -287,7 +285,7 @@ struct Inquiry<'a> {
 
 impl Inquiry<'_> {
     fn explanation(&self, slot: u32) -> Explanation {
-        let world = &self.evaluator.world;
+        let world = self.evaluator.world();
         let status = world.status(slot);
         let cause = match status {
             Status::Awake if !self.evaluator.is_ready(slot) => self.own[&slot].clone(),
@@ -297,10 +295,10 @@ impl Inquiry<'_> {
             Status::Held | Status::Pending => Cause::Pending,
             _ => Cause::NotDynamic,
         };
-        let history = world.bodies.history[slot as usize];
+        let history = self.evaluator.sleep.ledger().history(slot);
         Explanation {
             body: world.bodies.handle(slot),
-            state: if self.evaluator.is_moving(slot) { State::Awake } else { status.state() },
+            state: self.evaluator.sleep.state(slot),
             cause,
             last_wake: (history.wakes > 0).then_some(history.reason),
             woken_by: (history.by != History::NOBODY).then_some(history.by),
@@ -309,7 +307,7 @@ impl Inquiry<'_> {
     }
 
     fn held_by(&self, slot: u32) -> Option<Cause> {
-        let world = &self.evaluator.world;
+        let world = self.evaluator.world();
         let blocker = self.blockers.blocker(slot)?;
         let handles = |(link, body)| (world.links.handle(link), world.bodies.handle(body));
         Some(Cause::HeldBy {

@@ -2,11 +2,13 @@
 
 use std::any::Any;
 
+use super::Evaluator;
+use super::step::check_dt;
 use crate::backend::Kernels;
-use crate::equilibrium::Supplied;
-use crate::evaluator::Phase;
 use crate::gpu::{ActiveSet, Feed, GpuKernels};
-use crate::{Error, Evaluator, Event, Result};
+use crate::sleep::Phase;
+use crate::world::Resident;
+use crate::{Error, Event, Result};
 
 fn unverified_gpu(kernels: &mut dyn Kernels) -> Result<&mut GpuKernels> {
     (kernels as &mut dyn Any).downcast_mut().ok_or(Error::Unsupported {
@@ -39,22 +41,21 @@ impl Evaluator {
                 remedy: "finish the recording first",
             });
         }
-        let kernels = unverified_gpu(self.kernels.as_mut())?;
-        kernels.check_feed(&self.world, Some(feed))?;
-        kernels.bind(&mut self.world, feed);
-        self.resident = Some(Supplied { points: feed.has_points() });
+        self.sleep.with_kernels(|call| {
+            unverified_gpu(call.kernels)?.bind(call.view.world, call.updates, feed)
+        })?;
+        self.sleep.set_resident(Resident { has_points: feed.has_points() });
         Ok(())
     }
 
     fn check_resident(&mut self, call: &'static str) -> Result<()> {
         self.idle(call)?;
-        if self.resident.is_none() {
+        if self.world().resident.is_none() {
             return Err(Error::OutOfOrder { call, remedy: "call bind_feed first" });
         }
-        if self.phase != Phase::Solving {
-            return Err(Error::OutOfOrder { call, remedy: "call begin_step first" });
-        }
-        unverified_gpu(self.kernels.as_mut())?.check_feed(&self.world, None)
+        self.solving(call)?;
+        self.sleep
+            .with_kernels(|call| unverified_gpu(call.kernels)?.check_feed(call.view.world, None))
     }
 
     /// Records what brings the active set's buffers up to date, and what notes the poses of the
@@ -66,7 +67,9 @@ impl Evaluator {
     /// GPU fails. Nothing is recorded then.
     pub fn encode_active_set(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<ActiveSet> {
         self.check_resident("encode_active_set")?;
-        unverified_gpu(self.kernels.as_mut())?.encode_active_set(&mut self.world, encoder)
+        self.sleep.with_kernels(|call| {
+            unverified_gpu(call.kernels)?.encode_active_set(call.view, call.updates, encoder)
+        })
     }
 
     /// Records the kernels for a step of `dt` seconds. The verdicts start back when the host
@@ -78,16 +81,16 @@ impl Evaluator {
     pub fn encode_end_step(&mut self, encoder: &mut wgpu::CommandEncoder, dt: f32) -> Result<()> {
         const CALL: &str = "encode_end_step";
         self.check_resident(CALL)?;
-        if !unverified_gpu(self.kernels.as_mut())?.has_encoded_active_set() {
+        if !unverified_gpu(self.sleep.kernels_mut())?.has_encoded_active_set() {
             return Err(Error::OutOfOrder {
                 call: CALL,
                 remedy: "call encode_active_set before the solver",
             });
         }
-        let end = self.prepare(CALL, dt)?;
-        unverified_gpu(self.kernels.as_mut())?.encode_step(&mut self.world, &self.job, encoder)?;
-        self.phase = Phase::Judging(end);
-        Ok(())
+        check_dt(dt)?;
+        self.sleep.launch(dt, |call| {
+            unverified_gpu(call.kernels)?.encode_step(call.view, call.updates, call.job, encoder)
+        })
     }
 
     /// The first half of [`end_step`](Self::end_step), for a host-fed evaluator that must not
@@ -105,11 +108,11 @@ impl Evaluator {
     /// # Errors
     /// If no verdicts are on their way, or the GPU fails.
     pub fn try_finish_step(&mut self) -> Result<Option<&[Event]>> {
-        if !matches!(self.phase, Phase::Judging(_)) {
+        if !matches!(self.sleep.phase(), Phase::Judging(_)) {
             let remedy = "call submit_step or encode_end_step first";
             return Err(Error::OutOfOrder { call: "try_finish_step or finish_step", remedy });
         }
-        if self.collect(false)? { self.conclude().map(Some) } else { Ok(None) }
+        if self.sleep.collect(false)? { self.conclude().map(Some) } else { Ok(None) }
     }
 
     /// Finishes the step when the verdicts arrive. Outside a browser, something must poll the
@@ -118,7 +121,7 @@ impl Evaluator {
     /// # Errors
     /// As for [`try_finish_step`](Self::try_finish_step).
     pub async fn finish_step(&mut self) -> Result<&[Event]> {
-        self.kernels.arrival().await;
+        self.sleep.kernels_mut().arrival().await;
         self.try_finish_step()?
             .ok_or_else(|| Error::Invariant("the verdicts arrived and were not there".to_owned()))
     }

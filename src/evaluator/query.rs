@@ -2,7 +2,6 @@
 
 use super::Evaluator;
 use crate::handle::NONE;
-use crate::world::bodies::Status;
 use crate::{
     Backend, BodyHandle, Counts, Event, LinkHandle, Motion, Result, State, Totals, Traffic,
 };
@@ -16,18 +15,18 @@ impl Evaluator {
     /// The awake bodies: the set to simulate. Its order depends only on the calls made so far, and
     /// is the same on every back end. Removing an awake body or putting it to sleep changes it.
     pub fn active(&self) -> &[BodyHandle] {
-        &self.world.rows.handles[..self.world.rows.awake]
+        self.world().active()
     }
 
     /// The checking bodies as of the last phase, in order of index. The solver treats them as
     /// immovable, and reports the loads of their links to awake bodies.
     pub fn checking(&self) -> &[BodyHandle] {
-        &self.checking_handles
+        self.sleep.checking()
     }
 
     /// The transitions of both phases of the last step, or of the current step so far.
     pub fn events(&self) -> &[Event] {
-        &self.events[..self.delivered]
+        self.sleep.ledger().events()
     }
 
     /// A body's state. A kinematic body is `Awake` while it moves and `Asleep` otherwise, and a
@@ -37,8 +36,7 @@ impl Evaluator {
     /// If the handle is stale.
     #[inline]
     pub fn state(&self, body: BodyHandle) -> Result<State> {
-        let slot = self.slot(body)?;
-        Ok(if self.is_moving(slot) { State::Awake } else { self.world.status(slot).state() })
+        Ok(self.sleep.state(self.slot(body)?))
     }
 
     /// A body's motion as last given.
@@ -46,59 +44,44 @@ impl Evaluator {
     /// # Errors
     /// If the handle is stale.
     pub fn motion(&self, body: BodyHandle) -> Result<Motion> {
-        Ok(self.world.motion(self.slot(body)?))
+        Ok(self.world().motion(self.slot(body)?))
     }
 
     /// How many dynamic bodies are in each state.
     pub fn counts(&self) -> Counts {
-        let count = |status: Status| self.world.census[status as usize];
-        Counts {
-            pending: count(Status::Held) + count(Status::Pending),
-            awake: count(Status::Awake),
-            checking: count(Status::Checking),
-            asleep: count(Status::Asleep),
-        }
+        self.world().counts()
     }
 
     /// Whether every dynamic body is asleep, and no edit so far will change that.
     pub fn is_settled(&self) -> bool {
-        let counts = self.counts();
-        let due = |slot: u32| self.world.bodies.core[slot as usize].asked != 0;
-        let held = |slot: &u32| self.world.has(*slot, crate::world::bodies::flag::HOLDING);
-        let carries = |slot: &u32| {
-            self.is_moving(*slot) && self.world.links.of(*slot).iter().any(|end| end.role() != 0)
-        };
-        counts.asleep == counts.total()
-            && !self.due.requests.iter().any(|request| due(request.slot))
-            && !self.due.suspects.iter().any(held)
-            && !self.movers.iter().any(carries)
+        self.sleep.is_settled()
     }
 
     /// Steps, wakes and sleeps so far.
     pub fn totals(&self) -> Totals {
-        self.totals
+        self.sleep.ledger().totals()
     }
 
     /// A hash of every body's state after every step so far. The same calls give the same hash on
     /// every back end and platform.
     pub fn decision_hash(&self) -> u64 {
-        self.decision_hash
+        self.sleep.ledger().decision_hash()
     }
 
     /// The bodies for which the last step met a value that it could not judge: motion or a load
     /// that is not finite, or a load of thousands of times the body's weight. They are kept awake.
     pub fn invalid_bodies(&self) -> &[BodyHandle] {
-        &self.invalid
+        self.sleep.ledger().invalid_bodies()
     }
 
     /// Every body, in order of index.
     pub fn bodies(&self) -> impl Iterator<Item = BodyHandle> + '_ {
-        self.world.bodies.slots.used().map(|slot| self.world.bodies.handle(slot))
+        self.world().bodies.slots.used().map(|slot| self.world().bodies.handle(slot))
     }
 
     /// Every link, in order of index.
     pub fn links(&self) -> impl Iterator<Item = LinkHandle> + '_ {
-        self.world.links.slots.used().map(|link| self.world.links.handle(link))
+        self.world().links.slots.used().map(|link| self.world().links.handle(link))
     }
 
     /// A body's links, in no particular order.
@@ -106,13 +89,13 @@ impl Evaluator {
     /// # Errors
     /// If the handle is stale.
     pub fn links_of(&self, body: BodyHandle) -> Result<impl Iterator<Item = LinkHandle> + '_> {
-        let ends = self.world.links.of(self.slot(body)?);
-        Ok(ends.iter().map(|end| self.world.links.handle(end.link())))
+        let ends = self.world().links.of(self.slot(body)?);
+        Ok(ends.iter().map(|end| self.world().links.handle(end.link())))
     }
 
     /// How many islands there were at the last phase, awake or not.
     pub fn island_count(&self) -> usize {
-        self.islands.count()
+        self.sleep.islands().count()
     }
 
     /// A body's island at the last phase. Static, kinematic and pending bodies have none.
@@ -121,8 +104,8 @@ impl Evaluator {
     /// If the handle is stale.
     pub fn island_of(&self, body: BodyHandle) -> Result<Option<IslandId>> {
         let slot = self.slot(body)?;
-        let label = self.islands.label(slot);
-        Ok((label != NONE && self.world.status(slot).is_member()).then_some(IslandId(label)))
+        let label = self.sleep.islands().label(slot);
+        Ok((label != NONE && self.world().status(slot).is_member()).then_some(IslandId(label)))
     }
 
     /// The bodies of a body's island at the last phase, in order of index.
@@ -130,11 +113,25 @@ impl Evaluator {
     /// # Errors
     /// If the handle is stale.
     pub fn island_bodies(&self, body: BodyHandle) -> Result<Vec<BodyHandle>> {
-        let mut slots =
-            self.island_of(body)?.map(|island| self.islands.members(island.0)).unwrap_or_default();
-        slots.retain(|&slot| self.world.status(slot).is_member());
+        let mut slots = self
+            .island_of(body)?
+            .map(|island| self.sleep.islands().members(island.0))
+            .unwrap_or_default();
+        slots.retain(|&slot| self.world().status(slot).is_member());
         slots.sort_unstable();
-        Ok(slots.into_iter().map(|slot| self.world.bodies.handle(slot)).collect())
+        Ok(slots.into_iter().map(|slot| self.world().bodies.handle(slot)).collect())
+    }
+
+    /// The limits in force for a body, whose handle must be valid.
+    #[cfg(feature = "rapier")]
+    pub(crate) fn limits_of(&self, body: BodyHandle) -> &crate::world::limits::BodyLimits {
+        self.world().limits(body.index)
+    }
+
+    /// Whether a step has begun and not ended.
+    #[cfg(any(feature = "rapier", feature = "trace"))]
+    pub(crate) fn is_in_step(&self) -> bool {
+        self.sleep.phase() != crate::sleep::Phase::Between
     }
 
     /// The back end in use.
@@ -144,6 +141,6 @@ impl Evaluator {
 
     /// What crossed the bus in the last step.
     pub fn traffic(&self) -> Traffic {
-        self.kernels.traffic()
+        self.sleep.kernels().traffic()
     }
 }

@@ -1,9 +1,8 @@
 //! What the host's solver produced.
 
 use super::Evaluator;
-use super::op::Op;
-use crate::world::bodies::Status;
-use crate::{BodyHandle, Error, LinkHandle, Load, Motion, Reason, Result, Wake};
+use super::observer::Op;
+use crate::{BodyHandle, Error, LinkHandle, Load, Motion, Result};
 
 impl Evaluator {
     /// Gives a body's motion after the solver. A body that is not reported keeps its last motion.
@@ -20,32 +19,9 @@ impl Evaluator {
     #[inline]
     pub fn report(&mut self, body: BodyHandle, motion: &Motion) -> Result<()> {
         let slot = self.edit("report", body)?;
-        if self.world.status(slot) == Status::Awake {
-            self.world.rows.set_motion(self.world.row(slot), motion);
-        } else {
-            self.report_inactive(slot, motion);
-        }
+        self.sleep.report(slot, motion);
         self.log(|| Op::Report(body, motion));
         Ok(())
-    }
-
-    fn report_inactive(&mut self, slot: u32, motion: &Motion) {
-        let valid = motion.check().is_ok();
-        if !valid {
-            self.note_invalid(slot);
-        }
-        if !self.world.status(slot).is_ground() {
-            self.world.rows.set_motion(self.world.row(slot), motion);
-        } else if valid {
-            self.change_motion(slot, motion, Wake::Strong, false);
-        } else {
-            self.ask_supported(slot, Wake::Strong, false);
-        }
-    }
-
-    fn note_invalid(&mut self, slot: u32) {
-        self.due.invalid.push(self.world.bodies.handle(slot));
-        self.request(slot, Wake::Strong, false, Reason::InvalidValue, None);
     }
 
     /// [Reports](Self::report) every active body at once, in the order of
@@ -88,13 +64,13 @@ impl Evaluator {
 
     fn check_bulk(&self, call: &'static str, lengths: &[(&'static str, usize)]) -> Result<()> {
         self.idle(call)?;
-        if self.resident.is_some() {
+        if self.world().resident.is_some() {
             return Err(Error::Unsupported {
                 what: "under a resident feed the kernels read the host's buffers, not reports",
                 remedy: "write the motion into those buffers",
             });
         }
-        let expected = self.world.rows.awake;
+        let expected = self.world().rows.awake;
         match lengths.iter().find(|(_, got)| *got != expected) {
             Some(&(what, got)) => Err(Error::WrongLength { what, expected, got }),
             None => Ok(()),
@@ -103,10 +79,10 @@ impl Evaluator {
 
     #[inline]
     fn report_each(&mut self, motion_of: impl Fn(usize) -> Motion) {
-        self.world.rows.set_awake_motions(&motion_of);
+        self.sleep.report_active(&motion_of);
         if self.observer.is_some() {
-            for row in 0..self.world.rows.awake {
-                let (body, motion) = (self.world.rows.handles[row], motion_of(row));
+            for row in 0..self.world().rows.awake {
+                let (body, motion) = (self.world().rows.handles[row], motion_of(row));
                 self.log(|| Op::Report(body, &motion));
             }
         }
@@ -126,15 +102,7 @@ impl Evaluator {
         self.idle("report_load")?;
         let slot = self.link_slot(link)?;
         load.check_shape()?;
-        if load.check().is_ok() {
-            self.store_load(slot, load);
-        } else if self.world.links.role(slot) != crate::world::links::role::IDLE {
-            for end in self.world.links.records[slot as usize].bodies {
-                if self.world.status(end).is_member() {
-                    self.note_invalid(end);
-                }
-            }
-        }
+        self.sleep.report_load(slot, load);
         self.log(|| Op::ReportLoad(link, load));
         Ok(())
     }

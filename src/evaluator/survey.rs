@@ -56,7 +56,7 @@ impl Evaluator {
     /// If verdicts are on their way, or the GPU cannot be read.
     pub fn survey(&self, most: usize) -> Result<Survey> {
         self.idle("survey")?;
-        let world = &self.world;
+        let world = self.world();
         let awake = || self.active().iter().map(|body| body.index);
 
         // Grow a region from every blocker at once: first from the restless ones, then, in what
@@ -78,7 +78,7 @@ impl Evaluator {
             while let Some(&slot) = queue.get(done) {
                 done += 1;
                 let owner = owners[world.row(slot)];
-                for other in self.awake_neighbours(slot) {
+                for other in self.world().awake_neighbours(slot) {
                     if owners[world.row(other)] == NONE {
                         owners[world.row(other)] = owner;
                         blockers[owner as usize].1 += usize::from(self.is_ready(other));
@@ -94,7 +94,7 @@ impl Evaluator {
             Blocker { body: world.bodies.handle(slot), keeps_awake, cause }
         });
 
-        let histories = self.bodies().map(|body| (body, world.bodies.history[body.index()]));
+        let histories = self.bodies().map(|body| (body, self.sleep.ledger().history(body.index)));
         let mut flappers: Vec<Flapper> = histories
             .filter(|(_, history)| history.wakes >= FLAPPING)
             .map(|(body, history)| Flapper {

@@ -4,6 +4,7 @@ use super::commands::{Commands, Elastic, grid};
 use super::table::Table;
 use crate::world::World;
 use crate::world::bodies::Status;
+use crate::world::updates::Updates;
 use crate::{Error, Result};
 
 /// What a resident host dispatches over, from
@@ -78,7 +79,8 @@ impl Outputs {
     pub fn update(
         &mut self,
         commands: &mut Commands,
-        world: &mut World,
+        world: &World,
+        updates: &mut Updates,
         rows: &[u32],
         workgroup_size: u32,
     ) -> Result<ActiveSet> {
@@ -95,7 +97,10 @@ impl Outputs {
             Status::Checking => 3,
             Status::Asleep => 4u32,
         };
-        self.states.write_each(commands, world.restated.drain().map(|slot| (slot, code(slot))))?;
+        self.states.write_each(
+            commands,
+            updates.statuses.take().into_iter().map(|slot| (slot, code(slot))),
+        )?;
 
         let awake = world.rows.awake as u32;
         let [x, y] = grid(&commands.gpu.limits, awake.div_ceil(workgroup_size))?;

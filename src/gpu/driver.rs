@@ -12,9 +12,11 @@ use super::readback::Readback;
 use super::rest::{MotionRecords, RestPass};
 use super::table::{List, Records, Table, View, Way, span};
 use super::{ActiveSet, Feed, Gpu};
+use crate::backend::WorldView;
 use crate::backend::{Job, Memory, Wanted};
+use crate::rest::Verdicts;
 use crate::rest::{RestReset, RestState};
-use crate::world::World;
+use crate::world::updates::Updates;
 use crate::{Error, GpuError, Motion, Result, Traffic};
 
 /// A readback starts with two timestamps, then the ticket, then the verdicts.
@@ -148,7 +150,8 @@ impl Driver {
         self.has_encoded || self.queued.iter().any(|queued| matches!(queued, Queued::Resets(_)))
     }
 
-    pub fn reset(&mut self, world: &World, resets: &[(u32, RestReset)]) {
+    pub fn reset(&mut self, view: WorldView<'_>, resets: &[(u32, RestReset)]) {
+        let world = view.world;
         if resets.is_empty() {
             return;
         }
@@ -170,7 +173,7 @@ impl Driver {
                         RestState::default().after_reset(
                             reset,
                             &rows.motion(row),
-                            world.thresholds(row),
+                            view.thresholds(row),
                         ),
                     )
                 })
@@ -209,36 +212,55 @@ impl Driver {
     }
 
     /// Brings the GPU's copies up to date with the world.
-    fn plan_updates(&mut self, world: &mut World) -> Result<Option<ActiveSet>> {
+    fn plan_updates(
+        &mut self,
+        view: WorldView<'_>,
+        updates: &mut Updates,
+    ) -> Result<Option<ActiveSet>> {
+        let world = view.world;
         let awake = world.rows.awake;
         let changed: Vec<u32> =
-            world.rows.changed.drain().filter(|&row| (row as usize) < awake).collect();
-        self.rest.update(&mut self.commands, world, &changed)?;
+            updates.rows.take().into_iter().filter(|&row| (row as usize) < awake).collect();
+        self.rest.update(&mut self.commands, view, updates, &changed)?;
         let active = match &mut self.source {
-            Source::Resident(feed, outputs) => {
-                Some(outputs.update(&mut self.commands, world, &changed, feed.workgroup_size)?)
-            }
+            Source::Resident(feed, outputs) => Some(outputs.update(
+                &mut self.commands,
+                world,
+                updates,
+                &changed,
+                feed.workgroup_size,
+            )?),
             Source::Reports(table) => {
-                let mut moved = std::mem::take(&mut world.rows.moved);
-                let present = moved.drain().filter(|&slot| world.bodies.slots.in_use(slot));
-                let written = table
-                    .write_each(&mut self.commands, present.map(|slot| (slot, world.motion(slot))));
-                world.rows.moved = moved;
-                written.and_then(|()| {
-                    table.grow(&mut self.commands, world.bodies.core.len() as u32)
-                })?;
+                let moved = updates.motions.take().into_iter();
+                let present = moved.filter(|&slot| world.bodies.slots.in_use(slot));
+                table.write_each(
+                    &mut self.commands,
+                    present.map(|slot| (slot, world.motion(slot))),
+                )?;
+                table.grow(&mut self.commands, world.bodies.core.len() as u32)?;
                 None
             }
         };
         self.plan_queued().map(|()| active)
     }
 
-    pub fn plan_active_set(&mut self, world: &mut World) -> Result<ActiveSet> {
+    pub fn plan_active_set(
+        &mut self,
+        view: WorldView<'_>,
+        updates: &mut Updates,
+    ) -> Result<ActiveSet> {
         self.has_active_set = true;
-        self.plan_updates(world)?.ok_or_else(|| Error::Invariant("no feed is bound".to_owned()))
+        self.plan_updates(view, updates)?
+            .ok_or_else(|| Error::Invariant("no feed is bound".to_owned()))
     }
 
-    pub fn plan_step(&mut self, world: &mut World, job: &Job) -> Result<()> {
+    pub fn plan_step(
+        &mut self,
+        view: WorldView<'_>,
+        updates: &mut Updates,
+        job: &Job,
+    ) -> Result<()> {
+        let world = view.world;
         let (awake, work) = (world.rows.awake, &job.work);
         if awake == 0 && work.bodies.is_empty() && !self.has_encoded {
             // Nothing is judged, and no rest state will be read before it is reset again.
@@ -246,8 +268,8 @@ impl Driver {
                 .retain(|queued| matches!(queued, Queued::BalanceState(_) | Queued::Taken(_)));
             return Ok(());
         }
-        self.plan_updates(world)?;
-        self.equilibrium.update(&mut self.commands, world, work)?;
+        self.plan_updates(view, updates)?;
+        self.equilibrium.update(&mut self.commands, world, updates, work)?;
 
         let first_balance = 1 + awake.div_ceil(8);
         let size =
@@ -328,8 +350,9 @@ impl Driver {
 
     pub fn collect(
         &mut self,
-        world: &mut World,
         job: &Job,
+        awake: usize,
+        verdicts: &mut Verdicts,
         balances: &mut Vec<u8>,
         wait: bool,
     ) -> Result<bool> {
@@ -340,7 +363,7 @@ impl Driver {
             return Ok(false);
         }
         if let Some(readback) = self.readback.take() {
-            readback.read(|bytes| self.unpack(bytes, world, job, balances))?;
+            readback.read(|bytes| self.unpack(bytes, job, awake, verdicts, balances))?;
             self.commands.next_round();
         }
         (self.has_active_set, self.has_encoded) = (false, false);
@@ -366,8 +389,9 @@ impl Driver {
     fn unpack(
         &mut self,
         bytes: &[u8],
-        world: &mut World,
         job: &Job,
+        awake: usize,
+        verdicts: &mut Verdicts,
         balances: &mut Vec<u8>,
     ) -> Result<()> {
         let (timestamps, bytes) = bytes.split_at(TIMESTAMPS);
@@ -375,8 +399,8 @@ impl Driver {
         if ticket != self.ticket.to_le_bytes() {
             return Err(GpuError::Lost("the step's commands did not run".to_owned()).into());
         }
-        let (rest, balance) = bytes.split_at(4 * world.rows.awake.div_ceil(8));
-        for (pair, byte) in world.rows.verdicts.as_chunks_mut().0.iter_mut().zip(rest) {
+        let (rest, balance) = bytes.split_at(4 * awake.div_ceil(8));
+        for (pair, byte) in verdicts.by_row().as_chunks_mut().0.iter_mut().zip(rest) {
             *pair = [byte & 15, byte >> 4];
         }
         let checking = job.work.checking;
@@ -384,7 +408,7 @@ impl Driver {
             let bit = index + 3 * index.min(checking);
             balance[bit / 8] >> (bit % 8) & if index < checking { 15 } else { 1 }
         }));
-        if self.timer.is_some() && world.rows.awake + balances.len() > 0 {
+        if self.timer.is_some() && awake + balances.len() > 0 {
             let [start, end]: [u64; 2] = bytemuck::pod_read_unaligned(timestamps);
             let nanos = end.saturating_sub(start) as f64
                 * f64::from(self.gpu().queue.get_timestamp_period());

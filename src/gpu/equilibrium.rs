@@ -16,6 +16,7 @@ use crate::equilibrium::{
 };
 use crate::lists::grown;
 use crate::world::World;
+use crate::world::updates::Updates;
 
 /// The words of the shader's `BodyState`, `LinkState` and `Net`, and where their parts start.
 pub(super) const BODY_STATE_WORDS: u32 = 43;
@@ -100,10 +101,11 @@ impl EquilibriumPass {
     pub fn update(
         &mut self,
         commands: &mut Commands,
-        world: &mut World,
+        world: &World,
+        updates: &mut Updates,
         work: &Work,
     ) -> Result<()> {
-        for link in world.links.reloaded.drain() {
+        for link in updates.loads.take() {
             if let Some(uploaded) = self.uploaded.get_mut(link as usize) {
                 *uploaded = false;
             }

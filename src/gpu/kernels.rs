@@ -5,10 +5,12 @@ use std::sync::{Mutex, PoisonError};
 
 use super::driver::Driver;
 use super::{ActiveSet, Feed, Gpu};
+use crate::backend::WorldView;
 use crate::backend::{Awaited, Job, Kernels, Memory, Wanted};
 use crate::rest::RestReset;
+use crate::rest::Verdicts;
 use crate::world::World;
-use crate::world::dirty::Dirty;
+use crate::world::updates::{Dirty, Updates};
 use crate::{Error, Result, Traffic};
 
 struct Guarded {
@@ -47,13 +49,14 @@ impl GpuKernels {
             .map_or(Ok(()), |feed| feed.check(driver.gpu(), world.bodies.slots.span(), links))
     }
 
-    pub fn bind(&mut self, world: &mut World, feed: &Feed) {
+    pub fn bind(&mut self, world: &World, updates: &mut Updates, feed: &Feed) -> Result<()> {
+        self.check_feed(world, Some(feed))?;
         if self.inner().driver.bind(feed) {
-            world.rows.moved = Dirty::new(false);
-            world.restated = Dirty::new(true);
-            (0..world.bodies.core.len() as u32).for_each(|slot| world.restated.insert(slot));
-            (0..world.rows.awake as u32).for_each(|row| world.rows.changed.insert(row));
+            updates.motions = Dirty::default();
+            updates.statuses = Dirty::starting_with(0..world.bodies.core.len() as u32);
+            updates.rows = Dirty::starting_with(0..world.rows.awake as u32);
         }
+        Ok(())
     }
 
     pub fn has_encoded_active_set(&mut self) -> bool {
@@ -62,20 +65,22 @@ impl GpuKernels {
 
     pub fn encode_active_set(
         &mut self,
-        world: &mut World,
+        view: WorldView<'_>,
+        updates: &mut Updates,
         encoder: &mut wgpu::CommandEncoder,
     ) -> Result<ActiveSet> {
-        let active = self.inner().run(|driver| driver.plan_active_set(world))?;
+        let active = self.inner().run(|driver| driver.plan_active_set(view, updates))?;
         self.encode(encoder).map(|()| active)
     }
 
     pub fn encode_step(
         &mut self,
-        world: &mut World,
+        view: WorldView<'_>,
+        updates: &mut Updates,
         job: &Job,
         encoder: &mut wgpu::CommandEncoder,
     ) -> Result<()> {
-        self.inner().run(|driver| driver.plan_step(world, job))?;
+        self.inner().run(|driver| driver.plan_step(view, updates, job))?;
         self.encode(encoder)
     }
 
@@ -88,30 +93,39 @@ impl GpuKernels {
 }
 
 impl Kernels for GpuKernels {
-    fn attach(&mut self, world: &mut World) {
-        for list in [&mut world.rows.changed, &mut world.rows.moved, &mut world.links.reloaded] {
-            *list = Dirty::new(true);
+    fn subscribe(&self, world: &World) -> Updates {
+        Updates {
+            rows: Dirty::starting_with(0..world.rows.awake as u32),
+            motions: Dirty::starting_with(world.bodies.slots.used()),
+            loads: Dirty::starting_with([]),
+            thresholds: Dirty::starting_with(0..world.classes.list.len() as u32),
+            statuses: Dirty::default(),
         }
-        (0..world.rows.awake as u32).for_each(|row| world.rows.changed.insert(row));
-        world.rows.handles.iter().for_each(|body| world.rows.moved.insert(body.index));
     }
 
-    fn reset(&mut self, world: &World, resets: &[(u32, RestReset)]) {
-        self.inner().driver.reset(world, resets);
+    fn reset(&mut self, view: WorldView<'_>, resets: &[(u32, RestReset)]) {
+        self.inner().driver.reset(view, resets);
     }
 
-    fn launch(&mut self, world: &mut World, job: &Job) -> Result<()> {
-        self.inner().run(|driver| driver.plan_step(world, job).map(|()| driver.submit()))
+    fn launch(
+        &mut self,
+        view: WorldView<'_>,
+        updates: &mut Updates,
+        job: &Job,
+        _: &mut Verdicts,
+    ) -> Result<()> {
+        self.inner().run(|driver| driver.plan_step(view, updates, job).map(|()| driver.submit()))
     }
 
     fn collect(
         &mut self,
-        world: &mut World,
+        world: &World,
         job: &Job,
+        verdicts: &mut Verdicts,
         balances: &mut Vec<u8>,
         wait: bool,
     ) -> Result<bool> {
-        self.inner().run(|driver| driver.collect(world, job, balances, wait))
+        self.inner().run(|driver| driver.collect(job, world.rows.awake, verdicts, balances, wait))
     }
 
     fn export(&self, _: &World, wanted: &Wanted) -> Result<Memory> {

@@ -8,8 +8,9 @@ use super::commands::{Binding, Commands, Elastic};
 use super::pipelines::Module;
 use super::table::{Records, Table, View, span};
 use crate::Result;
+use crate::backend::WorldView;
 use crate::rest::RestState;
-use crate::world::World;
+use crate::world::updates::Updates;
 
 /// Rows whose range of slots is kept, so that a window of slots visits few rows in vain.
 const ROWS_PER_RANGE: usize = 1024;
@@ -39,7 +40,6 @@ pub(super) struct RestPass {
     rows: Table,
     slot_ranges: Vec<Range<u32>>,
     threshold_table: Elastic,
-    table_version: Option<u64>,
 }
 
 impl RestPass {
@@ -49,7 +49,6 @@ impl RestPass {
             rows: Table::new(commands, "islesleep awake rows", 2),
             slot_ranges: Vec::new(),
             threshold_table: Elastic::storage("islesleep thresholds"),
-            table_version: None,
         }
     }
 
@@ -61,13 +60,15 @@ impl RestPass {
     pub fn update(
         &mut self,
         commands: &mut Commands,
-        world: &World,
+        view: WorldView<'_>,
+        updates: &mut Updates,
         changed: &[u32],
     ) -> Result<()> {
-        if self.table_version.replace(world.classes.version) != Some(world.classes.version) {
+        let world = view.world;
+        if !updates.thresholds.take().is_empty() {
             commands.keep_equal(
                 &mut self.threshold_table,
-                bytemuck::cast_slice(&world.classes.threshold_table),
+                bytemuck::cast_slice(view.threshold_table),
             )?;
         }
         let rows = &world.rows;

@@ -3,11 +3,11 @@
 //! A merge relabels the smaller island, so a body is relabelled at most log n times as an island
 //! grows, and looking up a label is one load. Splits are in `split.rs`.
 
-use super::{Changes, Islands, WakeRequest, Woken};
+use super::{Facts, Islands, Reached};
 use crate::handle::NONE;
 use crate::lists::{put, trim};
 use crate::world::World;
-use crate::world::bodies::{Status, flag};
+use crate::world::graph::Changes;
 
 /// What an island counts among its members: the index of a count, and of a bit in `traits`.
 pub(super) const AWAKE: usize = 0;
@@ -24,7 +24,7 @@ pub(super) struct Island {
     pub counts: [u32; 4],
     /// For the algorithm that is running; zero between them.
     pub scratch: u32,
-    /// The `SUPPORTED` flag of its members, apart from those listed in `unsure`.
+    /// Whether its members were told that it is supported, apart from those listed in `unsure`.
     told: bool,
     /// It is listed in `recounted`.
     listed: bool,
@@ -52,7 +52,7 @@ pub(crate) struct Partition {
     recounted: Vec<u32>,
     /// Islands whose awake bodies may all have become ready.
     pub(super) stirred: Vec<u32>,
-    /// Bodies whose flag may differ from their island's `told`.
+    /// Bodies that may have been told otherwise than their island's `told`.
     unsure: Vec<u32>,
     /// A body is marked while its entry is a value that `fresh_marks` gave.
     pub(super) marks: Vec<u32>,
@@ -102,7 +102,7 @@ impl Partition {
         }
     }
 
-    /// A new island with no members, whose members-to-be are flagged as those of `like` are.
+    /// A new island with no members, whose members-to-be were told what those of `like` were.
     fn open(&mut self, like: Option<u32>) -> u32 {
         let told = like.is_some_and(|label| self.islands[label as usize].told);
         let label = self.free.pop().unwrap_or(self.islands.len() as u32);
@@ -167,34 +167,34 @@ impl Partition {
         if matches!(bit, AWAKE | READY) { self.stir(label) } else { self.recount(label) }
     }
 
-    fn traits_of(world: &World, slot: u32) -> u8 {
-        let awake = world.status(slot) == Status::Awake;
+    fn traits_of(facts: Facts<'_>, slot: u32) -> u8 {
+        let (world, awake) = (facts.world, facts.world.is_awake(slot));
         u8::from(awake) << AWAKE
-            | u8::from(awake && world.rows.counted[world.row(slot)] == 1) << READY
-            | u8::from(world.bodies.footing[slot as usize] > 0) << GROUNDED
-            | u8::from(world.has(slot, flag::GRACED)) << GRACED
+            | u8::from(awake && facts.verdicts.was_counted_ready(world.row(slot))) << READY
+            | u8::from(world.touches_ground(slot)) << GROUNDED
+            | u8::from(facts.graced.has(slot)) << GRACED
     }
 
     /// Takes in a body that is in no island, into the one given or one of its own.
-    fn admit(&mut self, world: &World, slot: u32, label: Option<u32>) -> u32 {
+    fn admit(&mut self, facts: Facts<'_>, slot: u32, label: Option<u32>) -> u32 {
         let label = label.unwrap_or_else(|| self.open(None));
-        self.traits[slot as usize] = Self::traits_of(world, slot);
+        self.traits[slot as usize] = Self::traits_of(facts, slot);
         self.insert(slot, label);
-        if world.has(slot, flag::SUPPORTED) != self.islands[label as usize].told {
+        if facts.supported.has(slot) != self.islands[label as usize].told {
             self.unsure.push(slot);
         }
         label
     }
 
-    fn merge(&mut self, world: &World, [a, b]: [u32; 2]) {
+    fn merge(&mut self, facts: Facts<'_>, [a, b]: [u32; 2]) {
         // New bodies join their neighbour's island directly, so a bulk load opens few islands.
         let (mut small, mut large) = match [a, b].map(|slot| self.labels[slot as usize]) {
             [NONE, NONE] => {
-                let label = self.admit(world, a, None);
-                (label, self.admit(world, b, Some(label)))
+                let label = self.admit(facts, a, None);
+                (label, self.admit(facts, b, Some(label)))
             }
-            [NONE, label] => (label, self.admit(world, a, Some(label))),
-            [label, NONE] => (label, self.admit(world, b, Some(label))),
+            [NONE, label] => (label, self.admit(facts, a, Some(label))),
+            [label, NONE] => (label, self.admit(facts, b, Some(label))),
             [first, second] => (first, second),
         };
         if small == large {
@@ -260,7 +260,8 @@ impl Partition {
 }
 
 impl Islands for Partition {
-    fn update(&mut self, world: &World, changes: &Changes) {
+    fn update(&mut self, facts: Facts<'_>, changes: &Changes) {
+        let world = facts.world;
         let slots = world.bodies.core.len();
         if self.labels.len() < slots {
             self.labels.resize(slots, NONE);
@@ -269,23 +270,23 @@ impl Islands for Partition {
             self.marks.resize(slots, 0);
         }
         for &pair in &changes.joined {
-            self.merge(world, pair);
+            self.merge(facts, pair);
         }
         let alone = changes.entered.iter().filter(|&&slot| self.label(slot) == NONE).count();
         self.islands.reserve(alone.saturating_sub(self.free.len()));
         for &slot in &changes.entered {
             if self.label(slot) == NONE {
-                self.admit(world, slot, None);
+                self.admit(facts, slot, None);
             } else {
-                // It may have left and come back, with its flags cleared.
-                self.set_trait(slot, GRACED, world.has(slot, flag::GRACED));
-                if world.has(slot, flag::SUPPORTED) != self.island(slot).told {
+                // It may have left and come back, with its grace and support forgotten.
+                self.set_trait(slot, GRACED, facts.graced.has(slot));
+                if facts.supported.has(slot) != self.island(slot).told {
                     self.unsure.push(slot);
                 }
             }
         }
         for &slot in changes.landed.iter().chain(&changes.lifted) {
-            self.set_trait(slot, GROUNDED, world.bodies.footing[slot as usize] > 0);
+            self.set_trait(slot, GROUNDED, world.touches_ground(slot));
         }
         self.split(world, &changes.cut);
         for &slot in &changes.left {
@@ -324,12 +325,12 @@ impl Islands for Partition {
         }
     }
 
-    fn support(&mut self, world: &World, regraced: &[u32], flips: &mut Vec<(u32, bool)>) {
+    fn support(&mut self, facts: Facts<'_>, regraced: &[u32], flips: &mut Vec<(u32, bool)>) {
         for &slot in regraced {
-            self.set_trait(slot, GRACED, world.has(slot, flag::GRACED));
+            self.set_trait(slot, GRACED, facts.graced.has(slot));
         }
         let mut tell = |slot: u32, supported: bool| {
-            if world.has(slot, flag::SUPPORTED) != supported {
+            if facts.supported.has(slot) != supported {
                 flips.push((slot, supported));
             }
         };
@@ -348,16 +349,12 @@ impl Islands for Partition {
         }
     }
 
-    fn spread(&mut self, world: &World, requests: &[WakeRequest], woken: &mut Vec<Woken>) {
-        self.spread_asks(world, requests, woken);
+    fn spread(&mut self, world: &World, sources: &[Reached], sleepers: &mut Vec<Reached>) {
+        self.find_sleepers(world, sources, sleepers);
     }
 
-    fn sleepers(&mut self, world: &World, flipped: &[u32], rows: &mut Vec<u32>) {
-        self.find_sleepers(world, flipped, rows);
-    }
-
-    fn watch(&mut self, world: &World, suspects: &[u32], awake: &[u32], checking: &mut Vec<u32>) {
-        self.find_checking(world, suspects, awake, checking);
+    fn ready_rows(&mut self, facts: Facts<'_>, flipped: &[u32], rows: &mut Vec<u32>) {
+        self.find_ready_rows(facts, flipped, rows);
     }
 
     fn have_awake(&mut self, _: &World, bodies: &[u32], answers: &mut Vec<bool>) {
@@ -371,7 +368,7 @@ impl Islands for Partition {
             .for_each(trim);
     }
 
-    fn validate(&self, world: &World) -> Result<(), String> {
+    fn validate(&self, facts: Facts<'_>) -> Result<(), String> {
         let mut members = 0;
         for (label, island) in self.islands.iter().enumerate().filter(|(_, island)| island.size > 0)
         {
@@ -382,7 +379,7 @@ impl Islands for Partition {
                 if self.label(slot) != label as u32 || self.rings[slot as usize][0] != last {
                     return Err(format!("the ring of island {label} is broken at body #{slot}"));
                 }
-                if traits != Self::traits_of(world, slot) {
+                if traits != Self::traits_of(facts, slot) {
                     return Err(format!("island {label} has stale traits for body #{slot}"));
                 }
                 (0..4).for_each(|bit| counts[bit] += u32::from(traits >> bit & 1));

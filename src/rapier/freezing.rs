@@ -171,7 +171,7 @@ impl Adapter {
             let Some(tracked) = self.bodies.get_mut(body) else { continue };
             let place = tracked.tracker.place;
             let wait = std::mem::replace(&mut tracked.wait, Wait::new(self.step, place));
-            let rules = self.evaluator.world.rules(tracked.handle.index);
+            let rules = self.evaluator.limits_of(tracked.handle);
             let drift = rules.get(Limit::LinearDrift).min(rules.get(Limit::LinearSpeed));
             let (allowed, radius) = ((STILLNESS * drift) as f32, rules.radius as f32);
             // A swing can end where it began, but not without speed.

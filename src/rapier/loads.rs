@@ -164,7 +164,7 @@ impl Adapter {
         {
             // The evaluator checks no sleeper for a sleeper's sake, unless their link is edited.
             let link = self.evaluator.link(bearing.link)?;
-            let rules = self.evaluator.world.rules(frozen.index);
+            let rules = self.evaluator.limits_of(frozen);
             let noticed = rules.get(Limit::WakeLinearAcceleration) as f32 / 16.0
                 * world.bodies[bearing.body].mass();
             let torque = Vector::from(link.load().torque()).distance(load.torque().into());

@@ -65,7 +65,6 @@ use self::edits::Edits;
 use self::event_filter::{EventFilter, Ledger};
 use self::holding::Held;
 use self::joints::Joints;
-use crate::evaluator::Phase;
 use crate::numbers::non_negative;
 use crate::{BodyHandle, Error, Evaluator, State};
 
@@ -169,7 +168,7 @@ impl Adapter {
     ) -> Result<(), Error> {
         let dt = world.integration_parameters.dt;
         non_negative("the world's dt", dt)?;
-        if self.evaluator.phase == Phase::Solving {
+        if self.evaluator.is_in_step() {
             // An error cut the last step short.
             self.evaluator.end_step(dt)?;
         }

@@ -48,7 +48,7 @@ impl Adapter {
             }
 
             let motion = tracked.tracker.advance(rigid, &gauge);
-            let rules = self.evaluator.world.rules(tracked.handle.index);
+            let rules = self.evaluator.limits_of(tracked.handle);
             let exceeds = |speed: [f32; 3], scale: f64, limits: [Limit; 2]| {
                 let speed = f64::from(Vector::from(speed).length()) * scale;
                 limits.into_iter().any(|limit| speed > rules.get(limit))

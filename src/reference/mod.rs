@@ -2,18 +2,23 @@
 //! It is the oracle for the others, and trades all speed for being easy to check by eye.
 
 mod equilibrium;
+pub(crate) mod frontier;
+mod graph;
 mod islands;
 mod rest;
 mod verified;
 
 pub(crate) use islands::ReferenceIslands;
-pub(crate) use verified::verified;
+pub(crate) use verified::{first_difference, verified};
 
 use crate::Result;
+use crate::backend::WorldView;
 use crate::backend::{Job, Kernels, Memory, Remembered, Wanted};
 use crate::lists::grown;
+use crate::rest::Verdicts;
 use crate::rest::{RestReset, RestState};
 use crate::world::World;
+use crate::world::updates::Updates;
 
 #[derive(Default)]
 pub(crate) struct ReferenceKernels {
@@ -24,25 +29,40 @@ pub(crate) struct ReferenceKernels {
 }
 
 impl Kernels for ReferenceKernels {
-    fn reset(&mut self, world: &World, resets: &[(u32, RestReset)]) {
+    fn reset(&mut self, view: WorldView<'_>, resets: &[(u32, RestReset)]) {
+        let world = view.world;
         for &(row, reset) in resets {
             let row = row as usize;
             let state = grown(&mut self.states, world.rows.slot(row));
-            *state = state.after_reset(reset, &world.rows.motion(row), world.thresholds(row));
+            *state = state.after_reset(reset, &world.rows.motion(row), view.thresholds(row));
         }
     }
 
-    fn launch(&mut self, world: &mut World, job: &Job) -> Result<()> {
+    fn launch(
+        &mut self,
+        view: WorldView<'_>,
+        _: &mut Updates,
+        job: &Job,
+        verdicts: &mut Verdicts,
+    ) -> Result<()> {
+        let world = view.world;
         for row in 0..world.rows.awake {
             let state = grown(&mut self.states, world.rows.slot(row));
-            world.rows.verdicts[row] =
-                rest::rest(&world.rows.motion(row), world.thresholds(row), &job.step, state);
+            verdicts.by_row()[row] =
+                rest::rest(&world.rows.motion(row), view.thresholds(row), &job.step, state);
         }
         self.balances = equilibrium::equilibrium(world, &job.work, &mut self.remembered);
         Ok(())
     }
 
-    fn collect(&mut self, _: &mut World, _: &Job, balances: &mut Vec<u8>, _: bool) -> Result<bool> {
+    fn collect(
+        &mut self,
+        _: &World,
+        _: &Job,
+        _: &mut Verdicts,
+        balances: &mut Vec<u8>,
+        _: bool,
+    ) -> Result<bool> {
         balances.clone_from(&self.balances);
         Ok(true)
     }

@@ -2,12 +2,16 @@
 
 use super::{ReferenceIslands, ReferenceKernels};
 use crate::Result;
+use crate::backend::WorldView;
 use crate::backend::{Job, Kernels, Memory, Traffic, Wanted};
 use crate::error::Difference;
 use crate::handle::NONE;
-use crate::islands::{Changes, Islands, WakeRequest, Woken};
+use crate::islands::{Facts, Islands, Reached};
+use crate::rest::Verdicts;
 use crate::rest::{RestReset, verdict};
 use crate::world::World;
+use crate::world::graph::Changes;
+use crate::world::updates::Updates;
 
 pub(crate) fn verified(
     kernels: Box<dyn Kernels>,
@@ -34,40 +38,48 @@ struct VerifiedKernels {
 }
 
 impl Kernels for VerifiedKernels {
-    fn attach(&mut self, world: &mut World) {
-        self.tested.attach(world);
+    fn subscribe(&self, world: &World) -> Updates {
+        self.tested.subscribe(world)
     }
 
     fn row_moved(&mut self, from: usize, to: usize) {
         self.tested.row_moved(from, to);
     }
 
-    fn reset(&mut self, world: &World, resets: &[(u32, RestReset)]) {
-        self.oracle.reset(world, resets);
-        self.tested.reset(world, resets);
+    fn reset(&mut self, view: WorldView<'_>, resets: &[(u32, RestReset)]) {
+        self.oracle.reset(view, resets);
+        self.tested.reset(view, resets);
     }
 
-    fn launch(&mut self, world: &mut World, job: &Job) -> Result<()> {
-        self.oracle.launch(world, job)?;
+    fn launch(
+        &mut self,
+        view: WorldView<'_>,
+        updates: &mut Updates,
+        job: &Job,
+        verdicts: &mut Verdicts,
+    ) -> Result<()> {
+        let world = view.world;
+        self.oracle.launch(view, updates, job, verdicts)?;
         // The reference's verdicts are taken away, so that a back end cannot pass by writing none.
-        let verdicts = &mut world.rows.verdicts[..world.rows.awake];
-        self.expected = verdicts.to_vec();
-        verdicts.fill(verdict::INVALID);
-        self.tested.launch(world, job)
+        let awake = &mut verdicts.by_row()[..world.rows.awake];
+        self.expected = awake.to_vec();
+        awake.fill(verdict::INVALID);
+        self.tested.launch(view, updates, job, verdicts)
     }
 
     fn collect(
         &mut self,
-        world: &mut World,
+        world: &World,
         job: &Job,
+        verdicts: &mut Verdicts,
         balances: &mut Vec<u8>,
         wait: bool,
     ) -> Result<bool> {
-        if !self.tested.collect(world, job, balances, wait)? {
+        if !self.tested.collect(world, job, verdicts, balances, wait)? {
             return Ok(false);
         }
         let mut expected_balances = Vec::new();
-        self.oracle.collect(world, job, &mut expected_balances, wait)?;
+        self.oracle.collect(world, job, verdicts, &mut expected_balances, wait)?;
         let mismatch = |found: &[u8], expected: &[u8]| {
             let index =
                 (0..expected.len()).find(|&index| found.get(index) != expected.get(index))?;
@@ -76,7 +88,7 @@ impl Kernels for VerifiedKernels {
         let detail =
             |found, expected| format!("its verdict is {found} and the reference's {expected}");
         let difference =
-            if let Some((row, found, expected)) = mismatch(&world.rows.verdicts, &self.expected) {
+            if let Some((row, found, expected)) = mismatch(verdicts.by_row(), &self.expected) {
                 // The tests run in order, so the earlier of two failures is where they parted.
                 let codes = [found, expected].map(|verdict| usize::from(verdict & verdict::CODE));
                 let code = codes.into_iter().filter(|&code| code > verdict::READY.into()).min();
@@ -130,33 +142,42 @@ impl VerifiedIslands {
         test: &'static str,
         found: &mut Vec<T>,
         slot_of: impl Fn(T) -> u32,
-        request: impl Fn(&mut dyn Islands, &mut Vec<T>),
+        ask: impl Fn(&mut dyn Islands, &mut Vec<T>),
     ) {
         let mut expected = Vec::new();
-        request(&mut self.oracle, &mut expected);
-        request(self.tested.as_mut(), found);
-        let index = (0..found.len().max(expected.len())).find(|&i| found.get(i) != expected.get(i));
-        let Some(index) = index else { return };
-        let (found, expected) = (found.get(index), expected.get(index));
-        if let Some(&first) = found.into_iter().chain(expected).min() {
-            let detail = format!("it lists {found:?} where the reference lists {expected:?}");
-            self.difference.get_or_insert(Difference { slot: slot_of(first), test, detail });
-        }
+        ask(&mut self.oracle, &mut expected);
+        ask(self.tested.as_mut(), found);
+        self.difference =
+            self.difference.take().or(first_difference(test, found, &expected, slot_of));
     }
 }
 
+/// The first entry in which a sorted list differs from the reference's.
+pub(crate) fn first_difference<T: Copy + Ord + std::fmt::Debug>(
+    test: &'static str,
+    found: &[T],
+    expected: &[T],
+    slot_of: impl Fn(T) -> u32,
+) -> Option<Difference> {
+    let index = (0..found.len().max(expected.len())).find(|&i| found.get(i) != expected.get(i))?;
+    let (found, expected) = (found.get(index), expected.get(index));
+    let first = *found.into_iter().chain(expected).min()?;
+    let detail = format!("it lists {found:?} where the reference lists {expected:?}");
+    Some(Difference { slot: slot_of(first), test, detail })
+}
+
 impl Islands for VerifiedIslands {
-    fn update(&mut self, world: &World, changes: &Changes) {
+    fn update(&mut self, facts: Facts<'_>, changes: &Changes) {
         self.compare(
             "island membership",
             &mut Vec::new(),
             |(slot, ..): (u32, u32, bool)| slot,
             |pass, found| {
-                pass.update(world, changes);
+                pass.update(facts, changes);
                 // Labels are arbitrary, so name each island by its lowest slot.
                 let mut lowest = rustc_hash::FxHashMap::default();
-                let members =
-                    (0..world.bodies.core.len() as u32).filter(|&slot| pass.label(slot) != NONE);
+                let members = (0..facts.world.bodies.core.len() as u32)
+                    .filter(|&slot| pass.label(slot) != NONE);
                 found.extend(members.map(|slot| {
                     (slot, *lowest.entry(pass.label(slot)).or_insert(slot), pass.is_grounded(slot))
                 }));
@@ -184,40 +205,34 @@ impl Islands for VerifiedIslands {
         self.tested.set_awake(slots, awake);
     }
 
-    fn support(&mut self, world: &World, regraced: &[u32], flips: &mut Vec<(u32, bool)>) {
+    fn support(&mut self, facts: Facts<'_>, regraced: &[u32], flips: &mut Vec<(u32, bool)>) {
         self.compare(
             "support",
             flips,
             |(slot, _)| slot,
             |pass, flips| {
-                pass.support(world, regraced, flips);
+                pass.support(facts, regraced, flips);
                 flips.sort_unstable();
                 flips.dedup();
             },
         );
     }
 
-    fn spread(&mut self, world: &World, requests: &[WakeRequest], woken: &mut Vec<Woken>) {
+    fn spread(&mut self, world: &World, sources: &[Reached], sleepers: &mut Vec<Reached>) {
         self.compare(
             "waking",
-            woken,
-            |woken| woken.slot,
-            |pass, woken| pass.spread(world, requests, woken),
+            sleepers,
+            |sleeper| sleeper.slot,
+            |pass, sleepers| {
+                pass.spread(world, sources, sleepers);
+                sleepers.sort_unstable();
+            },
         );
     }
 
-    fn sleepers(&mut self, world: &World, flipped: &[u32], rows: &mut Vec<u32>) {
-        let slot_of = |row| world.rows.slot(row as usize);
-        self.compare("sleeping", rows, slot_of, |pass, rows| pass.sleepers(world, flipped, rows));
-    }
-
-    fn watch(&mut self, world: &World, suspects: &[u32], awake: &[u32], checking: &mut Vec<u32>) {
-        self.compare(
-            "checking",
-            checking,
-            |slot| slot,
-            |pass, list| pass.watch(world, suspects, awake, list),
-        );
+    fn ready_rows(&mut self, facts: Facts<'_>, flipped: &[u32], rows: &mut Vec<u32>) {
+        let slot_of = |row| facts.world.rows.slot(row as usize);
+        self.compare("sleeping", rows, slot_of, |pass, rows| pass.ready_rows(facts, flipped, rows));
     }
 
     fn have_awake(&mut self, world: &World, bodies: &[u32], answers: &mut Vec<bool>) {
@@ -239,8 +254,8 @@ impl Islands for VerifiedIslands {
         self.tested.trim();
     }
 
-    fn validate(&self, world: &World) -> Result<(), String> {
-        self.tested.validate(world)
+    fn validate(&self, facts: Facts<'_>) -> Result<(), String> {
+        self.tested.validate(facts)
     }
 
     fn take_difference(&mut self) -> Option<Difference> {
@@ -252,39 +267,65 @@ impl Islands for VerifiedIslands {
 mod tests {
     use super::*;
     use crate::islands::Partition;
-    use crate::{Backend, Body, Error, Evaluator, Link, Settings};
+    use crate::rest::{Step, ThresholdTable};
+    use crate::sets::Bits;
+    use crate::world::bodies::Status;
+    use crate::world::links::LinkRecord;
+    use crate::{Body, Error, LinkKind, Wake};
+
+    /// Two awake bodies, of which the second is away from the origin.
+    fn two_bodies() -> (World, Verdicts) {
+        let (mut world, mut verdicts) = (World::new(Default::default(), 1), Verdicts::default());
+        for position in [0.0, 5.0] {
+            let slot = world.bodies.slots.allocate("bodies", 2).unwrap();
+            world.clear_slot(slot);
+            world.place(slot, &Body::dynamic().with_position([position; 3]));
+            world.set_status(slot, Status::Awake);
+        }
+        world.activate(&[0, 1]);
+        verdicts.resize(2);
+        (world, verdicts)
+    }
 
     #[test]
     fn a_wrong_verdict_is_named_by_step_body_and_test() {
-        let mut sleep = Evaluator::new(Settings::default(), Backend::cpu()).unwrap();
-        sleep.add_body(&Body::dynamic()).unwrap();
-        let strayed = sleep.add_body(&Body::dynamic().with_position([5.0; 3])).unwrap();
-        sleep.begin_step().unwrap();
-        sleep.end_step(0.01).unwrap();
-        // This reference has missed the second body's anchor, so it alone sees that body drift.
-        let tested = sleep.kernels;
-        let mut oracle = ReferenceKernels::default();
-        oracle.reset(&sleep.world, &[(0, RestReset::Restart)]);
-        sleep.kernels = Box::new(VerifiedKernels { tested, oracle, expected: Vec::new() });
+        let ((mut world, mut verdicts), mut table) = (two_bodies(), ThresholdTable::default());
+        table.follow_classes(&mut world, 0.01);
+        let view = WorldView { world: &world, threshold_table: table.entries() };
+        // The tested kernels miss the second body's anchor, so they alone see that body drift.
+        let [mut tested, mut oracle] = [(); 2].map(|()| ReferenceKernels::default());
+        tested.reset(view, &[(0, RestReset::Restart)]);
+        oracle.reset(view, &[(0, RestReset::Restart), (1, RestReset::Restart)]);
+        let mut kernels =
+            VerifiedKernels { tested: Box::new(tested), oracle, expected: Vec::new() };
 
-        sleep.begin_step().unwrap();
-        let error = sleep.end_step(0.01).unwrap_err();
+        let job = Job { step: Step::new(0.01, 10_000, false), number: 2, ..Job::default() };
+        kernels.launch(view, &mut Updates::default(), &job, &mut verdicts).unwrap();
+        let error =
+            kernels.collect(&world, &job, &mut verdicts, &mut Vec::new(), true).unwrap_err();
         assert!(
-            matches!(error, Error::Diverged { step: 2, body, test: "linear drift", .. } if body == strayed),
+            matches!(error, Error::Diverged { step: 2, body, test: "linear drift", .. } if body.index() == 1),
             "{error}"
         );
     }
 
     #[test]
     fn wrong_islands_are_named_by_body() {
-        let mut sleep = Evaluator::new(Settings::default(), Backend::cpu()).unwrap();
-        let [a, b] = [(); 2].map(|()| sleep.add_body(&Body::dynamic()).unwrap());
-        sleep.add_link(&Link::contact(a, b), true).unwrap();
+        let (mut world, verdicts) = two_bodies();
+        let link = world.links.slots.allocate("links", 1).unwrap();
+        world.insert_link(
+            link,
+            LinkRecord::new([0, 1], LinkKind::Contact, Wake::No),
+            &Default::default(),
+        );
+        world.wire(link);
         // Only the persistent pass relies on the journal, from which the link is missing.
         let (_, mut islands) =
             verified(Box::<ReferenceKernels>::default(), Box::<Partition>::default());
-        islands.update(&sleep.world, &Changes { entered: vec![0, 1], ..Changes::default() });
+        let none = &Bits::default();
+        let facts = Facts { world: &world, verdicts: &verdicts, graced: none, supported: none };
+        islands.update(facts, &Changes { entered: vec![0, 1], ..Changes::default() });
         let difference = islands.take_difference().unwrap();
-        assert_eq!((difference.slot, difference.test), (b.index, "island membership"));
+        assert_eq!((difference.slot, difference.test), (1, "island membership"));
     }
 }

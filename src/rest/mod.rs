@@ -3,11 +3,15 @@
 //! The rule itself is `reference/rest.rs`. Its twins are `cpu/rest.rs` and `shaders/rest.wgsl`.
 
 pub(crate) mod exact;
-mod thresholds;
+mod table;
+pub(crate) mod thresholds;
+pub(crate) mod verdict;
 
 use bytemuck::{Pod, Zeroable};
 
-pub(crate) use thresholds::{RestThresholds, Rules};
+pub(crate) use table::ThresholdTable;
+pub(crate) use thresholds::RestThresholds;
+pub(crate) use verdict::Verdicts;
 
 use crate::Motion;
 
@@ -107,28 +111,4 @@ pub(crate) mod test {
     pub const ACCELERATION: u32 = 5;
     pub const SPIN_ACCELERATION: u32 = 6;
     pub const INVALID: u32 = 7;
-}
-
-/// The four bits that the kernel gives for each body.
-pub(crate) mod verdict {
-    /// Passed every test, and has not yet rested for the delay.
-    pub const RESTING: u8 = 0;
-    pub const READY: u8 = 1;
-    /// A failed test gives its number plus one, but both acceleration tests give this.
-    pub const ACCELERATING: u8 = 6;
-    pub const INVALID: u8 = 7;
-    pub const CODE: u8 = 7;
-    /// Faster than the neighbour limits.
-    pub const FAST: u8 = 8;
-
-    pub const NAMES: [&str; 8] = [
-        "the delay",
-        "the delay",
-        "linear speed",
-        "rotational speed",
-        "linear drift",
-        "rotational drift",
-        "acceleration",
-        "finite values",
-    ];
 }

@@ -3,86 +3,32 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{SMOOTHING, TICKS_PER_SECOND};
-use crate::{Limit, Profile, Settings};
+use crate::Limit;
+use crate::world::limits::BodyLimits;
 
 /// Strict rest divides the drift limits by this. A servo at a tenth of the speed limit then stays
 /// awake by a wide margin, while `f32` positions within 1 km of the origin can still pass.
 const STRICTNESS: f64 = 100.0;
 
-/// The limits in force for one body, in the host's units.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Rules {
-    limits: Profile,
-    length_unit: f64,
-    improved: bool,
-    pub radius: f64,
-    pub can_sleep: bool,
+/// Two ticks short, so that steps whose `f32` lengths are rounded down still add up to it.
+pub(crate) fn delay_ticks(limits: &BodyLimits) -> u32 {
+    ((limits.get(Limit::Delay) * TICKS_PER_SECOND).round() as u32).saturating_sub(2)
 }
 
-impl Rules {
-    pub fn new(
-        settings: &Settings,
-        limits: &Profile,
-        radius: f32,
-        can_sleep: Option<bool>,
-    ) -> Self {
-        Self {
-            limits: limits.over(&settings.limits),
-            length_unit: settings.length_unit.into(),
-            improved: settings.is_improved(),
-            radius: radius.into(),
-            can_sleep: settings.sleep_enabled && can_sleep.unwrap_or(settings.can_sleep_by_default),
-        }
+/// How far a body may drift from its anchor.
+pub(crate) fn allowed_drift(limits: &BodyLimits, limit: Limit, strict: bool, dt: f32) -> f64 {
+    let off = limit == Limit::RotationalDrift && !limits.improved;
+    if off || limits.get(limit).is_infinite() {
+        return f64::INFINITY;
     }
+    let window = limits.get(Limit::Delay).max(dt.into());
+    limits.get(limit) * window / if strict && limits.improved { STRICTNESS } else { 1.0 }
+}
 
-    pub fn get(&self, limit: Limit) -> f64 {
-        let value = f64::from(self.limits.resolve(limit));
-        match limit {
-            Limit::AngularSpeed | Limit::PointAngularSpeed | Limit::Delay => value,
-            _ => value * self.length_unit,
-        }
-    }
-
-    /// Two ticks short, so that steps whose `f32` lengths are rounded down still add up to it.
-    pub fn delay_ticks(&self) -> u32 {
-        ((self.get(Limit::Delay) * TICKS_PER_SECOND).round() as u32).saturating_sub(2)
-    }
-
-    /// A limit on the bounding sphere, in radians.
-    pub fn in_radians(&self, length: f64) -> f64 {
-        if self.radius > 0.0 { length / self.radius } else { f64::INFINITY }
-    }
-
-    /// The limit on angular speed that is in radians already.
-    pub fn plain_spin_limit(&self) -> Limit {
-        if self.radius > 0.0 { Limit::AngularSpeed } else { Limit::PointAngularSpeed }
-    }
-
-    /// How far a body may drift from its anchor.
-    pub fn allowed_drift(&self, limit: Limit, strict: bool, dt: f32) -> f64 {
-        let off = limit == Limit::RotationalDrift && !self.improved;
-        if off || self.get(limit).is_infinite() {
-            return f64::INFINITY;
-        }
-        let window = self.get(Limit::Delay).max(dt.into());
-        self.get(limit) * window / if strict && self.improved { STRICTNESS } else { 1.0 }
-    }
-
-    pub fn thresholds(&self, strict: bool, dt: f32) -> RestThresholds {
-        let on_sphere = |limit: Limit| self.in_radians(self.get(limit));
-        let turn = self.in_radians(self.allowed_drift(Limit::RotationalDrift, strict, dt));
-        RestThresholds {
-            speed: bound(self.get(Limit::LinearSpeed)),
-            spin: bound(on_sphere(Limit::RotationalSpeed).min(self.get(self.plain_spin_limit()))),
-            drift: bound(self.allowed_drift(Limit::LinearDrift, strict, dt)),
-            turn: bound(quaternion_distance(turn)),
-            acceleration: bound(self.get(Limit::LinearAcceleration) * SMOOTHING),
-            spin_acceleration: bound(on_sphere(Limit::RotationalAcceleration) * SMOOTHING),
-            fast_speed: bound(self.get(Limit::NeighbourLinearSpeed)),
-            fast_spin: bound(on_sphere(Limit::NeighbourRotationalSpeed)),
-            delay: self.delay_ticks() | if self.can_sleep { 0 } else { RestThresholds::NEVER },
-        }
-    }
+/// The thresholds on linear and angular acceleration, which also set the unit of the filter.
+pub(crate) fn filter_units(limits: &BodyLimits) -> [f32; 2] {
+    let angular = limits.in_radians(limits.get(Limit::RotationalAcceleration));
+    [limits.get(Limit::LinearAcceleration), angular].map(|limit| bound(limit * SMOOTHING))
 }
 
 /// Bounds on the lengths of plain vectors. Bodies with equal limits and radius share one set.
@@ -106,6 +52,25 @@ pub(crate) struct RestThresholds {
 impl RestThresholds {
     /// The bit of `delay` that says the body is never ready.
     pub const NEVER: u32 = 1 << 31;
+
+    pub fn new(limits: &BodyLimits, strict: bool, dt: f32) -> Self {
+        let on_sphere = |limit: Limit| limits.in_radians(limits.get(limit));
+        let drift = |limit: Limit| allowed_drift(limits, limit, strict, dt);
+        let [acceleration, spin_acceleration] = filter_units(limits);
+        Self {
+            speed: bound(limits.get(Limit::LinearSpeed)),
+            spin: bound(
+                on_sphere(Limit::RotationalSpeed).min(limits.get(limits.plain_spin_limit())),
+            ),
+            drift: bound(drift(Limit::LinearDrift)),
+            turn: bound(quaternion_distance(limits.in_radians(drift(Limit::RotationalDrift)))),
+            acceleration,
+            spin_acceleration,
+            fast_speed: bound(limits.get(Limit::NeighbourLinearSpeed)),
+            fast_spin: bound(on_sphere(Limit::NeighbourRotationalSpeed)),
+            delay: delay_ticks(limits) | if limits.can_sleep { 0 } else { Self::NEVER },
+        }
+    }
 }
 
 /// Keeps a bound where scaling by it cannot overflow. Only stillness passes the lowest, and every

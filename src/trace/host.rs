@@ -9,8 +9,8 @@ use super::id_map::IdMap;
 use super::strays::Strays;
 use super::{Id, Overrides, TraceError};
 use crate::{
-    Body, BodyHandle, Error, Evaluator, Link, LinkHandle, Load, Motion, Profile, ProfileHandle,
-    Wake,
+    Body, BodyHandle, BodyKind, Error, Evaluator, Link, LinkHandle, Load, Motion, Profile,
+    ProfileHandle, State, Wake,
 };
 
 pub(super) struct Host {
@@ -96,7 +96,7 @@ impl Host {
     }
 
     fn report(&mut self, body: BodyHandle, motion: &Motion) -> Result<(), Error> {
-        if self.evaluator.world.status(body.index).is_sleeper()
+        if is_sleeper(&self.evaluator, body)?
             && let Some(id) = self.bodies.id(body)
         {
             self.strays.note_report(id.clone(), body, self.evaluator.motion(body)?);
@@ -155,7 +155,7 @@ impl Host {
         // The host moves the other kinds, and the first phase must wake what they carry.
         if line.is_set("now")?
             || self.solving
-            || self.evaluator.world.status(body.index).is_ground()
+            || self.evaluator.body(body).map_err(refused(line))?.kind() != BodyKind::Dynamic
         {
             return self.report(body, &motion).map_err(refused(line));
         }
@@ -210,9 +210,7 @@ impl Host {
             }
             match asleep {
                 Some(true) => evaluator.sleep(handle).map(drop),
-                Some(false) if evaluator.world.status(handle.index).is_sleeper() => {
-                    evaluator.wake(handle, wake)
-                }
+                Some(false) if is_sleeper(evaluator, handle)? => evaluator.wake(handle, wake),
                 _ => Ok(()),
             }
         };
@@ -385,4 +383,9 @@ impl Host {
         self.profiles.remove(profile);
         self.evaluator.remove_profile(profile, wake).map_err(refused(line))
     }
+}
+
+fn is_sleeper(evaluator: &Evaluator, body: BodyHandle) -> Result<bool, Error> {
+    let is_skipped = matches!(evaluator.state(body)?, State::Checking | State::Asleep);
+    Ok(is_skipped && evaluator.body(body)?.kind() == BodyKind::Dynamic)
 }

@@ -1,22 +1,14 @@
 //! Writes every call that an evaluator accepts as a line of a trace.
 
-use std::any::Any;
 use std::io::{self, Write};
 
 use super::write::Line;
 use super::{TraceError, VERSION};
-use crate::evaluator::Phase;
-use crate::evaluator::op::{Observer, Op};
-use crate::world::bodies::{Status, flag};
+use crate::evaluator::observer::{Observer, Op};
 use crate::{Error, Evaluator, Result, Settings, Wake};
 
 /// Lines gather until a step ends or there are this many bytes of them.
 const BUFFER_BYTES: usize = 1 << 16;
-
-const RESIDENT: Error = Error::Unsupported {
-    what: "a trace needs the motion that a resident feed keeps on the GPU",
-    remedy: "record a host-fed evaluator",
-};
 
 impl Evaluator {
     /// Writes a [trace](crate::trace) of all that is done to this evaluator from now on. The
@@ -45,46 +37,12 @@ impl Evaluator {
     /// write never fails a step: it ends the recording, and
     /// [`finish_recording`](Self::finish_recording) returns it.
     pub fn record<W: Write + Send + Sync + 'static>(&mut self, writer: W) -> Result<()> {
-        let out_of_order = |remedy| Err(Error::OutOfOrder { call: "record", remedy });
-        if self.phase != Phase::Between {
-            return out_of_order("end the current step first");
-        } else if self.observer.is_some() {
-            return out_of_order("call finish_recording on the current recording first");
-        } else if self.resident.is_some() {
-            return Err(RESIDENT);
-        }
         let settings = self.settings();
-        let mut recorder = Recorder { output: Some(Ok(writer)), text: String::new(), settings };
-        Line::new(&mut recorder.text, "world").plain("version", VERSION).settings(&settings);
-        self.introduce(&mut recorder)?;
-        self.observer = Some(Box::new(recorder));
-        Ok(())
-    }
-
-    /// Shows an observer the calls that would build the world as it stands.
-    fn introduce(&self, observer: &mut impl Observer) -> Result<()> {
-        let slots = &self.world.classes.profile_slots;
-        for index in slots.used() {
-            let handle =
-                crate::ProfileHandle { index, generation: slots.generations[index as usize] };
-            observer.see(self, &Op::AddProfile(handle, &self.profile(handle)?));
-        }
-        for handle in self.bodies() {
-            let status = self.world.status(handle.index);
-            let held = status == Status::Held && !self.world.has(handle.index, flag::ARRIVING);
-            let body = self.body(handle)?.with_asleep(status.is_sleeper()).with_held(held);
-            observer.see(self, &Op::AddBody(handle, &body));
-            if body.motion.check().is_err() {
-                observer.see(self, &Op::Report(handle, &body.motion));
-            }
-        }
-        for handle in self.links() {
-            let is_new = self.totals().steps == 0;
-            let wake =
-                if is_new { self.world.links.records[handle.index()].wake } else { Wake::No };
-            observer.see(self, &Op::AddLink(handle, &self.link(handle)?, wake));
-        }
-        Ok(())
+        self.observe(|| {
+            let mut recorder = Recorder { output: Ok(writer), text: String::new(), settings };
+            Line::new(&mut recorder.text, "world").plain("version", VERSION).settings(&settings);
+            recorder
+        })
     }
 
     /// Ends the recording, and gives back the writer that [`record`](Self::record) took.
@@ -93,30 +51,29 @@ impl Evaluator {
     /// If a write failed, which leaves the trace incomplete; if nothing is being recorded; or if
     /// `W` is not the writer's type, and then the recording goes on.
     pub fn finish_recording<W: Write + Send + Sync + 'static>(&mut self) -> Result<W, TraceError> {
-        let observer = self.observer.as_deref_mut().map(|observer| observer as &mut dyn Any);
-        let output =
-            observer.and_then(<dyn Any>::downcast_mut::<Recorder<W>>).and_then(|recorder| {
-                recorder.flush();
-                recorder.output.take()
-            });
-        let Some(output) = output else {
-            let call = "finish_recording";
-            return Err(TraceError::evaluator(match self.observer {
-                None => Error::OutOfOrder { call, remedy: "call record first" },
-                Some(_) => Error::Unsupported {
+        let mut recorder = self.take_observer::<Recorder<W>>().map_err(|is_recording| {
+            TraceError::evaluator(match is_recording {
+                false => {
+                    Error::OutOfOrder { call: "finish_recording", remedy: "call record first" }
+                }
+                true => Error::Unsupported {
                     what: "finish_recording was asked for another type of writer than record took",
                     remedy: "name that type",
                 },
-            }));
-        };
-        self.observer = None;
-        output
+            })
+        })?;
+        recorder.flush();
+        // All that is left for the recorder's last flush to find is that its writer has gone.
+        std::mem::replace(
+            &mut recorder.output,
+            Err(TraceError::io(io::ErrorKind::BrokenPipe.into())),
+        )
     }
 }
 
 struct Recorder<W: Write> {
-    /// The writer, or the first fault. `None` once it has been handed back.
-    output: Option<Result<W, TraceError>>,
+    /// The writer, or the first fault.
+    output: Result<W, TraceError>,
     text: String,
     settings: Settings,
 }
@@ -127,10 +84,10 @@ impl<W: Write> Recorder<W> {
             writer.write_all(self.text.as_bytes())?;
             writer.flush()
         };
-        if let Some(Ok(writer)) = &mut self.output
+        if let Ok(writer) = &mut self.output
             && let Err(error) = write(writer)
         {
-            self.output = Some(Err(TraceError::io(error)));
+            self.output = Err(TraceError::io(error));
         }
         self.text.clear();
     }
@@ -200,9 +157,9 @@ impl<W: Write> Recorder<W> {
             }
             Op::ShiftOrigin(origin) => Line::new(text, "shift_origin").numbers("origin", origin),
             Op::BeginStep => Line::new(text, "begin"),
-            Op::Report(body, motion) => on(text, "state", body.index())
-                .motion(motion)
-                .flag("now", evaluator.phase == Phase::Between),
+            Op::Report(body, motion) => {
+                on(text, "state", body.index()).motion(motion).flag("now", !evaluator.is_in_step())
+            }
             Op::ReportLoad(link, load) => on(text, "load", link.index()).load(load),
             Op::EndStep(dt) => Line::new(text, "step").number("dt", dt),
         }
@@ -211,12 +168,7 @@ impl<W: Write> Recorder<W> {
 
 impl<W: Write + 'static> Observer for Recorder<W> {
     fn see(&mut self, evaluator: &Evaluator, op: &Op<'_>) {
-        if !matches!(self.output, Some(Ok(_))) || matches!(op, Op::Wake(_, Wake::No)) {
-            return;
-        }
-        if evaluator.resident.is_some() {
-            self.flush();
-            self.output = Some(Err(TraceError::evaluator(RESIDENT)));
+        if self.output.is_err() || matches!(op, Op::Wake(_, Wake::No)) {
             return;
         }
         self.line(evaluator, op);

@@ -1,13 +1,14 @@
 //! Shared profiles, and the classes of bodies that are judged alike.
 //!
-//! Bodies with the same limits and nearly the same radius share a class. Its two thresholds, ordinary
-//! and strict, are all that the rest kernel knows of profiles, units and radii.
+//! Bodies with the same limits and nearly the same radius share a class.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::limits::BodyLimits;
 use crate::handle::Slots;
-use crate::rest::{RestThresholds, Rules};
-use crate::{Body, Limit, Profile, ProfileHandle, Settings};
+use crate::lists::{grown, put};
+use crate::sets::SlotSet;
+use crate::{Body, Profile, ProfileHandle, Settings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ClassKey {
@@ -28,7 +29,7 @@ impl ClassKey {
 
 pub(crate) struct Class {
     pub key: ClassKey,
-    pub rules: Rules,
+    pub limits: BodyLimits,
     pub users: u32,
 }
 
@@ -37,33 +38,36 @@ pub(crate) struct Classes {
     pub profile_slots: Slots,
     pub profiles: Vec<Profile>,
     pub list: Vec<Class>,
-    pub threshold_table: Vec<RestThresholds>,
-    /// Counts changes to `thresholds`, so that a copy knows when it is stale.
-    pub version: u64,
-    /// The step length that `thresholds` is for.
-    pub dt: f32,
-    shortest_delay: f64,
+    /// The classes whose limits are newer than their thresholds.
+    pub changed: SlotSet,
+    /// By profile, the bodies that use it.
+    profile_users: Vec<FxHashSet<u32>>,
     by_key: FxHashMap<ClassKey, u32>,
     free: Vec<u32>,
 }
 
 impl Classes {
-    pub fn acquire(&mut self, key: ClassKey, settings: &Settings) -> u32 {
+    /// Counts a body into the class of `key`, which it returns.
+    pub(super) fn join(&mut self, slot: u32, key: ClassKey, settings: &Settings) -> u32 {
+        if let Some(profile) = key.profile {
+            grown(&mut self.profile_users, profile.index).insert(slot);
+        }
         if let Some(&class) = self.by_key.get(&key) {
             self.list[class as usize].users += 1;
             return class;
         }
-        let entry = Class { key, rules: Rules::default(), users: 1 };
         let class = self.free.pop().unwrap_or(self.list.len() as u32);
-        crate::lists::put(&mut self.list, class, entry);
-        self.threshold_table.resize(2 * self.list.len(), RestThresholds::default());
+        put(&mut self.list, class, Class { key, limits: BodyLimits::default(), users: 1 });
         self.by_key.insert(key, class);
-        self.compile(class as usize, settings);
+        self.resolve(class, settings);
         class
     }
 
-    pub fn release(&mut self, class: u32) {
+    pub(super) fn leave(&mut self, slot: u32, class: u32) {
         let entry = &mut self.list[class as usize];
+        if let Some(profile) = entry.key.profile {
+            self.profile_users[profile.index()].remove(&slot);
+        }
         entry.users -= 1;
         if entry.users == 0 {
             self.by_key.remove(&entry.key);
@@ -71,33 +75,24 @@ impl Classes {
         }
     }
 
-    /// Follows a change of the settings or of a shared profile.
-    pub fn recompile(&mut self, settings: &Settings) {
-        self.shortest_delay = f64::INFINITY;
-        for class in 0..self.list.len() {
-            self.compile(class, settings);
-        }
+    pub fn profile_handle(&self, index: u32) -> ProfileHandle {
+        ProfileHandle { index, generation: self.profile_slots.generations[index as usize] }
     }
 
-    /// Follows the step length, which matters only where it is longer than a delay.
-    pub fn set_dt(&mut self, dt: f32, settings: &Settings) {
-        let before = std::mem::replace(&mut self.dt, dt);
-        if dt != before && f64::from(dt.max(before)) > self.shortest_delay {
-            self.recompile(settings);
-        }
+    /// The bodies that use a profile, in order.
+    pub fn users_of(&self, profile: u32) -> Vec<u32> {
+        let users = self.profile_users.get(profile as usize).into_iter().flatten();
+        let mut users: Vec<u32> = users.copied().collect();
+        users.sort_unstable();
+        users
     }
 
-    fn compile(&mut self, class: usize, settings: &Settings) {
-        let key = self.list[class].key;
+    /// Works out a class's limits again, after a change of the settings or of its profile.
+    pub fn resolve(&mut self, class: u32, settings: &Settings) {
+        let Class { key, limits, .. } = &mut self.list[class as usize];
         let shared = key.profile.map(|profile| self.profiles[profile.index()]).unwrap_or_default();
         let radius = f32::from_bits(key.radius_bits);
-        let rules = Rules::new(settings, &key.limits.over(&shared), radius, key.can_sleep);
-        let delay = rules.get(Limit::Delay);
-        let first = self.list.len() == 1;
-        self.shortest_delay = if first { delay } else { self.shortest_delay.min(delay) };
-        self.threshold_table[2 * class] = rules.thresholds(false, self.dt);
-        self.threshold_table[2 * class + 1] = rules.thresholds(true, self.dt);
-        self.list[class].rules = rules;
-        self.version += 1;
+        *limits = BodyLimits::new(settings, &key.limits.over(&shared), radius, key.can_sleep);
+        self.changed.insert(class);
     }
 }

@@ -1,6 +1,5 @@
 //! Links, and each body's list of them.
 
-use super::dirty::Dirty;
 use crate::handle::Slots;
 use crate::lists::put;
 use crate::{LinkHandle, LinkKind, Load, Wake};
@@ -53,6 +52,13 @@ pub(crate) struct LinkRecord {
     pub wake: Wake,
 }
 
+impl LinkRecord {
+    /// A link that is neither driven nor ties its bodies together.
+    pub fn new(bodies: [u32; 2], kind: LinkKind, wake: Wake) -> Self {
+        Self { bodies, places: [0; 2], kind, driven: false, together: false, wake }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Links {
     pub slots: Slots,
@@ -61,12 +67,6 @@ pub(crate) struct Links {
     pub ends: Vec<Vec<End>>,
     /// Grows only as far as the host gives loads, so the `island` policy pays nothing.
     loads: Vec<Load>,
-    /// Whether the back end holds load that this link has taken up. Grows on demand too.
-    taken: Vec<bool>,
-    /// Whether the link is newer than the credit of its bodies. Grows on demand too.
-    uncredited: Vec<bool>,
-    /// Links whose load changed.
-    pub reloaded: Dirty,
 }
 
 impl Links {
@@ -79,15 +79,35 @@ impl Links {
         &self.ends[slot as usize]
     }
 
-    /// Enters an allocated link in both bodies' lists.
-    pub fn insert(&mut self, link: u32, mut record: LinkRecord, role: u32) {
+    pub fn record(&self, link: u32) -> &LinkRecord {
+        &self.records[link as usize]
+    }
+
+    /// The bodies at the other ends of a body's links of this role.
+    #[inline]
+    pub fn neighbours(&self, slot: u32, role: u32) -> impl Iterator<Item = u32> + '_ {
+        self.of(slot).iter().filter(move |end| end.is(role)).map(|end| end.other)
+    }
+
+    /// A body's links that are not idle.
+    pub fn active_of(&self, slot: u32) -> impl Iterator<Item = End> + '_ {
+        self.of(slot).iter().copied().filter(|end| end.role() != role::IDLE)
+    }
+
+    /// Each end of a link with the other end, or nothing if the link is idle.
+    pub fn active_ends(&self, link: u32) -> impl Iterator<Item = (u32, u32)> + use<> {
+        let ([a, b], active) = (self.record(link).bodies, self.role(link) != role::IDLE);
+        [(a, b), (b, a)].into_iter().filter(move |_| active)
+    }
+
+    /// Enters an allocated link in both bodies' lists, idle.
+    pub(super) fn insert(&mut self, link: u32, mut record: LinkRecord) {
         for side in 0..2 {
             let ends = &mut self.ends[record.bodies[side] as usize];
             record.places[side] = ends.len() as u32;
-            ends.push(End { other: record.bodies[1 - side], link_and_role: link | role });
+            ends.push(End { other: record.bodies[1 - side], link_and_role: link | role::IDLE });
         }
         put(&mut self.records, link, record);
-        self.reloaded.insert(link);
     }
 
     pub fn remove(&mut self, link: u32) {
@@ -103,8 +123,7 @@ impl Links {
         if let Some(load) = self.loads.get_mut(link as usize) {
             *load = Load::new();
         }
-        self.set_taken(link, false);
-        self.set_uncredited(link, false);
+
         self.slots.release(link);
     }
 
@@ -113,7 +132,7 @@ impl Links {
         self.of(record.bodies[0])[record.places[0] as usize].role()
     }
 
-    pub fn set_role(&mut self, link: u32, role: u32) {
+    pub(super) fn set_role(&mut self, link: u32, role: u32) {
         let record = &self.records[link as usize];
         for (slot, place) in record.bodies.into_iter().zip(record.places) {
             self.ends[slot as usize][place as usize].link_and_role = link | role;
@@ -124,8 +143,8 @@ impl Links {
         self.loads.get(link as usize).copied().unwrap_or_default()
     }
 
-    /// Returns whether the load changed. What the link had taken up is then void.
-    pub fn set_load(&mut self, link: u32, load: &Load) -> bool {
+    /// Returns whether the load changed.
+    pub(super) fn set_load(&mut self, link: u32, load: &Load) -> bool {
         if self.load(link) == *load {
             return false;
         }
@@ -133,42 +152,12 @@ impl Links {
             self.loads.resize(link as usize + 1, Load::new());
         }
         self.loads[link as usize] = *load;
-        self.set_taken(link, false);
-        self.reloaded.insert(link);
+
         true
     }
 
-    pub fn move_points(&mut self, shift: impl Fn(&mut [f32])) {
-        for (link, load) in self.loads.iter_mut().enumerate() {
-            if let Some(point) = &mut load.point {
-                shift(point);
-                self.reloaded.insert(link as u32);
-            }
-        }
-    }
-
-    pub fn has_taken(&self, link: u32) -> bool {
-        self.taken.get(link as usize) == Some(&true)
-    }
-
-    pub fn set_taken(&mut self, link: u32, taken: bool) {
-        set_flag(&mut self.taken, link, taken);
-    }
-
-    pub fn is_uncredited(&self, link: u32) -> bool {
-        self.uncredited.get(link as usize) == Some(&true)
-    }
-
-    pub fn set_uncredited(&mut self, link: u32, uncredited: bool) {
-        set_flag(&mut self.uncredited, link, uncredited);
-    }
-}
-
-fn set_flag(flags: &mut Vec<bool>, link: u32, on: bool) {
-    if on && flags.len() <= link as usize {
-        flags.resize(link as usize + 1, false);
-    }
-    if let Some(flag) = flags.get_mut(link as usize) {
-        *flag = on;
+    /// Each link's point, from the first link on.
+    pub(super) fn points_mut(&mut self) -> impl Iterator<Item = Option<&mut [f32; 3]>> {
+        self.loads.iter_mut().map(|load| load.point.as_mut())
     }
 }

@@ -1,21 +1,33 @@
-//! The data that every back end reads: bodies, links and limits. It holds no rules.
+//! The descriptions of bodies and links, and the graph that they form. It holds no rule of sleep.
 
+mod active_set;
 pub(crate) mod bodies;
 pub(crate) mod classes;
-pub(crate) mod dirty;
+pub(crate) mod graph;
+pub(crate) mod limits;
 pub(crate) mod links;
 pub(crate) mod rows;
+pub(crate) mod updates;
 
-use bodies::{Bodies, Mass, Status, Wrench, flag};
+use bodies::{Bodies, Mass, Status, Wrench};
 use classes::{ClassKey, Classes};
-use dirty::Dirty;
-use links::{LinkRecord, Links, role};
-use rows::Rows;
+use graph::{Changes, LinkCounts};
+use limits::BodyLimits;
+use links::{LinkRecord, Links};
+use rows::{LANES, Rows};
+use updates::Updates;
 
 use crate::body::NO_ROTATION;
 use crate::handle::Slots;
-use crate::rest::{RestThresholds, Rules};
-use crate::{Body, LinkKind, Motion, Settings};
+use crate::lists::{make_room, put};
+use crate::{Body, Counts, Load, Motion, Settings};
+
+/// A host whose own GPU buffers hold the true motion of its dynamic bodies, and its link forces.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Resident {
+    /// Its buffers say where each link's force acts, too.
+    pub has_points: bool,
+}
 
 /// Scatters the bits of a number: the finaliser of SplitMix64.
 #[inline]
@@ -31,13 +43,16 @@ pub(crate) struct World {
     pub bodies: Bodies,
     pub rows: Rows,
     pub links: Links,
+    pub link_counts: LinkCounts,
+    /// What happened to the graph since the islands were last brought up to date.
+    pub changes: Changes,
     pub classes: Classes,
+    pub resident: Option<Resident>,
     /// How many slots have each status, vacant ones apart.
     pub census: [usize; 8],
     /// A sum over slots that changes with any status, and costs nothing while none does.
     pub status_sum: u64,
-    /// Slots whose status changed.
-    pub restated: Dirty,
+    pub updates: Updates,
 }
 
 impl World {
@@ -61,7 +76,17 @@ impl World {
         self.census[status as usize] += usize::from(status != Status::Vacant);
         let change = (status as u64).wrapping_sub(before as u64);
         self.status_sum = self.status_sum.wrapping_add(Self::weight(slot).wrapping_mul(change));
-        self.restated.insert(slot);
+        self.updates.statuses.insert(slot);
+    }
+
+    pub fn counts(&self) -> Counts {
+        let count = |status: Status| self.census[status as usize];
+        Counts {
+            pending: count(Status::Held) + count(Status::Pending),
+            awake: count(Status::Awake),
+            checking: count(Status::Checking),
+            asleep: count(Status::Asleep),
+        }
     }
 
     /// A slot adds its status times this to `status_sum`.
@@ -71,14 +96,13 @@ impl World {
     }
 
     #[inline]
-    pub fn has(&self, slot: u32, flag: u16) -> bool {
-        self.bodies.core[slot as usize].flags & flag != 0
+    pub fn is_awake(&self, slot: u32) -> bool {
+        self.status(slot) == Status::Awake
     }
 
-    #[inline]
-    pub fn set_flag(&mut self, slot: u32, flag: u16, on: bool) {
-        let flags = &mut self.bodies.core[slot as usize].flags;
-        *flags = if on { *flags | flag } else { *flags & !flag };
+    /// Whether the body's true motion is in the host's GPU buffers.
+    pub fn is_unseen(&self, slot: u32) -> bool {
+        self.resident.is_some() && self.status(slot).is_member()
     }
 
     #[inline]
@@ -90,62 +114,146 @@ impl World {
         self.rows.motion(self.row(slot))
     }
 
-    /// The verdict of an awake body.
     #[inline]
-    pub fn verdict(&self, slot: u32) -> u8 {
-        self.rows.verdicts[self.row(slot)]
+    pub fn set_motion(&mut self, row: usize, motion: &Motion) {
+        if self.updates.motions.is_on() && !self.rows.motion(row).same_bits(motion) {
+            self.updates.motions.insert(self.rows.slot(row));
+        }
+        self.rows.write(row, motion);
+    }
+
+    /// Sets the motion of every awake row.
+    #[inline]
+    pub fn set_awake_motions(&mut self, motion_of: impl Fn(usize) -> Motion) {
+        if self.updates.motions.is_on() {
+            (0..self.rows.awake).for_each(|row| self.set_motion(row, &motion_of(row)));
+        } else {
+            self.rows.write_awake(motion_of);
+        }
+    }
+
+    /// Enters an allocated link, idle.
+    pub fn insert_link(&mut self, link: u32, record: LinkRecord, load: &Load) {
+        self.links.insert(link, record);
+        self.links.set_load(link, load);
+        self.updates.loads.insert(link);
+    }
+
+    /// Returns whether the load changed.
+    pub fn set_load(&mut self, link: u32, load: &Load) -> bool {
+        let changed = self.links.set_load(link, load);
+        if changed {
+            self.updates.loads.insert(link);
+        }
+        changed
+    }
+
+    /// Applies `shift` to every position and contact point.
+    pub fn move_points(&mut self, shift: impl Fn(&mut [f32])) {
+        for row in 0..self.rows.handles.len() {
+            let mut motion = self.rows.motion(row);
+            shift(&mut motion.position);
+            self.set_motion(row, &motion);
+        }
+        for (point, link) in self.links.points_mut().zip(0..) {
+            if let Some(point) = point {
+                shift(point);
+                self.updates.loads.insert(link);
+            }
+        }
+    }
+
+    /// Lends a back end the world to read, and its mailbox to empty.
+    pub fn lend<T>(&mut self, borrower: impl FnOnce(&Self, &mut Updates) -> T) -> T {
+        let mut updates = std::mem::take(&mut self.updates);
+        let outcome = borrower(self, &mut updates);
+        self.updates = updates;
+        outcome
     }
 
     pub fn class(&self, slot: u32) -> u32 {
         self.rows.threshold_ids[self.row(slot)] / 2
     }
 
-    pub fn rules(&self, slot: u32) -> &Rules {
-        &self.classes.list[self.class(slot) as usize].rules
+    pub fn limits(&self, slot: u32) -> &BodyLimits {
+        &self.classes.list[self.class(slot) as usize].limits
     }
 
-    pub fn thresholds(&self, row: usize) -> &RestThresholds {
-        &self.classes.threshold_table[self.rows.threshold_ids[row] as usize]
+    pub fn class_key(&self, slot: u32) -> &ClassKey {
+        &self.classes.list[self.class(slot) as usize].key
     }
 
+    pub fn reclassify(&mut self, slot: u32, key: ClassKey) {
+        self.classes.leave(slot, self.class(slot));
+        let class = self.classes.join(slot, key, &self.settings);
+        self.set_threshold_id(slot, 2 * class + u32::from(self.is_strict(slot)));
+    }
+
+    /// Whether the body's row names its class's strict thresholds.
     pub fn is_strict(&self, slot: u32) -> bool {
-        self.settings.strict_when_driven && self.has(slot, flag::DRIVEN)
-            || self.settings.strict_when_unsupported && !self.has(slot, flag::SUPPORTED)
+        self.rows.threshold_ids[self.row(slot)] & 1 == 1
     }
 
-    /// Points the body's row at the thresholds of `class` that its links and support call for.
-    pub fn choose_thresholds(&mut self, slot: u32, class: u32) {
-        self.rows.set_threshold_id(self.row(slot), 2 * class + u32::from(self.is_strict(slot)));
+    #[inline]
+    pub fn set_strict(&mut self, slot: u32, strict: bool) {
+        self.set_threshold_id(slot, 2 * self.class(slot) + u32::from(strict));
     }
 
-    pub fn swap_rows(&mut self, a: usize, b: usize) {
-        self.rows.swap(a, b);
-        for row in [a, b] {
-            self.bodies.core[self.rows.slot(row) as usize].row = row as u32;
+    #[inline]
+    fn set_threshold_id(&mut self, slot: u32, id: u32) {
+        let row = self.row(slot);
+        if std::mem::replace(&mut self.rows.threshold_ids[row], id) != id {
+            self.updates.rows.insert(row as u32);
         }
     }
 
-    /// The role that a link's kind and its bodies' statuses call for.
-    pub fn role_for(&self, record: &LinkRecord) -> u32 {
-        let [a, b] = record.bodies.map(|slot| self.status(slot));
-        if record.kind == LinkKind::Sensor {
-            role::IDLE
-        } else if a.is_member() && b.is_member() {
-            role::JOIN | if record.together { role::TOGETHER } else { 0 }
-        } else if a.is_member() && b.is_ground() || a.is_ground() && b.is_member() {
-            role::GROUND
-        } else {
-            role::IDLE
-        }
+    /// Makes room for a slot that is the next or was used before, and clears it.
+    pub fn clear_slot(&mut self, slot: u32) {
+        self.bodies.reset(slot);
+        put(&mut self.links.ends, slot, Vec::new());
+        put(&mut self.link_counts.to_ground, slot, 0);
     }
 
-    /// Gives a slot that was reset a row, a class and the body's properties.
+    /// Gives a cleared slot a row, a class and the body's properties.
     pub fn place(&mut self, slot: u32, body: &Body) {
         let row = self.rows.push(self.bodies.handle(slot), &body.motion);
         self.bodies.core[slot as usize].row = row;
-        let class = self.classes.acquire(ClassKey::of(body), &self.settings);
-        self.choose_thresholds(slot, class);
+        self.updates.motions.insert(slot);
+        let class = self.classes.join(slot, ClassKey::of(body), &self.settings);
+        self.set_threshold_id(slot, 2 * class);
         self.set_properties(slot, body);
+    }
+
+    /// Frees the slot of a body that has no links and is not in the active set.
+    pub fn remove(&mut self, slot: u32) {
+        self.set_status(slot, Status::Vacant);
+        self.classes.leave(slot, self.class(slot));
+        self.swap_rows(self.row(slot), self.rows.handles.len() - 1);
+        self.rows.handles.pop();
+        self.clear_slot(slot);
+        self.bodies.slots.release(slot);
+    }
+
+    /// Lets the slots that were freed be used again. No island pass may still refer to them.
+    pub fn recycle_slots(&mut self) {
+        self.bodies.slots.recycle();
+        self.links.slots.recycle();
+        self.classes.profile_slots.recycle();
+    }
+
+    /// Makes room for this many more bodies and links, if there is the memory.
+    pub fn reserve(&mut self, bodies: usize, links: usize) {
+        let padded = bodies.next_multiple_of(LANES);
+        make_room(&mut self.rows.handles, bodies);
+        make_room(&mut self.rows.motions, padded / LANES);
+        make_room(&mut self.rows.threshold_ids, padded);
+        make_room(&mut self.bodies.slots.generations, bodies);
+        make_room(&mut self.bodies.core, bodies);
+        make_room(&mut self.bodies.mass, bodies);
+        make_room(&mut self.link_counts.to_ground, bodies);
+        make_room(&mut self.links.ends, bodies);
+        make_room(&mut self.links.slots.generations, links);
+        make_room(&mut self.links.records, links);
     }
 
     /// Stores all that [`body`](Self::body) reads but the kind, the motion and the class.
@@ -184,7 +292,7 @@ impl World {
 
     pub fn body(&self, slot: u32) -> Body {
         let mass = &self.bodies.mass[slot as usize];
-        let key = &self.classes.list[self.class(slot) as usize].key;
+        let key = self.class_key(slot);
         let [force, torque] = self.applied(slot);
         Body {
             kind: self.status(slot).kind(),

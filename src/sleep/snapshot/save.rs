@@ -1,11 +1,18 @@
 //! From an evaluator to the stored structs. Lists whose order does not matter are sorted, so that
 //! equal evaluators give equal bytes.
 
-use super::format::{Saved, SavedBody, SavedLink, SavedLoad, SavedSettings, SavedSlots};
-use crate::evaluator::{Evaluator, Phase};
+use super::format::{
+    RESETS, Saved, SavedBody, SavedLink, SavedLoad, SavedSettings, SavedSlots, flag, wake,
+};
 use crate::handle::Slots;
-use crate::world::bodies::{Status, flag};
+use crate::sleep::{Phase, Sleep};
+use crate::world::bodies::Status;
 use crate::{FreeAxes, Load, Result};
+
+/// The bits that are on.
+fn bits<T: std::iter::Sum>(flags: impl IntoIterator<Item = (bool, T)>) -> T {
+    flags.into_iter().filter(|(on, _)| *on).map(|(_, bit)| bit).sum()
+}
 
 fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut items: Vec<T> = items.into_iter().collect();
@@ -39,11 +46,11 @@ fn load(load: Load) -> Option<Box<SavedLoad>> {
         .then(|| Box::new(SavedLoad { force, torque, point, normal, friction, free }))
 }
 
-impl Evaluator {
+impl Sleep {
     pub(super) fn save(&self) -> Result<Saved> {
         let (world, settings) = (&self.world, &self.world.settings);
         let memory = self.kernels.export(world, &self.all_kernel_state())?;
-        let profile_slots = &world.classes.profile_slots;
+        let (profile_slots, ledger) = (&world.classes.profile_slots, self.ledger.entries());
         Ok(Saved {
             settings: SavedSettings {
                 preset: settings.preset,
@@ -67,31 +74,31 @@ impl Evaluator {
             bodies: world.rows.handles.iter().map(|body| self.save_body(body.index)).collect(),
             links: world.links.slots.used().map(|link| self.save_link(link)).collect(),
             mid_step: self.phase != Phase::Between,
-            last_dt: world.classes.dt,
-            clock: (self.clock.ticks, self.clock.nanos),
-            totals: [self.totals.steps, self.totals.wakes, self.totals.sleeps],
-            decision_hash: self.decision_hash,
+            last_dt: self.clock.last_dt,
+            clock: (self.clock.now.ticks, self.clock.now.nanos),
+            totals: [ledger.totals.steps, ledger.totals.wakes, ledger.totals.sleeps],
+            decision_hash: ledger.decision_hash,
             requests: sorted(
-                self.due.requests.iter().map(|request| (request.slot, request.reason, request.by)),
+                self.requests.iter().map(|request| (request.slot, request.reason, request.by)),
             ),
-            frozen: sorted(self.due.frozen.iter().copied()),
-            loosened: sorted(self.due.changes.loosened()),
-            events: self
+            frozen: sorted(self.frontier.newly_frozen()),
+            loosened: sorted(world.changes.loosened()),
+            events: ledger
                 .events
                 .iter()
                 .map(|event| (event.body, event.from, event.to, event.reason))
                 .collect(),
-            delivered: self.delivered as u64,
-            invalid: [self.invalid.clone(), sorted(self.due.invalid.iter().copied())],
+            delivered: ledger.delivered as u64,
+            invalid: ledger.invalid.map(sorted),
             rest: memory
                 .rest
                 .iter()
                 .map(|state| (state.anchor, state.filter, state.timer, state.failed_test))
                 .collect(),
-            held: memory
+            balance_states: memory
                 .balance_state
                 .iter()
-                .map(|held| (held.net, held.integral, held.strain))
+                .map(|state| (state.net, state.integral, state.strain))
                 .collect(),
             taken: memory.taken,
         })
@@ -99,15 +106,37 @@ impl Evaluator {
 
     fn save_body(&self, slot: u32) -> SavedBody {
         let (bodies, body) = (&self.world.bodies, self.world.body(slot));
-        let (core, history) = (bodies.core[slot as usize], bodies.history[slot as usize]);
-        let awake = core.status == Status::Awake;
+        let (status, history) = (self.world.status(slot), self.ledger.history(slot));
+        let (frontier, grace) = (self.frontier.body(slot), self.support.grace_end(slot));
+        let awake = status == Status::Awake;
+        let flags = bits([
+            (self.support.has(slot), flag::SUPPORTED),
+            (self.arrivals.is_unstepped(slot), flag::UNSTEPPED),
+            (frontier.holds_load, flag::HOLDS_LOAD),
+            (frontier.state_is_kept, flag::STATE_IS_KEPT),
+            (frontier.integral_is_kept, flag::INTEGRAL_IS_KEPT),
+            (self.movers.is_displaced(slot), flag::DISPLACED),
+            (self.movers.moved_lately(slot), flag::MOVED_LATELY),
+            (status == Status::Held && self.arrivals.is_expected(slot), flag::ADMITTED),
+            (self.world.is_driven(slot), flag::DRIVEN),
+            (grace.is_some(), flag::GRACED),
+            (frontier.inferred.is_some(), flag::HAS_INFERRED_LOAD),
+        ]);
+        let reset = RESETS.iter().position(|&reset| awake && reset == self.resets.due(slot));
         SavedBody {
             slot,
-            status: core.status as u8,
-            flags: if awake { core.flags } else { core.flags & !flag::SEED },
-            asked: core.asked,
-            verdict: if awake { self.world.verdict(slot) } else { 0 },
-            was_grounded: self.was_grounded(slot),
+            status: status as u8,
+            flags: flags | (reset.unwrap_or(0) as u16) << flag::RESET_SHIFT,
+            wake: self.requests.effect_on(slot).map_or(0, |effect| {
+                bits([
+                    (true, wake::DUE),
+                    (effect.strong, wake::STRONG),
+                    (effect.restarts, wake::RESTARTS),
+                    (effect.sudden, wake::SUDDEN),
+                ])
+            }),
+            verdict: if awake { self.verdicts.of(&self.world, slot) } else { 0 },
+            was_grounded: self.support.was_grounded(self.islands(), slot),
             motion: *body.motion.words(),
             mass: body.mass,
             radius: body.radius,
@@ -116,8 +145,8 @@ impl Evaluator {
             gravity_scale: body.gravity_scale,
             locked_axes: body.locked_axes.0,
             applied: bodies.applied.get(&slot).copied(),
-            credit: bodies.credit.get(&slot).copied(),
-            grace: self.world.has(slot, flag::GRACED).then(|| bodies.grace[slot as usize]),
+            inferred: frontier.inferred,
+            grace,
             can_sleep: body.can_sleep,
             profile: body.profile,
             limits: body.limits.iter().collect(),
@@ -127,15 +156,15 @@ impl Evaluator {
 
     fn save_link(&self, link: u32) -> SavedLink {
         let links = &self.world.links;
-        let record = links.records[link as usize];
+        let (record, frontier) = (links.record(link), self.frontier.link(link));
         SavedLink {
             bodies: record.bodies,
             kind: record.kind,
             driven: record.driven,
             together: record.together,
             wake: record.wake as u8,
-            has_taken: links.has_taken(link),
-            uncredited: links.is_uncredited(link),
+            has_taken: frontier.has_taken,
+            came_after_inference: frontier.came_after_inference,
             load: load(links.load(link)),
         }
     }

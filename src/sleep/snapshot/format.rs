@@ -1,14 +1,45 @@
 //! Version 1 of the snapshot's body, which is these structs in postcard's wire format.
 //!
-//! Stored snapshots depend on every field and its order, and on the numbers of the statuses, flags
-//! and request bits. To change anything, add a version and keep reading this one. Enums are stored by
-//! name, so that they may grow.
+//! Stored snapshots depend on every field and its order, and on the numbers of the statuses and of
+//! the bits below. To change anything, add a version and keep reading this one. Enums are stored
+//! by name, so that they may grow.
 
 use serde::{Deserialize, Serialize};
 
+use crate::rest::RestReset;
 use crate::{
     BodyHandle, ImprovedSleep, Limit, LinkKind, Policy, Preset, ProfileHandle, Reason, State,
 };
+
+/// The bits of [`SavedBody::flags`]. Nothing but a snapshot has these numbers.
+pub(super) mod flag {
+    pub const SUPPORTED: u16 = 1;
+    pub const UNSTEPPED: u16 = 1 << 1;
+    pub const HOLDS_LOAD: u16 = 1 << 2;
+    pub const STATE_IS_KEPT: u16 = 1 << 3;
+    pub const INTEGRAL_IS_KEPT: u16 = 1 << 4;
+    pub const DISPLACED: u16 = 1 << 5;
+    pub const MOVED_LATELY: u16 = 1 << 6;
+    /// Held, and let in at the next step.
+    pub const ADMITTED: u16 = 1 << 7;
+    // These three repeat what the links, `grace` and `inferred` say, and are not read.
+    pub const DRIVEN: u16 = 1 << 8;
+    pub const GRACED: u16 = 1 << 9;
+    pub const HAS_INFERRED_LOAD: u16 = 1 << 10;
+    /// The top two bits are an index into [`RESETS`](super::RESETS).
+    pub const RESET_SHIFT: u16 = 14;
+}
+
+pub(super) const RESETS: [Option<RestReset>; 4] =
+    [None, Some(RestReset::Filter), Some(RestReset::Ready), Some(RestReset::Restart)];
+
+/// The bits of [`SavedBody::wake`].
+pub(super) mod wake {
+    pub const DUE: u8 = 1;
+    pub const STRONG: u8 = 1 << 1;
+    pub const RESTARTS: u8 = 1 << 2;
+    pub const SUDDEN: u8 = 1 << 3;
+}
 
 pub(super) type Limits = Vec<(Limit, f32)>;
 
@@ -36,9 +67,9 @@ pub(super) struct Saved {
     pub delivered: u64,
     /// Of the last step, and of this one so far.
     pub invalid: [Vec<BodyHandle>; 2],
-    /// In the order of `Evaluator::all_kernel_state`.
+    /// In the order of `Sleep::all_kernel_state`.
     pub rest: Vec<([f32; 7], [i32; 6], u32, u32)>,
-    pub held: Vec<([i32; 6], [i32; 6], i32)>,
+    pub balance_states: Vec<([i32; 6], [i32; 6], i32)>,
     pub taken: Vec<[f32; 6]>,
 }
 
@@ -72,7 +103,7 @@ pub(super) struct SavedBody {
     pub slot: u32,
     pub status: u8,
     pub flags: u16,
-    pub asked: u8,
+    pub wake: u8,
     pub verdict: u8,
     pub was_grounded: bool,
     pub motion: [f32; 13],
@@ -83,7 +114,7 @@ pub(super) struct SavedBody {
     pub gravity_scale: f32,
     pub locked_axes: u8,
     pub applied: Option<[[f32; 3]; 2]>,
-    pub credit: Option<[[f32; 3]; 2]>,
+    pub inferred: Option<[[f32; 3]; 2]>,
     pub grace: Option<u64>,
     pub can_sleep: Option<bool>,
     pub profile: Option<ProfileHandle>,
@@ -100,7 +131,7 @@ pub(super) struct SavedLink {
     /// No, weak, strong.
     pub wake: u8,
     pub has_taken: bool,
-    pub uncredited: bool,
+    pub came_after_inference: bool,
     pub load: Option<Box<SavedLoad>>,
 }
 

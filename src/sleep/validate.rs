@@ -1,13 +1,14 @@
 //! Checks every invariant of an evaluator.
 
-use super::{Evaluator, Phase};
+use super::frontier::BodyNotes;
+use super::{Phase, Sleep, strict};
 use crate::handle::NONE;
-use crate::islands::{Changes, Islands};
+use crate::islands::Islands;
 use crate::reference::ReferenceIslands;
 use crate::world::World;
-use crate::world::bodies::{Status, flag};
+use crate::world::bodies::Status;
 use crate::world::classes::ClassKey;
-use crate::world::links::role;
+use crate::world::graph::Changes;
 use crate::{Error, Result};
 
 macro_rules! ensure {
@@ -20,16 +21,11 @@ macro_rules! ensure {
 
 type Check = Result<(), String>;
 
-impl Evaluator {
-    /// Checks every internal invariant, in time proportional to the whole world. No sequence of
-    /// calls should make it fail, so use it to rule this library out while debugging a host.
-    ///
-    /// # Errors
-    /// [`Error::Invariant`], naming the first fault.
+impl Sleep {
     pub fn validate(&self) -> Result<()> {
         self.check_rows()
             .and_then(|()| self.check_links())
-            .and_then(|()| self.check_flags())
+            .and_then(|()| self.check_rules())
             .and_then(|()| self.check_islands())
             .map_err(Error::Invariant)
     }
@@ -46,7 +42,8 @@ impl Evaluator {
         let mut users = vec![0; world.classes.list.len()];
         for (row, &body) in world.rows.handles.iter().enumerate() {
             ensure!(
-                self.slot(body).is_ok() && world.row(body.index) == row,
+                world.bodies.slots.holds(body.index, body.generation)
+                    && world.row(body.index) == row,
                 "body {body} is not in its row"
             );
             let (slot, status) = (body.index, world.status(body.index));
@@ -61,7 +58,7 @@ impl Evaluator {
                 "body {body} is in the wrong class"
             );
             ensure!(
-                (world.rows.threshold_ids[row] & 1 == 1) == world.is_strict(slot),
+                world.is_strict(slot) == strict::applies(world, slot, self.support.has(slot)),
                 "body {body} has the wrong thresholds"
             );
             users[class] += 1;
@@ -97,74 +94,48 @@ impl Evaluator {
         let ends: usize = world.links.ends.iter().map(Vec::len).sum();
         ensure!(ends == 2 * world.links.slots.count(), "a body lists a link that is gone");
         for slot in world.bodies.slots.used() {
-            let active = || world.links.of(slot).iter().filter(|end| end.role() != role::IDLE);
-            let footing = active().filter(|end| world.status(end.other).is_ground()).count();
+            let active = || world.links.active_of(slot);
+            let to_ground = active().filter(|end| world.status(end.other).is_ground()).count();
             ensure!(
-                world.bodies.footing[slot as usize] as usize == footing,
+                world.link_counts.to_ground[slot as usize] as usize == to_ground,
                 "body #{slot} miscounts its supports"
             );
             let drives = active()
                 .filter(|end| world.links.records[end.link() as usize].driven)
                 .count() as u32;
             ensure!(
-                world.bodies.drives.get(&slot).copied() == (drives > 0).then_some(drives),
+                world.link_counts.driven.get(&slot).copied() == (drives > 0).then_some(drives),
                 "body #{slot} miscounts its drives"
             );
         }
         Ok(())
     }
 
-    fn check_flags(&self) -> Check {
-        let (world, due) = (&self.world, &self.due);
-        let listed = |slots: &mut dyn Iterator<Item = u32>| {
-            let mut listed = vec![false; world.bodies.core.len()];
-            slots.for_each(|slot| listed[slot as usize] = true);
-            listed
-        };
-        let graces = listed(&mut self.graces.slots());
-        let asked = listed(&mut due.requests.iter().map(|request| request.slot));
-        let [resets, arrivals, unstepped, movers, checking] =
-            [&due.resets, &due.arrivals, &due.unstepped, &self.movers, &self.checking]
-                .map(|list| listed(&mut list.iter().copied()));
+    fn check_rules(&self) -> Check {
+        let world = &self.world;
         for slot in world.bodies.slots.used() {
-            let (index, status) = (slot as usize, world.status(slot));
-            let has = |flag| world.has(slot, flag);
+            let (status, is_expected) = (world.status(slot), self.arrivals.is_expected(slot));
+            let has_support = self.support.has(slot) || self.support.grace_end(slot).is_some();
+            let (moved, is_due) =
+                (self.movers.moved_lately(slot), self.requests.effect_on(slot).is_some());
+            let has_velocity = self.movers.is_moving(world, slot);
             let facts = [
-                (has(flag::DRIVEN) == world.bodies.drives.contains_key(&slot), "its drives"),
-                (!has(flag::GRACED) || graces[index], "its grace"),
-                (has(flag::CREDITED) == world.bodies.credit.contains_key(&slot), "its credit"),
-                (!has(flag::SUPPORTED | flag::GRACED) || status.is_member(), "its support"),
+                (!has_support || status.is_member(), "its support"),
                 (
-                    !has(flag::UNSTEPPED
-                        | flag::HOLDING
-                        | flag::REMEMBERED
-                        | flag::JUDGED
-                        | flag::CREDITED)
-                        || status.is_sleeper(),
+                    self.frontier.body(slot) == BodyNotes::default() || status.is_sleeper(),
                     "being a sleeper",
                 ),
-                (!has(flag::UNSTEPPED) || unstepped[index], "being added asleep"),
-                (!has(flag::SEED) || resets[index], "its restart"),
-                (!has(flag::ARRIVING) || status == Status::Held && arrivals[index], "its arrival"),
+                (!self.arrivals.is_unstepped(slot) || status.is_sleeper(), "being added asleep"),
+                (!is_expected || matches!(status, Status::Held | Status::Pending), "its arrival"),
                 (
-                    status != Status::Pending || arrivals[index] && self.phase == Phase::Between,
+                    status != Status::Pending || is_expected && self.phase == Phase::Between,
                     "being pending",
                 ),
-                (status != Status::Checking || checking[index], "being checked"),
+                (!moved || status == Status::Kinematic, "moving"),
+                (moved || !has_velocity && !self.movers.is_displaced(slot), "having moved"),
+                (!is_due || status.is_member(), "its wake"),
                 (
-                    !has(flag::MOVER | flag::DISPLACED)
-                        || status == Status::Kinematic && movers[index],
-                    "moving",
-                ),
-                (!self.is_moving(slot) || has(flag::MOVER), "having a velocity"),
-                (
-                    world.bodies.core[index].asked == 0 || asked[index] && status.is_member(),
-                    "its wake",
-                ),
-                (
-                    !status.is_sleeper()
-                        || world.rules(slot).can_sleep
-                        || world.bodies.core[index].asked != 0,
+                    !status.is_sleeper() || world.limits(slot).can_sleep || is_due,
                     "being allowed to sleep",
                 ),
             ];
@@ -172,27 +143,24 @@ impl Evaluator {
                 return Err(format!("the records of body #{slot} disagree on {what}"));
             }
         }
-        let counted = self.checking_handles.len() == world.census[Status::Checking as usize];
+        let checking =
+            world.bodies.slots.used().filter(|&slot| world.status(slot) == Status::Checking);
         ensure!(
-            counted && self.delivered <= self.events.len(),
-            "the checking set or the events are miscounted"
+            checking.map(|slot| world.bodies.handle(slot)).eq(self.checking().iter().copied()),
+            "the checking set is not the checking bodies"
         );
         Ok(())
     }
 
     /// Compares the islands with a fresh build, if no edit has outdated them.
     fn check_islands(&self) -> Check {
-        let (world, changes) = (&self.world, &self.due.changes);
-        let lists = [&changes.entered, &changes.left, &changes.landed, &changes.lifted];
-        if lists.iter().any(|list| !list.is_empty())
-            || !changes.joined.is_empty()
-            || !changes.cut.is_empty()
-        {
+        let (world, facts) = (&self.world, self.support.facts(&self.world, &self.verdicts));
+        if !world.changes.is_empty() {
             return Ok(());
         }
-        self.islands.validate(world)?;
+        self.islands.validate(facts)?;
         let mut fresh = ReferenceIslands::default();
-        fresh.update(world, &Changes::default());
+        fresh.update(facts, &Changes::default());
         ensure!(
             fresh.count() == self.islands.count(),
             "there are {} islands, not {}",
@@ -209,10 +177,9 @@ impl Evaluator {
                 && self.islands.is_grounded(slot) == fresh.is_grounded(slot);
             ensure!(same, "body #{slot} is in the wrong island");
         }
-        // A rebuilt pass has yet to tell the bodies of their support.
-        if self.due.was_grounded.is_none() {
+        if !self.support.is_stale() {
             let mut flips = Vec::new();
-            fresh.support(world, &[], &mut flips);
+            fresh.support(facts, &[], &mut flips);
             ensure!(flips.is_empty(), "body #{} is wrong about its support", flips[0].0);
         }
         Ok(())

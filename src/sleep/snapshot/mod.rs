@@ -4,8 +4,8 @@ mod format;
 mod load;
 mod save;
 
-use super::Evaluator;
-use crate::{Backend, Error, Result};
+use super::{Passes, Sleep};
+use crate::{Error, Result, Settings};
 
 /// The largest snapshot that is written or read: 64 GiB, or what the address space allows.
 pub const MAX_SNAPSHOT_BYTES: u64 = 1 << 36;
@@ -17,26 +17,8 @@ const HEADER: usize = 8 + 4 + 8;
 /// The CRC-32 of all that comes before it.
 const TRAILER: usize = 4;
 
-impl Evaluator {
-    /// The whole evaluator as bytes, for rollback or a saved game. It may be taken between steps or
-    /// in the middle of one, and is the same on every back end. On a GPU it waits for a readback.
-    ///
-    /// ```
-    /// # use islesleep::{Backend, Body, Evaluator, Settings, State};
-    /// # let mut sleep = Evaluator::new(Settings::default(), Backend::cpu())?;
-    /// let chest = sleep.add_body(&Body::dynamic().with_asleep(true))?;
-    /// let saved = sleep.snapshot()?;
-    /// sleep.remove_body(chest, true)?;
-    ///
-    /// let sleep = Evaluator::restore(&saved, Backend::cpu())?;
-    /// assert_eq!(sleep.state(chest)?, State::Asleep);
-    /// # Ok::<(), islesleep::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    /// If verdicts are on their way, or the GPU cannot be read.
+impl Sleep {
     pub fn snapshot(&self) -> Result<Vec<u8>> {
-        self.idle("snapshot")?;
         let mut bytes = [MAGIC.as_slice(), &VERSION.to_le_bytes(), &[0; 8]].concat();
         bytes = postcard::to_extend(&self.save()?, bytes)
             .map_err(|error| Error::Invariant(error.to_string()))?;
@@ -52,13 +34,8 @@ impl Evaluator {
         Ok(bytes)
     }
 
-    /// An evaluator that goes on exactly as the one in the snapshot would have, on any back end.
-    /// The handles that were valid then are valid in it.
-    ///
-    /// # Errors
-    /// If the bytes are truncated, damaged or from a later release, or the back end cannot be
-    /// opened.
-    pub fn restore(bytes: &[u8], backend: Backend) -> Result<Self> {
+    /// Opens the back end only once the bytes are known to be whole.
+    pub fn restore(bytes: &[u8], open: impl FnOnce(&Settings) -> Result<Passes>) -> Result<Self> {
         let refuse = |why: String| Err(Error::Snapshot(why));
         if !bytes.starts_with(&MAGIC[..bytes.len().min(8)]) {
             return refuse(
@@ -95,7 +72,7 @@ impl Evaluator {
             return Err(damaged("its checksum is wrong"));
         }
         match postcard::take_from_bytes(body).map_err(damaged)? {
-            (saved, []) => Self::load(saved, backend),
+            (saved, []) => Self::load(saved, open),
             _ => Err(damaged("it has bytes left over")),
         }
     }

@@ -1,0 +1,118 @@
+//! Sets of slots. They grow on demand, so a rule that is never used costs no memory.
+
+use crate::lists::{grown, trim};
+
+/// A bit for each slot.
+#[derive(Debug, Default)]
+pub(crate) struct Bits(Vec<u64>);
+
+impl Bits {
+    #[inline]
+    pub fn has(&self, slot: u32) -> bool {
+        self.0.get(slot as usize / 64).is_some_and(|word| word >> (slot % 64) & 1 == 1)
+    }
+
+    /// Returns whether the bit changed.
+    #[inline]
+    pub fn set(&mut self, slot: u32, on: bool) -> bool {
+        let changes = self.has(slot) != on;
+        if changes {
+            *grown(&mut self.0, slot / 64) ^= 1 << (slot % 64);
+        }
+        changes
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+}
+
+/// A set whose members can be visited without looking at every slot. However often a slot comes
+/// and goes, it takes one entry.
+#[derive(Debug, Default)]
+pub(crate) struct SlotSet {
+    members: Bits,
+    /// The members, and the slots that were removed since the list was last pruned.
+    list: Vec<u32>,
+    listed: Bits,
+}
+
+impl SlotSet {
+    #[inline]
+    pub fn has(&self, slot: u32) -> bool {
+        self.members.has(slot)
+    }
+
+    /// Returns whether the slot is new.
+    #[inline]
+    pub fn insert(&mut self, slot: u32) -> bool {
+        let is_new = self.members.set(slot, true);
+        if is_new && self.listed.set(slot, true) {
+            self.list.push(slot);
+        }
+        is_new
+    }
+
+    #[inline]
+    pub fn remove(&mut self, slot: u32) {
+        self.members.set(slot, false);
+    }
+
+    #[inline]
+    pub fn pop(&mut self) -> Option<u32> {
+        loop {
+            let slot = self.list.pop()?;
+            self.listed.set(slot, false);
+            if self.members.set(slot, false) {
+                return Some(slot);
+            }
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = u32> + '_ {
+        self.list.iter().copied().filter(|&slot| self.has(slot))
+    }
+
+    /// Keeps the members that `keep` accepts. It sees them in the order of [`iter`](Self::iter).
+    #[inline]
+    pub fn retain(&mut self, mut keep: impl FnMut(u32) -> bool) {
+        self.list.retain(|&slot| {
+            let stays = self.members.has(slot) && keep(slot);
+            if !stays {
+                self.members.set(slot, false);
+                self.listed.set(slot, false);
+            }
+            stays
+        });
+    }
+
+    /// Empties the set, and visits what it held.
+    #[inline]
+    pub fn drain(&mut self, mut visit: impl FnMut(u32)) {
+        self.retain(|slot| {
+            visit(slot);
+            false
+        });
+    }
+
+    pub fn clear(&mut self) {
+        self.drain(drop);
+    }
+
+    /// Makes the next visit ascend.
+    pub fn sort(&mut self) {
+        self.list.sort_unstable();
+    }
+
+    pub fn trim(&mut self) {
+        trim(&mut self.list);
+    }
+}
+
+impl Extend<u32> for SlotSet {
+    fn extend<I: IntoIterator<Item = u32>>(&mut self, slots: I) {
+        for slot in slots {
+            self.insert(slot);
+        }
+    }
+}

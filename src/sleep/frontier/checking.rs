@@ -1,0 +1,144 @@
+//! The checking set: the sleepers that are linked to an awake body, or that hold load.
+
+use std::sync::OnceLock;
+
+use crate::equilibrium::Kept;
+use crate::lists::trim;
+use crate::sets::{Bits, SlotSet};
+use crate::sleep::ledger::Ledger;
+use crate::world::World;
+use crate::world::bodies::Status;
+use crate::world::links::role;
+use crate::{BodyHandle, Reason, State};
+
+#[derive(Default)]
+pub(super) struct CheckingSet {
+    /// The set as of the last phase, in order.
+    slots: Vec<u32>,
+    handles: Vec<BodyHandle>,
+    /// If an edit has since removed one of them, the rest. Listing those only on demand keeps many
+    /// removals linear.
+    remaining: Option<OnceLock<Vec<BodyHandle>>>,
+    /// Sleepers whose load has changed, or has yet to reach the ground.
+    holding_load: Bits,
+    /// Sleepers that may have to start checking, and bodies whose neighbours may.
+    candidates: SlotSet,
+    newly_awake: Vec<u32>,
+    /// The next set, between `find` and `commit`.
+    found: Vec<u32>,
+}
+
+impl CheckingSet {
+    pub fn slots(&self) -> &[u32] {
+        &self.slots
+    }
+
+    pub fn handles(&self, world: &World) -> &[BodyHandle] {
+        let is_checking = |body: &BodyHandle| world.status(body.index) == Status::Checking;
+        match &self.remaining {
+            Some(remaining) => {
+                remaining.get_or_init(|| self.handles.iter().copied().filter(is_checking).collect())
+            }
+            None => &self.handles,
+        }
+    }
+
+    pub fn lose_member(&mut self) {
+        self.remaining = Some(OnceLock::new());
+    }
+
+    #[inline]
+    pub fn consider(&mut self, world: &World, slot: u32) {
+        if world.settings.is_frontier() && world.status(slot).is_sleeper() {
+            self.candidates.insert(slot);
+        }
+    }
+
+    pub fn woke(&mut self, world: &World, slots: &[u32]) {
+        if world.settings.is_frontier() {
+            self.newly_awake.extend(slots);
+        }
+    }
+
+    pub fn holding_load(&self) -> &Bits {
+        &self.holding_load
+    }
+
+    pub fn hold_load(&mut self, world: &World, slot: u32) {
+        if world.settings.is_frontier() && world.status(slot).is_sleeper() {
+            self.holding_load.set(slot, true);
+            self.candidates.insert(slot);
+        }
+    }
+
+    /// Only for a body that is checking already, or that no longer holds load.
+    #[inline]
+    pub fn set_holding_load(&mut self, slot: u32, holds: bool) {
+        self.holding_load.set(slot, holds);
+    }
+
+    pub fn has_load_to_check(&self) -> bool {
+        self.candidates.iter().any(|slot| self.holding_load.has(slot))
+    }
+
+    pub fn find(&mut self, world: &World) {
+        self.found.clear();
+        if !world.settings.is_frontier() {
+            return;
+        }
+        self.candidates.extend(self.slots.iter().copied());
+        if world.census[Status::Asleep as usize] > 0 {
+            let neighbours =
+                self.newly_awake.iter().flat_map(|&slot| world.links.neighbours(slot, role::JOIN));
+            self.candidates.extend(neighbours.filter(|&slot| world.status(slot).is_sleeper()));
+        }
+        self.found.extend(self.candidates.iter().filter(|&slot| {
+            world.status(slot).is_sleeper()
+                && (self.holding_load.has(slot) || world.awake_neighbours(slot).next().is_some())
+        }));
+        self.found.sort_unstable();
+    }
+
+    pub fn found(&self) -> &[u32] {
+        &self.found
+    }
+
+    pub fn commit(&mut self, world: &mut World, ledger: &mut Ledger, kept: &mut Kept) {
+        self.candidates.clear();
+        self.newly_awake.clear();
+        for &slot in &self.slots {
+            if world.status(slot) == Status::Checking && self.found.binary_search(&slot).is_err() {
+                world.set_status(slot, Status::Asleep);
+                kept.integrals.set(slot, false);
+                ledger.emit(world, slot, State::Checking, State::Asleep, Reason::Unwatched);
+            }
+        }
+        for &slot in &self.found {
+            if world.status(slot) == Status::Asleep {
+                world.set_status(slot, Status::Checking);
+                ledger.emit(world, slot, State::Asleep, State::Checking, Reason::Watched);
+            }
+        }
+        std::mem::swap(&mut self.slots, &mut self.found);
+        self.list_handles(world);
+    }
+
+    fn list_handles(&mut self, world: &World) {
+        self.remaining = None;
+        self.handles.clear();
+        self.handles.extend(self.slots.iter().map(|&slot| world.bodies.handle(slot)));
+    }
+
+    pub fn restore(&mut self, world: &World) {
+        for slot in world.bodies.slots.used() {
+            self.consider(world, slot);
+            self.slots.extend((world.status(slot) == Status::Checking).then_some(slot));
+        }
+        self.list_handles(world);
+    }
+
+    pub fn trim(&mut self) {
+        self.candidates.trim();
+        [&mut self.newly_awake, &mut self.found].into_iter().for_each(trim);
+    }
+}

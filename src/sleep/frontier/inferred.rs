@@ -1,0 +1,132 @@
+//! Stands in for link loads that the host could not give.
+//!
+//! A body that has rested for the delay is in balance. So if some of its links are of unknown
+//! load, they exert exactly what the known forces lack. That sum is its *inferred load* from when
+//! it freezes, and the equilibrium kernel then sees only what changes afterwards.
+
+use glam::{DVec3, Vec3};
+use rustc_hash::FxHashMap;
+
+use crate::sets::{Bits, SlotSet};
+use crate::world::World;
+use crate::world::bodies::Wrench;
+use crate::{Load, Wake};
+
+#[derive(Default)]
+pub(super) struct InferredLoads {
+    by_body: FxHashMap<u32, Wrench>,
+    /// Bodies that froze, and whose loads are yet to be inferred.
+    expected: SlotSet,
+    /// Links that came after a body's load was inferred. What they exert is a change.
+    later_links: Bits,
+    /// Empty between sums.
+    terms: Vec<[f64; 6]>,
+}
+
+impl InferredLoads {
+    pub fn by_body(&self) -> &FxHashMap<u32, Wrench> {
+        &self.by_body
+    }
+
+    #[inline]
+    pub fn set(&mut self, slot: u32, load: Option<Wrench>) {
+        if let Some(load) = load {
+            self.by_body.insert(slot, load);
+        } else if !self.by_body.is_empty() {
+            self.by_body.remove(&slot);
+        }
+    }
+
+    pub fn expect(&mut self, slot: u32) {
+        self.expected.insert(slot);
+    }
+
+    pub fn expected(&self) -> impl Iterator<Item = u32> + '_ {
+        self.expected.iter()
+    }
+
+    pub fn came_later(&self, link: u32) -> bool {
+        self.later_links.has(link)
+    }
+
+    pub fn set_came_later(&mut self, link: u32, later: bool) {
+        self.later_links.set(link, later);
+    }
+
+    pub fn link_added(&mut self, world: &World, link: u32, wake: Wake) {
+        let is_late =
+            world.links.record(link).bodies.iter().any(|end| self.by_body.contains_key(end));
+        self.set_came_later(link, is_late && wake != Wake::No);
+    }
+
+    /// A link whose load becomes known was part of what was inferred, so that is inferred again.
+    pub fn before_load(&mut self, world: &World, link: u32, new: &Load) {
+        let record = world.links.record(link);
+        let was_unknown = world.links.load(link).is_unknown(record.kind);
+        let is_new_load = self.came_later(link) && new.force != Some([0.0; 3]);
+        if was_unknown && !new.is_unknown(record.kind) && !is_new_load {
+            self.expected
+                .extend(record.bodies.into_iter().filter(|end| self.by_body.contains_key(end)));
+        }
+    }
+
+    /// A link of unknown force that goes may have been all that held the body up.
+    pub fn link_lost(&mut self, world: &World, slot: u32, link: u32) {
+        if world.links.load(link).force.is_none() && !self.came_later(link) {
+            self.set(slot, None);
+        }
+    }
+
+    /// Infers the loads of the expected bodies. A resident host gives every force itself.
+    #[inline]
+    pub fn infer(&mut self, world: &World) {
+        while let Some(slot) = self.expected.pop() {
+            if world.status(slot).is_sleeper() && world.resident.is_none() {
+                self.infer_one(world, slot);
+            }
+        }
+    }
+
+    fn infer_one(&mut self, world: &World, slot: u32) {
+        let is_unknown =
+            |link: u32| world.links.load(link).is_unknown(world.links.record(link).kind);
+        if !world.links.active_of(slot).any(|end| is_unknown(end.link())) {
+            return self.set(slot, None);
+        }
+        let lack = self.lack_of_balance(world, slot);
+        self.set(slot, Some(lack));
+        for end in world.links.of(slot) {
+            self.set_came_later(end.link(), false);
+        }
+    }
+
+    /// The force and torque that would balance the known ones.
+    fn lack_of_balance(&mut self, world: &World, slot: u32) -> Wrench {
+        let wide = |vector: [f32; 3]| Vec3::from(vector).as_dvec3();
+        let term =
+            |force: DVec3, torque: DVec3| [force.x, force.y, force.z, torque.x, torque.y, torque.z];
+        let (mass, position) =
+            (&world.bodies.mass[slot as usize], wide(world.motion(slot).position));
+        let weight =
+            wide(world.settings.gravity) * f64::from(mass.gravity_scale) * f64::from(mass.mass);
+        let [force, torque] = world.applied(slot).map(wide);
+        self.terms.push(term(weight + force, torque));
+        self.terms.extend(world.links.active_of(slot).map(|end| {
+            let load = world.links.load(end.link());
+            let sign = if world.links.record(end.link()).bodies[0] == slot { 1.0 } else { -1.0 };
+            let force = sign * wide(load.force.unwrap_or_default());
+            let arm = load.point.map_or(DVec3::ZERO, |point| wide(point) - position);
+            term(force, sign * wide(load.torque) + arm.cross(force))
+        }));
+        // Sorted, so that the order of the links cannot change the rounding.
+        self.terms.sort_unstable_by_key(|term| term.map(f64::to_bits));
+        let lack = |k: usize| -self.terms.iter().map(|term| term[k]).sum::<f64>() as f32;
+        let lack = [[0, 1, 2].map(lack), [3, 4, 5].map(lack)];
+        self.terms.clear();
+        lack.map(|vector| vector.map(|c| if c.is_finite() { c } else { 0.0 }))
+    }
+
+    pub fn trim(&mut self) {
+        self.expected.trim();
+    }
+}

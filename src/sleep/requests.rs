@@ -1,0 +1,178 @@
+//! The wakes that are due at the next phase, and how far each reaches.
+
+use super::frontier::Frontier;
+use super::ledger::History;
+use super::support::Support;
+use crate::islands::{Islands, Reached};
+use crate::lists::{grown, trim};
+use crate::world::World;
+use crate::{BodyHandle, Reason, Wake};
+
+/// In a rank, above the index of the request, so that strong requests come first.
+const WEAK: u32 = 1 << 31;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct WakeRequest {
+    pub slot: u32,
+    pub reason: Reason,
+    pub by: BodyHandle,
+    pub effect: Effect,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Effect {
+    /// The sleepers that it reaches must rest for the whole delay again.
+    pub strong: bool,
+    /// So must the body itself, if it is awake already.
+    pub restarts: bool,
+    /// It reaches the whole island, even where part of one may wake.
+    pub sudden: bool,
+}
+
+impl Effect {
+    /// `None` if the flag wakes nothing.
+    #[inline]
+    pub fn of(wake: Wake, sudden: bool) -> Option<Self> {
+        let strong = wake == Wake::Strong;
+        (wake != Wake::No).then_some(Self { strong, restarts: strong, sudden })
+    }
+
+    fn and(self, other: Self) -> Self {
+        Self {
+            strong: self.strong | other.strong,
+            restarts: self.restarts | other.restarts,
+            sudden: self.sudden | other.sudden,
+        }
+    }
+}
+
+/// A sleeper that wakes.
+pub(super) struct Woken<'a> {
+    pub slot: u32,
+    /// The request that reached it: a strong one if any did, and among equals the first.
+    source: &'a WakeRequest,
+    own: Option<&'a WakeRequest>,
+}
+
+impl Woken<'_> {
+    pub fn is_strong(&self) -> bool {
+        self.source.effect.strong
+    }
+
+    /// The reason, and the other body in it.
+    #[inline]
+    pub fn cause(&self, world: &World) -> (Reason, BodyHandle) {
+        match self.own {
+            Some(own) => (own.reason, own.by),
+            None => (Reason::Island, world.bodies.handle(self.source.slot)),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct WakeQueue {
+    requests: Vec<WakeRequest>,
+    effects: Vec<Option<Effect>>,
+    // Empty but between `spread` and `clear`.
+    sources: [Vec<Reached>; 2],
+    reached: Vec<Reached>,
+}
+
+impl WakeQueue {
+    /// Requests a wake, if the body is in an island.
+    #[inline]
+    pub fn add(
+        &mut self,
+        world: &World,
+        slot: u32,
+        effect: Effect,
+        reason: Reason,
+        by: Option<u32>,
+    ) {
+        if world.status(slot).is_member() {
+            let by = by.map_or(History::NOBODY, |by| world.bodies.handle(by));
+            self.insert(WakeRequest { slot, reason, by, effect });
+        }
+    }
+
+    #[inline]
+    pub fn insert(&mut self, request: WakeRequest) {
+        let effect = grown(&mut self.effects, request.slot);
+        *effect = Some(request.effect.and(effect.unwrap_or_default()));
+        self.requests.push(request);
+    }
+
+    pub fn effect_on(&self, slot: u32) -> Option<Effect> {
+        *self.effects.get(slot as usize)?
+    }
+
+    pub fn cancel(&mut self, slot: u32) {
+        *grown(&mut self.effects, slot) = None;
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.requests.iter().all(|request| self.effect_on(request.slot).is_none())
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &WakeRequest> {
+        self.requests.iter()
+    }
+
+    /// Finds the sleepers that the requests reach. The islands must be up to date.
+    pub fn spread(
+        &mut self,
+        world: &World,
+        islands: &mut dyn Islands,
+        frontier: &mut Frontier,
+        support: &Support,
+    ) {
+        if self.requests.is_empty() {
+            return;
+        }
+        self.requests.sort_unstable();
+        self.requests.retain_mut(|request| {
+            self.effects[request.slot as usize]
+                .take()
+                .map(|effect| request.effect = effect)
+                .is_some()
+        });
+        let [whole, in_part] = &mut self.sources;
+        for weak in [0, WEAK] {
+            let requests = self.requests.iter().zip(0..);
+            for (request, index) in requests.filter(|(r, _)| r.effect.strong == (weak == 0)) {
+                let source = Reached { slot: request.slot, rank: weak | index };
+                let alone = !request.effect.sudden && frontier.splits(world, support, request.slot);
+                if alone { &mut *in_part } else { &mut *whole }.push(source);
+            }
+        }
+        islands.spread(world, whole, &mut self.reached);
+        frontier.spread(world, in_part, &mut self.reached);
+        self.reached.sort_unstable();
+        self.reached.dedup_by_key(|reached| reached.slot);
+    }
+
+    /// After [`spread`](Self::spread), the bodies whose timers restart if they are awake.
+    pub fn restarted(&self) -> impl Iterator<Item = u32> + '_ {
+        self.iter().filter(|request| request.effect.restarts).map(|request| request.slot)
+    }
+
+    /// After [`spread`](Self::spread), the sleepers that wake, in order.
+    pub fn woken(&self) -> impl Iterator<Item = Woken<'_>> {
+        let mut requests = self.requests.iter().peekable();
+        self.reached.iter().map(move |&Reached { slot, rank }| {
+            while requests.next_if(|request| request.slot < slot).is_some() {}
+            let own = requests.next_if(|request| request.slot == slot);
+            Woken { slot, source: &self.requests[(rank & !WEAK) as usize], own }
+        })
+    }
+
+    pub fn clear(&mut self) {
+        self.requests.clear();
+        self.sources.iter_mut().chain([&mut self.reached]).for_each(Vec::clear);
+    }
+
+    pub fn trim(&mut self) {
+        trim(&mut self.requests);
+        self.sources.iter_mut().chain([&mut self.reached]).for_each(trim);
+    }
+}

@@ -1,0 +1,162 @@
+//! The order of a step, and the reasons for it. No other file knows that order.
+//!
+//! ```text
+//! Between ── begin ──► Solving ── prepare, launch ──► Judging ── collect, conclude ──► Between
+//! ```
+
+use super::Sleep;
+use super::clock::Instant;
+use crate::Result;
+use crate::rest::{Step, verdict};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Phase {
+    Between,
+    /// The host's solver is running.
+    Solving,
+    /// The kernels are running, for a step that ends then.
+    Judging(Instant),
+}
+
+impl Sleep {
+    /// The phase before the solver.
+    pub fn begin(&mut self) {
+        self.ledger.start_step();
+        // The bodies that froze in the last step still balance, and nothing may disturb them first.
+        self.frontier.infer_loads(&self.world);
+        // The links of arriving bodies count from now, so the islands must hear of them.
+        self.let_in();
+        // A wake reaches as far as its island, and how far that is depends on its support.
+        self.update_islands(self.clock.now);
+        self.start_pending();
+        self.request_for_movers();
+        self.apply_wakes();
+        // Who is checking follows from who is awake.
+        self.update_checking();
+        // Last, when no more bodies can wake: their anchors must be the poses before the solver.
+        self.flush_resets();
+        self.phase = Phase::Solving;
+    }
+
+    /// The part of the second phase that comes before the kernels. It wakes nothing, since the
+    /// kernels must see the active set that the solver saw, and it can be repeated after a fault.
+    fn prepare(&mut self, dt: f32) -> Instant {
+        let end = self.clock.now.after(dt);
+        let ticks = (end.ticks - self.clock.now.ticks) as u32;
+        // A level that was loaded asleep has all its links by now, and is taken to balance.
+        self.frontier.assume_balanced(&self.world, self.arrivals.unstepped());
+        self.frontier.infer_loads(&self.world);
+        // The host may have found contacts while it solved. Support chooses the thresholds.
+        self.update_islands(end);
+        self.request_for_movers();
+        self.frontier.find_checking(&self.world);
+        self.frontier.commit_checking(&mut self.world, &mut self.ledger);
+
+        self.clock.last_dt = dt;
+        self.thresholds.follow_classes(&mut self.world, dt);
+        self.thresholds.follow_dt(&mut self.world, dt);
+        self.job.number = self.ledger.totals().steps + 1;
+        self.job.step = Step::new(dt, ticks, self.world.settings.is_frontier());
+        self.frontier.list_work(&self.world, &mut self.job.work, dt, ticks);
+        end
+    }
+
+    /// Starts judging a step of `dt` seconds. `start` submits the kernels, or records them.
+    pub fn launch(
+        &mut self,
+        dt: f32,
+        start: impl FnOnce(super::KernelCall<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let end = self.prepare(dt);
+        self.with_kernels(start)?;
+        self.phase = Phase::Judging(end);
+        Ok(())
+    }
+
+    /// Whether the verdicts are in. After an error the step can be launched again.
+    pub fn collect(&mut self, wait: bool) -> Result<bool> {
+        let balances = self.frontier.balances_mut();
+        let collected =
+            self.kernels.collect(&self.world, &self.job, &mut self.verdicts, balances, wait);
+        if collected.is_err() {
+            self.phase = Phase::Solving;
+        }
+        collected
+    }
+
+    /// The part of the second phase that comes after the kernels.
+    pub fn conclude(&mut self) {
+        if let Phase::Judging(end) = self.phase {
+            self.clock.now = end;
+        }
+        // Wakes come before sleeps. A body that wakes is not ready, and so keeps its island awake.
+        let (world, work) = (&self.world, &self.job.work);
+        self.frontier.heed_balances(
+            world,
+            work,
+            &self.verdicts,
+            &mut self.requests,
+            &mut self.ledger,
+        );
+        self.apply_wakes();
+        // The kernel judged the timers as they were before this step's edits.
+        self.resets.withhold_ready(&self.world, &mut self.verdicts);
+        let (world, ledger) = (&self.world, &mut self.ledger);
+        self.verdicts.for_each_with(verdict::INVALID, |row| {
+            ledger.note_invalid(world, world.rows.slot(row))
+        });
+        self.put_ready_to_sleep();
+        // Both depend on who is still awake.
+        self.frontier.release_calm_islands(&self.world, &self.job.work, self.islands.as_mut());
+        self.update_checking();
+
+        self.movers.end_step(&self.world);
+        self.arrivals.end_step();
+        self.ledger.end_step(&self.world);
+        self.phase = Phase::Between;
+        if self.ledger.is_quiet() {
+            self.trim();
+        }
+    }
+
+    /// Ends either phase. Returns where its own events start among the step's, or the first
+    /// difference from the reference.
+    pub fn close_phase(&mut self) -> Result<usize> {
+        self.world.recycle_slots();
+        let first = self.ledger.deliver();
+        let step = self.ledger.totals().steps + u64::from(self.phase != Phase::Between);
+        let difference = self.islands.take_difference().or(self.frontier.take_difference());
+        difference.map_or(Ok(first), |found| {
+            Err(found.to_error(self.world.bodies.handle(found.slot), step))
+        })
+    }
+
+    /// Graces that end by `until` are over.
+    fn update_islands(&mut self, until: Instant) {
+        let (world, islands) = (&mut self.world, self.islands.as_mut());
+        self.support.update(world, islands, &self.verdicts, self.clock.now.ticks, until.ticks);
+    }
+
+    fn request_for_movers(&mut self) {
+        let movers = std::mem::take(&mut self.movers);
+        let mut rules = self.wake_rules();
+        movers.moving(rules.world).for_each(|slot| rules.carried_by(slot));
+        self.movers = movers;
+    }
+
+    /// An island with no support cannot sleep in part, and waking it changes who is checking.
+    fn update_checking(&mut self) {
+        self.frontier.find_checking(&self.world);
+        while self.frontier.wake_unsupported(&self.world, &self.support, &mut self.requests) {
+            self.apply_wakes();
+            self.frontier.find_checking(&self.world);
+        }
+        self.frontier.commit_checking(&mut self.world, &mut self.ledger);
+    }
+
+    fn flush_resets(&mut self) {
+        let mut resets = std::mem::take(&mut self.resets);
+        self.with_kernels(|call| resets.flush(call.kernels, call.view));
+        self.resets = resets;
+    }
+}
