@@ -22,6 +22,11 @@ impl Bits {
         changes
     }
 
+    /// Whether no bit was set since the last [`clear`](Self::clear).
+    pub fn is_unused(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn clear(&mut self) {
         self.0.clear();
     }

@@ -21,9 +21,9 @@ impl ThresholdTable {
 
     /// Follows new and changed classes.
     pub fn follow_classes(&mut self, world: &mut World, dt: f32) {
-        let mut changed = std::mem::take(&mut world.classes.changed);
-        changed.drain(|class| self.compile(world, class, dt));
-        world.classes.changed = changed;
+        while let Some(class) = world.classes.changed.pop() {
+            self.compile(world, class, dt);
+        }
     }
 
     /// Follows the step's length, which matters only where it is longer than a delay. It visits

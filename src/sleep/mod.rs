@@ -111,6 +111,7 @@ impl Sleep {
         WakeRules {
             world: &self.world,
             arrivals: &self.arrivals,
+            movers: &self.movers,
             verdicts: &self.verdicts,
             queue: &mut self.requests,
         }

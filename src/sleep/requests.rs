@@ -114,6 +114,11 @@ impl WakeQueue {
         self.requests.iter().all(|request| self.effect_on(request.slot).is_none())
     }
 
+    /// Whether there is no request, not even a cancelled one.
+    pub fn is_unused(&self) -> bool {
+        self.requests.is_empty()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &WakeRequest> {
         self.requests.iter()
     }
@@ -126,9 +131,6 @@ impl WakeQueue {
         frontier: &mut Frontier,
         support: &Support,
     ) {
-        if self.requests.is_empty() {
-            return;
-        }
         self.requests.sort_unstable();
         self.requests.retain_mut(|request| {
             self.effects[request.slot as usize]

@@ -26,6 +26,10 @@ impl Resets {
         self.by_slot.get(slot as usize)?.due
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.listed.is_empty()
+    }
+
     /// Of two resets for one body, the greater holds.
     #[inline]
     pub fn add(&mut self, slot: u32, reset: RestReset) {

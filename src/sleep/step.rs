@@ -29,7 +29,7 @@ impl Sleep {
         // A wake reaches as far as its island, and how far that is depends on its support.
         self.update_islands(self.clock.now);
         self.start_pending();
-        self.request_for_movers();
+        self.wake_rules().carried();
         self.apply_wakes();
         // Who is checking follows from who is awake.
         self.update_checking();
@@ -48,7 +48,7 @@ impl Sleep {
         self.frontier.infer_loads(&self.world);
         // The host may have found contacts while it solved. Support chooses the thresholds.
         self.update_islands(end);
-        self.request_for_movers();
+        self.wake_rules().carried();
         self.frontier.find_checking(&self.world);
         self.frontier.commit_checking(&mut self.world, &mut self.ledger);
 
@@ -137,13 +137,6 @@ impl Sleep {
         self.support.update(world, islands, &self.verdicts, self.clock.now.ticks, until.ticks);
     }
 
-    fn request_for_movers(&mut self) {
-        let movers = std::mem::take(&mut self.movers);
-        let mut rules = self.wake_rules();
-        movers.moving(rules.world).for_each(|slot| rules.carried_by(slot));
-        self.movers = movers;
-    }
-
     /// An island with no support cannot sleep in part, and waking it changes who is checking.
     fn update_checking(&mut self) {
         self.frontier.find_checking(&self.world);
@@ -155,6 +148,9 @@ impl Sleep {
     }
 
     fn flush_resets(&mut self) {
+        if self.resets.is_empty() {
+            return;
+        }
         let mut resets = std::mem::take(&mut self.resets);
         self.with_kernels(|call| resets.flush(call.kernels, call.view));
         self.resets = resets;

@@ -70,6 +70,9 @@ impl Sleep {
 
     /// Carries out the wakes that were requested. The islands must be up to date.
     pub(super) fn apply_wakes(&mut self) {
+        if self.requests.is_unused() {
+            return;
+        }
         let mut queue = std::mem::take(&mut self.requests);
         queue.spread(&self.world, self.islands.as_mut(), &mut self.frontier, &self.support);
         for slot in queue.restarted().filter(|&slot| self.world.is_awake(slot)) {

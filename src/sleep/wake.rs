@@ -4,6 +4,7 @@ use glam::Vec3;
 
 use super::arrivals::Arrivals;
 use super::frontier::sudden;
+use super::movers::Movers;
 use super::requests::{Effect, WakeQueue};
 use crate::rest::Verdicts;
 use crate::world::World;
@@ -14,6 +15,7 @@ use crate::{LinkKind, Reason, Settings, Wake};
 pub(super) struct WakeRules<'a> {
     pub world: &'a World,
     pub arrivals: &'a Arrivals,
+    pub movers: &'a Movers,
     pub verdicts: &'a Verdicts,
     pub queue: &'a mut WakeQueue,
 }
@@ -37,8 +39,10 @@ impl WakeRules<'_> {
     }
 
     /// While a kinematic body moves, what is linked to it is awake.
-    pub fn carried_by(&mut self, mover: u32) {
-        self.supported_by(mover, Wake::Strong, false);
+    pub fn carried(&mut self) {
+        for mover in self.movers.moving(self.world) {
+            self.supported_by(mover, Wake::Strong, false);
+        }
     }
 
     pub fn by_hand(&mut self, slot: u32, wake: Wake) {

@@ -19,7 +19,7 @@ pub(crate) struct Updates {
 
 /// A set of indices that stays empty unless a back end has subscribed to it.
 #[derive(Debug, Default)]
-pub(crate) struct Dirty(Option<SlotSet>);
+pub(crate) struct Dirty(Option<Box<SlotSet>>);
 
 impl Dirty {
     /// Subscribes, with everything that the back end has yet to hear of.
@@ -27,7 +27,7 @@ impl Dirty {
     pub fn starting_with(indices: impl IntoIterator<Item = u32>) -> Self {
         let mut set = SlotSet::default();
         set.extend(indices);
-        Self(Some(set))
+        Self(Some(Box::new(set)))
     }
 
     #[inline]

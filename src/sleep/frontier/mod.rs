@@ -145,7 +145,11 @@ impl Frontier {
     }
 
     pub fn woke(&mut self, world: &World, slots: &[u32]) {
-        slots.iter().for_each(|&slot| self.restore_body(slot, BodyNotes::default()));
+        // Not a question of the policy: a change of it wakes the sleepers that the other one knew.
+        let flags = [self.checking.holding_load(), &self.kept.bodies, &self.kept.integrals];
+        if !(flags.iter().all(|bits| bits.is_unused()) && self.inferred.by_body().is_empty()) {
+            slots.iter().for_each(|&slot| self.restore_body(slot, BodyNotes::default()));
+        }
         self.checking.woke(world, slots);
     }
 
