@@ -16,8 +16,12 @@ struct Params {
 
 struct Net {
     sum: array<atomic<i32>, 6>,
-    invalid: atomic<u32>,
+    burden: atomic<u32>,
+    faults: atomic<u32>,
 }
+
+const BAD_FRAME: u32 = 1u;
+const OVERBURDENED: u32 = 2u;
 
 @group(0) @binding(2) var<storage, read> bodies: array<WorkBody>;
 @group(0) @binding(3) var<storage, read> links: array<WorkLink>;
@@ -52,7 +56,8 @@ fn open_bodies(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgr
     if b >= params.count {
         return;
     }
-    atomicStore(&nets[b].invalid, u32(!set_frame(b)));
+    atomicStore(&nets[b].faults, select(BAD_FRAME, 0u, set_frame(b)));
+    atomicStore(&nets[b].burden, 0u);
     recall(b);
     var net = pack(opening_net(b));
     for (var k = 0u; k < 6u; k++) {
@@ -72,9 +77,12 @@ fn couple_links(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workg
         if b == NONE {
             continue;
         }
-        let pushed = push(l, side, 0u);
-        if !valid || largest_of(pushed) == bodies[b].cap {
-            atomicOr(&nets[b].invalid, 1u);
+        let pushed = full_push(l, side, 0u);
+        link_states[l].opening[side] = pack(pushed);
+        // Whatever the order, some link sees the sum pass the limit before it can wrap.
+        let burden = u32(select(RANGE, largest_of(pushed), valid));
+        if atomicAdd(&nets[b].burden, burden) + burden >= u32(RANGE) {
+            atomicOr(&nets[b].faults, OVERBURDENED);
         }
         // The boundary's links add only their changes.
         link_states[l].pushed[side] = pack(pushed);
@@ -90,6 +98,12 @@ fn feel_bodies(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgr
     let b = invocation(id, groups);
     if b >= params.count {
         return;
+    }
+    // An overburdened body's net may not have fitted, and starts from nothing.
+    if params.round == 0u && params.alone == 0u && (atomicLoad(&nets[b].faults) & OVERBURDENED) != 0u {
+        for (var k = 0u; k < 6u; k++) {
+            atomicStore(&nets[b].sum[k], 0);
+        }
     }
     let net = net_of(b);
     body_states[b].felt = pack(felt(b, net));
@@ -141,7 +155,7 @@ fn judge_bodies(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workg
     if b >= params.count {
         return;
     }
-    let verdict = judge(b, net_of(b), atomicLoad(&nets[b].invalid) != 0u);
+    let verdict = judge(b, net_of(b), atomicLoad(&nets[b].faults) != 0u);
     let bit = b + 3u * min(b, params.checking);
     if verdict != 0u {
         atomicOr(&verdicts[params.first_word + bit / 32u], verdict << (bit % 32u));

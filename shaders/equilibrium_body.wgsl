@@ -3,7 +3,7 @@
 struct WorkBody {
     slot: u32,
     flags: u32,
-    cap: i32,
+    stride: i32,
     arm_scale: u32,
     frame: array<i32, 4>,
     lever: array<i32, 3>,

@@ -44,6 +44,7 @@ struct LinkState {
     holds: u32,
     // The sweeps use the first. The trials then use one for each end.
     efforts: array<Effort, 2>,
+    opening: array<array<i32, 6>, 2>,
     pushed: array<array<i32, 6>, 2>,
 }
 
@@ -171,6 +172,16 @@ fn weigh(l: u32, side: u32, share: u32) {
 
 // What an effort adds to the net of one end.
 fn push(l: u32, side: u32, effort: u32) -> Six {
+    let opening = unpack(link_states[l].opening[side]);
+    let stride = bodies[links[l].ends[side].body].stride;
+    let full = full_push(l, side, effort);
+    return Six(
+        clamp(full.linear, opening.linear - stride, opening.linear + stride),
+        clamp(full.angular, opening.angular - stride, opening.angular + stride),
+    );
+}
+
+fn full_push(l: u32, side: u32, effort: u32) -> Six {
     var sum = Six();
     for (var r = 0u; r < 6u; r++) {
         let force = link_states[l].efforts[effort].ahead[r];
@@ -183,7 +194,7 @@ fn push(l: u32, side: u32, effort: u32) -> Six {
     let end = links[l].ends[side];
     let gain = vec3(end.gain);
     let net = Six(shift_rounded(mul3(sum.linear, gain), end.shift), shift_rounded(mul3(sum.angular, gain), end.shift));
-    return six_within(net, bodies[end.body].cap);
+    return six_within(net, RANGE);
 }
 
 // One sweep of an effort, against the ends whose bits are in `sides`. Returns whether it was updated.

@@ -60,6 +60,7 @@ mod equilibrium;
 mod error;
 mod evaluator;
 mod event;
+mod explain;
 #[cfg(feature = "gpu")]
 pub mod gpu;
 mod handle;
@@ -85,10 +86,9 @@ pub use backend::Traffic;
 pub use body::{Body, BodyKind, LockedAxes, Motion};
 pub use cpu::CpuOptions;
 pub use error::{Error, GpuError, Result};
-pub use evaluator::{
-    Backend, Blocker, Cause, Evaluator, Explanation, FailedTest, Flapper, IslandId, Survey,
-};
+pub use evaluator::{Backend, Evaluator, IslandId};
 pub use event::{Counts, Event, Reason, State, Totals, Wake};
+pub use explain::{Blocker, Cause, Explanation, FailedTest, Flapper, Survey};
 pub use handle::{BodyHandle, LinkHandle, MAX_BODIES, MAX_LINKS, MAX_PROFILES, ProfileHandle};
 pub use link::{FreeAxes, Link, LinkKind, Load};
 pub use preset::Preset;

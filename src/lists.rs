@@ -23,14 +23,15 @@ pub(crate) fn trim<T>(list: &mut Vec<T>) {
     }
 }
 
-/// Adds to a list whose order and repeats mean nothing, and which can have at most `distinct`
-/// different entries. Repeats are dropped before they outnumber those, so no number of edits
-/// between two steps makes the list outgrow the world.
+/// Adds to a list whose order and repeats mean nothing, and which should have at most `distinct`
+/// different entries. A list well past that drops its repeats rather than grow, so no number of
+/// edits between two steps makes it outgrow the world.
 #[inline]
 pub(crate) fn push_bounded<T: Ord>(list: &mut Vec<T>, entry: T, distinct: usize) {
-    if list.len() > 2 * distinct + 64 {
+    if list.len() == list.capacity() && list.len() > 2 * distinct {
         list.sort_unstable();
         list.dedup();
+        list.reserve(list.len());
     }
     list.push(entry);
 }

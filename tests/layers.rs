@@ -13,6 +13,7 @@ const LAYERS: &[&[&str]] = &[
     &["backend"],
     &["cpu", "gpu", "reference"],
     &["sleep"],
+    &["explain"],
     &["evaluator"],
     &["rapier", "trace"],
 ];

@@ -1,7 +1,6 @@
 //! What every back end must do. It names none of them.
 
 use std::any::Any;
-use std::pin::Pin;
 
 use crate::Result;
 use crate::equilibrium::{BalanceState, Taken, Work};
@@ -68,6 +67,14 @@ pub(crate) struct Memory {
     pub taken: Vec<Taken>,
 }
 
+/// A question that has been answered as far as it can be without the kernels' state. It borrows
+/// nothing, so the world may go on while that is read.
+pub(crate) struct Question<F> {
+    pub wanted: Wanted,
+    /// Makes the answer from the state.
+    pub answer: F,
+}
+
 /// Whatever may be sent between threads on this target. wgpu's objects in a browser may not.
 #[cfg(not(target_family = "wasm"))]
 pub(crate) trait Portable: Send + Sync {}
@@ -79,10 +86,10 @@ pub(crate) trait Portable {}
 impl<T> Portable for T {}
 
 /// A future that may be sent between threads, where wgpu's objects may.
-#[cfg(not(target_family = "wasm"))]
-pub(crate) type Awaited<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
-#[cfg(target_family = "wasm")]
-pub(crate) type Awaited<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
+#[cfg(all(feature = "gpu", not(target_family = "wasm")))]
+pub(crate) type Awaited<'a, T> = std::pin::Pin<Box<dyn Future<Output = T> + Send + 'a>>;
+#[cfg(all(feature = "gpu", target_family = "wasm"))]
+pub(crate) type Awaited<'a, T> = std::pin::Pin<Box<dyn Future<Output = T> + 'a>>;
 
 /// The rest and equilibrium kernels, with the state that they keep between steps.
 pub(crate) trait Kernels: Any + Portable {
@@ -118,6 +125,12 @@ pub(crate) trait Kernels: Any + Portable {
     ) -> Result<bool>;
 
     fn export(&self, world: &World, wanted: &Wanted) -> Result<Memory>;
+
+    /// The same without waiting. It gives the state as of this call.
+    #[cfg(feature = "gpu")]
+    fn export_later(&self, world: &World, wanted: &Wanted) -> Awaited<'static, Result<Memory>> {
+        Box::pin(std::future::ready(self.export(world, wanted)))
+    }
 
     fn import(&mut self, world: &World, wanted: &Wanted, memory: &Memory);
 

@@ -3,6 +3,7 @@
 
 use crate::backend::Remembered;
 use crate::equilibrium::body::{self, Frame, Outcome};
+use crate::equilibrium::fixed::RANGE;
 use crate::equilibrium::link::{Coupling, Effort};
 use crate::equilibrium::{LoadRecord, SWEEPS, Six, TRIALS, Work, WorkBody, WorkLink};
 use crate::handle::NONE;
@@ -28,6 +29,8 @@ struct Trial {
 pub(super) struct Equilibrium {
     frames: Vec<Frame>,
     outcomes: Vec<Outcome>,
+    /// See [`Coupling::burden`].
+    burdens: Vec<i32>,
     felt: Vec<Six>,
     links: Vec<LinkState>,
     trials: Vec<Trial>,
@@ -57,6 +60,8 @@ impl Equilibrium {
         self.frames.clear();
         self.outcomes.clear();
         self.links.clear();
+        self.burdens.clear();
+        self.burdens.resize(work.bodies.len(), 0);
         for body in &work.bodies {
             let frame = Frame::new(body, &world.motion(body.slot));
             let balance_state = memory.balance_state(body.slot);
@@ -74,15 +79,22 @@ impl Equilibrium {
             let load = LoadRecord::of(world, link.slot);
             let (coupling, force) =
                 Coupling::new(link, &load, memory.taken(link.slot), &work.bodies, &self.frames);
-            let mut pushed = [[0; 6]; 2];
             for (side, b) in sleepers(link) {
-                pushed[side] = coupling.push(link, side, &force);
-                self.outcomes[b].invalid |= coupling.overloads(side, &pushed[side]);
-                if b < work.checking {
-                    replace(&mut self.outcomes[b].net, &mut [0; 6], pushed[side]);
+                self.burdens[b] = (self.burdens[b] + coupling.burden(side)).min(RANGE);
+                if b < work.checking && self.burdens[b] < RANGE {
+                    replace(&mut self.outcomes[b].net, &mut [0; 6], coupling.opening[side]);
                 }
             }
-            self.links.push(LinkState { coupling, effort: Effort::at(force), pushed });
+            self.links.push(LinkState {
+                effort: Effort::at(force),
+                pushed: coupling.opening,
+                coupling,
+            });
+        }
+        for (outcome, _) in
+            self.outcomes.iter_mut().zip(&self.burdens).filter(|(_, burden)| **burden == RANGE)
+        {
+            (outcome.invalid, outcome.net) = (true, [0; 6]);
         }
         for (body, outcome) in work.bodies.iter().zip(&mut self.outcomes) {
             outcome.was_holding = body::passes(body, &outcome.net, body.rest);

@@ -29,11 +29,13 @@ pub(crate) struct Coupling {
     /// The most that a row may carry.
     cap: i32,
     friction: i32,
-    body_caps: [i32; 2],
+    /// For each end, what the force at the start of the step adds to its net.
+    pub opening: [Six; 2],
+    strides: [i32; 2],
     /// The rows that can take up load.
     pub holds: u32,
     /// The load is not finite, or too large.
-    pub invalid: bool,
+    invalid: bool,
 }
 
 /// A link's force during the sweeps.
@@ -84,7 +86,7 @@ impl Coupling {
         let mut spread = 1;
         for (side, end) in link.ends.iter().enumerate().filter(|(_, end)| end.body != NONE) {
             let (body, frame) = (&bodies[end.body as usize], &frames[end.body as usize]);
-            this.body_caps[side] = body.cap;
+            this.strides[side] = body.stride;
             let mut arm = [0; 3];
             if link.is(WorkLink::HAS_POINT) {
                 arm = from_fn(|i| signed_gap(load.point[i], frame.position[i], body.arm_scale));
@@ -119,6 +121,7 @@ impl Coupling {
             let taken = if kept { from_float(taken[r], link.scales[r / 3], RANGE) } else { 0 };
             (this.base[r] + taken).clamp(-this.cap, this.cap)
         });
+        this.opening = [0, 1].map(|side| this.full_push(link, side, &force));
         (this, force)
     }
 
@@ -146,19 +149,28 @@ impl Coupling {
     /// What `force` adds to the net of one end.
     #[inline]
     pub fn push(&self, link: &WorkLink, side: usize, force: &Six) -> Six {
+        let (opening, stride) = (&self.opening[side], self.strides[side]);
+        let full = self.full_push(link, side, force);
+        from_fn(|k| full[k].clamp(opening[k] - stride, opening[k] + stride))
+    }
+
+    #[inline]
+    fn full_push(&self, link: &WorkLink, side: usize, force: &Six) -> Six {
         let mut sum = [0; 6];
         for (row, &force) in self.rows[side].iter().zip(force).filter(|(_, force)| **force != 0) {
             for (sum, &c) in sum.iter_mut().zip(row) {
                 *sum += mul(force, c);
             }
         }
-        let (end, cap) = (&link.ends[side], self.body_caps[side]);
-        sum.map(|c| shift_rounded(mul(c, end.gain), end.shift).clamp(-cap, cap))
+        let end = &link.ends[side];
+        sum.map(|c| shift_rounded(mul(c, end.gain), end.shift).clamp(-RANGE, RANGE))
     }
 
-    /// Whether what [`push`](Self::push) gave may have been clamped.
-    pub fn overloads(&self, side: usize, pushed: &Six) -> bool {
-        self.invalid || pushed.iter().any(|c| c.abs() == self.body_caps[side])
+    /// This link's part of one end's *burden*. A body can be judged while that is under [`RANGE`],
+    /// however many links share it.
+    pub fn burden(&self, side: usize) -> i32 {
+        let largest = self.opening[side].iter().fold(0, |largest, c| c.abs().max(largest));
+        if self.invalid { RANGE } else { largest }
     }
 
     /// One sweep, against the nets that the ends feel. An end that feels `None` is immovable.

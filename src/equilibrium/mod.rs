@@ -50,8 +50,9 @@ pub(crate) struct WorkBody {
     pub slot: u32,
     /// The locked axes in the low six bits, then the constants below.
     pub flags: u32,
-    /// The most that one link may add to a component of the net, so that no sum overflows.
-    pub cap: i32,
+    /// The most by which one link may change a component of the net within a step, so that no sum
+    /// overflows. It bounds no load: the next step goes on from where this one ends.
+    pub stride: i32,
     /// Scales a lever arm to Q16 of the body's length unit: a power of two near its radius.
     pub arm_scale: f32,
     /// The inertia frame, in Q16.

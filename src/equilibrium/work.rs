@@ -237,7 +237,7 @@ fn describe(sources: Sources<'_>, slot: u32, unit_exponent: i32) -> (WorkBody, B
     let body = WorkBody {
         slot,
         flags: flags.iter().fold(locks, |all, &(on, flag)| if on { all | flag } else { all }),
-        cap: RANGE / links.max(1) as i32,
+        stride: RANGE / links.max(1) as i32,
         arm_scale: power(16 - length_exponent) as f32,
         frame: world.inertia_frame(slot).map(|c| q16(c.into())),
         lever,

@@ -60,6 +60,9 @@ impl Evaluator {
     /// Replaces a body's description. If nothing differs, nothing wakes. A sleeper that may no
     /// longer sleep wakes whatever the flag says.
     ///
+    /// Under a resident feed a dynamic body's true motion is not known here, so this always counts
+    /// as a change of it, as [`set_pose`](Self::set_pose) does.
+    ///
     /// ```
     /// # use islesleep::{Backend, Body, Evaluator, Settings};
     /// # let mut sleep = Evaluator::new(Settings::default(), Backend::cpu())?;
@@ -77,9 +80,10 @@ impl Evaluator {
         if moved {
             new.motion.check()?;
         }
+        let unseen = self.world().is_unseen(slot);
         self.sleep.set_properties(slot, new, wake);
-        if moved {
-            self.sleep.set_motion(slot, &new.motion, wake, false);
+        if moved || unseen {
+            self.sleep.set_motion(slot, &new.motion, wake, unseen);
         }
         self.log(|| Op::EditBody(body, new, wake));
         Ok(())

@@ -2,7 +2,6 @@
 //! the observer. No rule lives here.
 
 mod backend;
-mod blockers;
 mod bodies;
 mod explain;
 #[cfg(feature = "gpu")]
@@ -14,13 +13,10 @@ mod report;
 mod settings;
 mod state;
 mod step;
-mod survey;
 mod wake;
 
 pub use backend::Backend;
-pub use explain::{Cause, Explanation, FailedTest};
 pub use query::IslandId;
-pub use survey::{Blocker, Flapper, Survey};
 
 use crate::handle::next_first_generation;
 use crate::sleep::{Phase, Sleep};

@@ -24,7 +24,7 @@ impl Evaluator {
     /// If verdicts are on their way, or the GPU cannot be read.
     pub fn snapshot(&self) -> Result<Vec<u8>> {
         self.idle("snapshot")?;
-        self.sleep.snapshot()
+        self.ask(self.sleep.snapshot())?
     }
 
     /// An evaluator that goes on exactly as the one in the snapshot would have, on any back end.

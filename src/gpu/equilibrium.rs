@@ -21,9 +21,9 @@ use crate::world::updates::Updates;
 /// The words of the shader's `BodyState`, `LinkState` and `Net`, and where their parts start.
 pub(super) const BODY_STATE_WORDS: u32 = 43;
 pub(super) const BALANCE_WORD: u32 = 7;
-pub(super) const LINK_STATE_WORDS: u32 = 151;
+pub(super) const LINK_STATE_WORDS: u32 = 163;
 pub(super) const TAKEN_WORD: u32 = 16;
-pub(super) const NET_WORDS: u32 = 7;
+pub(super) const NET_WORDS: u32 = 8;
 
 const OPEN_BODIES: usize = 0;
 const COUPLE_LINKS: usize = 1;

@@ -48,7 +48,7 @@ fn shader_structs_are_laid_out_as_the_rust_ones() {
     assert_layout!(Rest, "Params", RestParams: list, state, position, rotation, velocity, spin, count, first_entry, first_slot, end_slot);
     assert_layout!(Rest, "RestThresholds", RestThresholds: speed, spin, drift, turn, acceleration, spin_acceleration, fast_speed, fast_spin, delay);
     assert_layout!(Equilibrium, "Params", dense::EquilibriumParams: count, round, rounds, alone, checking, first_word);
-    assert_layout!(Equilibrium, "WorkBody", WorkBody: slot, flags, cap, arm_scale, frame, lever, reach, push, twist, rest, wake, delay);
+    assert_layout!(Equilibrium, "WorkBody", WorkBody: slot, flags, stride, arm_scale, frame, lever, reach, push, twist, rest, wake, delay);
     assert_layout!(Equilibrium, "WorkEnd", WorkEnd: body, gain, shift, share, length_shift);
     assert_layout!(Equilibrium, "WorkLink", WorkLink: slot, flags, scales, ends);
     assert_layout!(Equilibrium, "LoadRecord", LoadRecord: force, torque, point, axes, friction);

@@ -1,5 +1,7 @@
 //! Follows Rapier's rigid bodies: what they are, and how they move.
 
+use std::collections::BTreeMap;
+
 use rapier3d::prelude::{
     LockedAxes as Locks, PhysicsWorld, RigidBody, RigidBodyActivation, RigidBodyHandle,
     RigidBodyType, Rotation, Vector,
@@ -40,7 +42,8 @@ pub(super) struct Bodies {
     /// `None` for a disabled body, which the evaluator does not hold.
     pub slots: Slots<Option<Tracked>>,
     by_handle: Vec<RigidBodyHandle>,
-    kinematic: Vec<RigidBodyHandle>,
+    /// By the index of their handles.
+    kinematic: BTreeMap<usize, RigidBodyHandle>,
     /// The kinematic bodies that move in this step.
     pub moving: Vec<RigidBodyHandle>,
     motions: Vec<Motion>,
@@ -199,7 +202,8 @@ impl Adapter {
         }
         if changed_kind {
             tracked.hold = Hold::Free;
-            self.bodies.kinematic.retain(|&other| other != body);
+            let index = tracked.handle.index();
+            self.bodies.kinematic.remove(&index);
             return self.follow_attachments(world, body);
         }
         self.take_timer(world, body);
@@ -255,8 +259,8 @@ impl Adapter {
     ) -> Result<(), Error> {
         self.take_timer(world, body);
         let rigid = &world.bodies[body];
-        if rigid.is_kinematic() {
-            self.bodies.kinematic.push(body);
+        if let Some(handle) = self.bodies.handle(body).filter(|_| rigid.is_kinematic()) {
+            self.bodies.kinematic.insert(handle.index(), body);
         }
         self.edits.recheck.extend(rigid.colliders());
         let joints = world.impulse_joints.attached_joints(body);
@@ -275,7 +279,7 @@ impl Adapter {
             return Ok(());
         };
         if tracked.kind == BodyKind::Kinematic {
-            self.bodies.kinematic.retain(|&other| other != body);
+            self.bodies.kinematic.remove(&tracked.handle.index());
         }
         self.remove_linked(tracked.handle)
     }
@@ -285,7 +289,7 @@ impl Adapter {
         let inv_dt = world.integration_parameters.inv_dt();
         let Bodies { slots, kinematic, moving, .. } = &mut self.bodies;
         moving.clear();
-        for &body in kinematic.iter() {
+        for &body in kinematic.values() {
             let (Some(rigid), Some(Some(tracked))) =
                 (world.bodies.get(body), slots.get_mut(body.0))
             else {

@@ -2,6 +2,7 @@
 
 use crate::backend::Remembered;
 use crate::equilibrium::body::{self, Frame, Outcome};
+use crate::equilibrium::fixed::RANGE;
 use crate::equilibrium::link::{Coupling, Effort};
 use crate::equilibrium::{LoadRecord, SWEEPS, Six, TRIALS, Work, WorkBody};
 use crate::handle::NONE;
@@ -36,15 +37,22 @@ pub(super) fn equilibrium(world: &World, work: &Work, memory: &mut Remembered) -
     let openers: Vec<Six> = (0..bodies.len())
         .map(|b| body::opening_net(&bodies[b], &frames[b], &balance_state[b]))
         .collect();
-    // The net of body `b` when its `n`th link, which is link `l`, exerts `force(n, l)`.
+    let is_overloaded = |b: usize| {
+        let burden: i64 =
+            ends[b].iter().map(|&(l, side)| i64::from(couplings[l].burden(side))).sum();
+        burden >= RANGE.into()
+    };
+    // The net of body `b` when its `n`th link, which is link `l`, exerts `force(n, l)`. That of an
+    // overloaded body would not fit, and starts from nothing.
     let net = |b: usize, force: &dyn Fn(usize, usize) -> Six| {
-        let mut net = openers[b];
+        let overloaded = is_overloaded(b);
+        let only_changes = overloaded || !bodies[b].is(WorkBody::CHECKING);
+        let mut net = if overloaded { [0; 6] } else { openers[b] };
         for (n, &(l, side)) in ends[b].iter().enumerate() {
             let now = couplings[l].push(&links[l], side, &force(n, l));
-            let at_first = couplings[l].push(&links[l], side, &opening[l]);
-            let on_boundary = !bodies[b].is(WorkBody::CHECKING);
             for k in 0..6 {
-                net[k] += if on_boundary { now[k] - at_first[k] } else { now[k] };
+                net[k] +=
+                    if only_changes { now[k] - couplings[l].opening[side][k] } else { now[k] };
             }
         }
         net
@@ -77,14 +85,11 @@ pub(super) fn equilibrium(world: &World, work: &Work, memory: &mut Remembered) -
                 }
             }
         }
-        let overloads = |&(l, side): &(usize, usize)| {
-            couplings[l].overloads(side, &couplings[l].push(&links[l], side, &opening[l]))
-        };
         let outcome = Outcome {
             was_holding: body::passes(body, &net(b, &|_, l| opening[l]), body.rest),
             net: after,
             left: net(b, &|n, _| trials[n].force),
-            invalid: frames[b].invalid || ends[b].iter().any(overloads),
+            invalid: frames[b].invalid || is_overloaded(b),
         };
         verdicts.push(body::judge(body, &outcome, &work.pace, &mut balance_state[b]));
         *memory.balance_state(body.slot) = balance_state[b];

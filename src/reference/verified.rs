@@ -114,6 +114,15 @@ impl Kernels for VerifiedKernels {
         self.tested.export(world, wanted)
     }
 
+    #[cfg(feature = "gpu")]
+    fn export_later(
+        &self,
+        world: &World,
+        wanted: &Wanted,
+    ) -> crate::backend::Awaited<'static, Result<Memory>> {
+        self.tested.export_later(world, wanted)
+    }
+
     fn import(&mut self, world: &World, wanted: &Wanted, memory: &Memory) {
         self.oracle.import(world, wanted, memory);
         self.tested.import(world, wanted, memory);

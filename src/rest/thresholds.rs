@@ -15,6 +15,21 @@ pub(crate) fn delay_ticks(limits: &BodyLimits) -> u32 {
     ((limits.get(Limit::Delay) * TICKS_PER_SECOND).round() as u32).saturating_sub(2)
 }
 
+/// For how many ticks a resting body must be simulated before this acceleration is sure to fail a
+/// test. It is at least one, and no more than the delay, which any other body gets.
+pub(crate) fn ticks_to_notice(limits: &BodyLimits, acceleration: f64) -> u32 {
+    if acceleration == 0.0 {
+        return 1;
+    }
+    // Either measure may start at its limit in the opposite direction. The filter also leaks, and
+    // so gets twice the margin and no more than its time constant.
+    let by_speed = 2.0 * limits.get(Limit::LinearSpeed) / acceleration;
+    let by_filter = Some(4.0 * limits.get(Limit::LinearAcceleration) * SMOOTHING / acceleration);
+    let seconds =
+        by_filter.filter(|&time| time <= SMOOTHING).map_or(by_speed, |time| time.min(by_speed));
+    ((seconds * TICKS_PER_SECOND).ceil() as u32).min(delay_ticks(limits)).max(1)
+}
+
 /// How far a body may drift from its anchor.
 pub(crate) fn allowed_drift(limits: &BodyLimits, limit: Limit, strict: bool, dt: f32) -> f64 {
     let off = limit == Limit::RotationalDrift && !limits.improved;

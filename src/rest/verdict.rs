@@ -45,6 +45,11 @@ impl Verdicts {
         self.of(world, slot) & CODE == READY
     }
 
+    /// Whether the body failed a test in the last step, or could not be judged.
+    pub fn is_failing(&self, world: &World, slot: u32) -> bool {
+        self.of(world, slot) & CODE > READY
+    }
+
     #[inline]
     pub fn is_fast(&self, world: &World, slot: u32) -> bool {
         self.of(world, slot) & FAST != 0

@@ -53,10 +53,11 @@ impl Sleep {
         memory
     }
 
-    /// The awake bodies whose rest state the kernels hold and will use again.
+    /// The awake bodies whose rest state the kernels hold and will use again, or that says which
+    /// test they failed.
     pub(super) fn bodies_with_rest_state(&self) -> Vec<u32> {
         // In the middle of a step every awake body has a state, even one that is due to restart.
-        let in_use = |slot: &u32| self.phase != Phase::Between || !self.is_restarting(*slot);
+        let in_use = |slot: &u32| self.phase != Phase::Between || self.has_rest_state(*slot);
         self.world.active().iter().map(|body| body.index).filter(in_use).collect()
     }
 

@@ -9,6 +9,7 @@ mod clock;
 mod edits;
 mod frontier;
 mod ledger;
+mod lost_links;
 mod migrate;
 mod movers;
 mod requests;
@@ -29,6 +30,7 @@ use self::arrivals::Arrivals;
 use self::clock::Clock;
 use self::frontier::Frontier;
 use self::ledger::Ledger;
+use self::lost_links::LostLinks;
 use self::movers::Movers;
 use self::requests::WakeQueue;
 use self::resets::Resets;
@@ -61,6 +63,7 @@ pub(crate) struct Sleep {
     // The rules.
     arrivals: Arrivals,
     frontier: Frontier,
+    lost_links: LostLinks,
     movers: Movers,
     requests: WakeQueue,
     resets: Resets,
@@ -95,6 +98,7 @@ impl Sleep {
             verdicts: Verdicts::default(),
             arrivals: Arrivals::default(),
             frontier: Frontier::new(passes.audited),
+            lost_links: LostLinks::default(),
             movers: Movers::default(),
             requests: WakeQueue::default(),
             resets: Resets::default(),
@@ -141,6 +145,7 @@ impl Sleep {
         self.islands.trim();
         self.arrivals.trim();
         self.frontier.trim();
+        self.lost_links.trim();
         self.requests.trim();
         self.resets.trim();
         self.support.trim();
@@ -208,8 +213,18 @@ impl Sleep {
     }
 
     /// Whether an awake body's timer and anchor are about to start again.
-    pub fn is_restarting(&self, slot: u32) -> bool {
+    fn is_restarting(&self, slot: u32) -> bool {
         self.resets.due(slot) > Some(RestReset::Filter)
+    }
+
+    /// Whether the kernel's state for an awake body still stands, or says which test it failed.
+    pub fn has_rest_state(&self, slot: u32) -> bool {
+        !self.is_restarting(slot) || self.verdicts.is_failing(&self.world, slot)
+    }
+
+    /// The bodies that must be simulated without a link that they lost, some more than once.
+    pub fn lost_a_link(&self) -> impl Iterator<Item = u32> + '_ {
+        self.lost_links.losses().iter().map(|loss| loss.slot)
     }
 
     /// Whether every dynamic body is asleep, and no edit so far will change that.

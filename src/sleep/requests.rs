@@ -11,7 +11,7 @@ use crate::{BodyHandle, Reason, Wake};
 /// In a rank, above the index of the request, so that strong requests come first.
 const WEAK: u32 = 1 << 31;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct WakeRequest {
     pub slot: u32,
     pub reason: Reason,
@@ -19,7 +19,7 @@ pub(super) struct WakeRequest {
     pub effect: Effect,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Effect {
     /// The sleepers that it reaches must rest for the whole delay again.
     pub strong: bool,
@@ -71,8 +71,10 @@ impl Woken<'_> {
 
 #[derive(Default)]
 pub(super) struct WakeQueue {
+    /// One for each body, however many edits asked for it.
     requests: Vec<WakeRequest>,
-    effects: Vec<Option<Effect>>,
+    /// By slot, one more than the index of the body's request, or zero.
+    places: Vec<u32>,
     // Empty but between `spread` and `clear`.
     sources: [Vec<Reached>; 2],
     reached: Vec<Reached>,
@@ -95,27 +97,37 @@ impl WakeQueue {
         }
     }
 
+    /// Requests for one body add their effects. Which reason stays does not depend on their order.
     #[inline]
-    pub fn insert(&mut self, request: WakeRequest) {
-        let effect = grown(&mut self.effects, request.slot);
-        *effect = Some(request.effect.and(effect.unwrap_or_default()));
-        self.requests.push(request);
+    pub fn insert(&mut self, new: WakeRequest) {
+        let place = grown(&mut self.places, new.slot);
+        if *place == 0 {
+            self.requests.push(new);
+            *place = self.requests.len() as u32;
+        } else {
+            let old = &mut self.requests[*place as usize - 1];
+            (old.reason, old.by) = (old.reason, old.by).min((new.reason, new.by));
+            old.effect = old.effect.and(new.effect);
+        }
+    }
+
+    fn index_of(&self, slot: u32) -> Option<usize> {
+        (*self.places.get(slot as usize)? as usize).checked_sub(1)
     }
 
     pub fn effect_on(&self, slot: u32) -> Option<Effect> {
-        *self.effects.get(slot as usize)?
+        self.index_of(slot).map(|index| self.requests[index].effect)
     }
 
     pub fn cancel(&mut self, slot: u32) {
-        *grown(&mut self.effects, slot) = None;
+        if let Some(index) = self.index_of(slot) {
+            self.places[self.requests[self.requests.len() - 1].slot as usize] = index as u32 + 1;
+            self.places[slot as usize] = 0;
+            self.requests.swap_remove(index);
+        }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.requests.iter().all(|request| self.effect_on(request.slot).is_none())
-    }
-
-    /// Whether there is no request, not even a cancelled one.
-    pub fn is_unused(&self) -> bool {
         self.requests.is_empty()
     }
 
@@ -123,7 +135,8 @@ impl WakeQueue {
         self.requests.iter()
     }
 
-    /// Finds the sleepers that the requests reach. The islands must be up to date.
+    /// Finds the sleepers that the requests reach. The islands must be up to date, and the queue
+    /// takes nothing more until it is cleared.
     pub fn spread(
         &mut self,
         world: &World,
@@ -131,13 +144,7 @@ impl WakeQueue {
         frontier: &mut Frontier,
         support: &Support,
     ) {
-        self.requests.sort_unstable();
-        self.requests.retain_mut(|request| {
-            self.effects[request.slot as usize]
-                .take()
-                .map(|effect| request.effect = effect)
-                .is_some()
-        });
+        self.requests.sort_unstable_by_key(|request| request.slot);
         let [whole, in_part] = &mut self.sources;
         for weak in [0, WEAK] {
             let requests = self.requests.iter().zip(0..);
@@ -169,7 +176,7 @@ impl WakeQueue {
     }
 
     pub fn clear(&mut self) {
-        self.requests.clear();
+        self.requests.drain(..).for_each(|request| self.places[request.slot as usize] = 0);
         self.sources.iter_mut().chain([&mut self.reached]).for_each(Vec::clear);
     }
 

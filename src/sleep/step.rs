@@ -35,11 +35,12 @@ impl Sleep {
         self.update_checking();
         // Last, when no more bodies can wake: their anchors must be the poses before the solver.
         self.flush_resets();
+        self.lost_links.begin_step();
         self.phase = Phase::Solving;
     }
 
-    /// The part of the second phase that comes before the kernels. It wakes nothing, since the
-    /// kernels must see the active set that the solver saw, and it can be repeated after a fault.
+    /// The part of the second phase that comes before the kernels. It only requests wakes,
+    /// since the kernels must see the active set that the solver saw. It can be repeated after a fault.
     fn prepare(&mut self, dt: f32) -> Instant {
         let end = self.clock.now.after(dt);
         let ticks = (end.ticks - self.clock.now.ticks) as u32;
@@ -50,6 +51,7 @@ impl Sleep {
         self.update_islands(end);
         self.wake_rules().carried();
         self.frontier.find_checking(&self.world);
+        self.frontier.wake_cut_off(&self.world, self.islands.as_mut(), &mut self.requests);
         self.frontier.commit_checking(&mut self.world, &mut self.ledger);
 
         self.clock.last_dt = dt;
@@ -99,8 +101,9 @@ impl Sleep {
             &mut self.ledger,
         );
         self.apply_wakes();
-        // The kernel judged the timers as they were before this step's edits.
+        // The kernel knew nothing of timers that edits have restarted, or of links that are gone.
         self.resets.withhold_ready(&self.world, &mut self.verdicts);
+        self.lost_links.end_step(&self.world, self.job.step.ticks, &mut self.verdicts);
         let (world, ledger) = (&self.world, &mut self.ledger);
         self.verdicts.for_each_with(verdict::INVALID, |row| {
             ledger.note_invalid(world, world.rows.slot(row))
@@ -139,10 +142,14 @@ impl Sleep {
 
     /// An island with no support cannot sleep in part, and waking it changes who is checking.
     fn update_checking(&mut self) {
-        self.frontier.find_checking(&self.world);
-        while self.frontier.wake_unsupported(&self.world, &self.support, &mut self.requests) {
-            self.apply_wakes();
+        loop {
             self.frontier.find_checking(&self.world);
+            self.frontier.wake_unsupported(&self.world, &self.support, &mut self.requests);
+            self.frontier.wake_cut_off(&self.world, self.islands.as_mut(), &mut self.requests);
+            if self.requests.is_empty() {
+                break;
+            }
+            self.apply_wakes();
         }
         self.frontier.commit_checking(&mut self.world, &mut self.ledger);
     }

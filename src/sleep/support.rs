@@ -95,9 +95,10 @@ impl Support {
 
     /// No earlier grace in the same `queue` may end later.
     fn grant_grace(&mut self, slot: u32, end: u64, queue: u32) {
-        *grown(&mut self.grace_ends, slot) = end;
-        self.queues.entry(queue).or_default().push_back((end, slot));
-        self.graced.set(slot, true);
+        let is_later = std::mem::replace(grown(&mut self.grace_ends, slot), end) != end;
+        if self.graced.set(slot, true) || is_later {
+            self.queues.entry(queue).or_default().push_back((end, slot));
+        }
     }
 
     fn end_graces(&mut self, until: u64, ended: &mut Vec<u32>) {

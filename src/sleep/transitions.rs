@@ -70,7 +70,7 @@ impl Sleep {
 
     /// Carries out the wakes that were requested. The islands must be up to date.
     pub(super) fn apply_wakes(&mut self) {
-        if self.requests.is_unused() {
+        if self.requests.is_empty() {
             return;
         }
         let mut queue = std::mem::take(&mut self.requests);

@@ -92,8 +92,8 @@ fn a_snapshot_with_any_bit_flipped_is_refused() {
 #[test]
 fn a_later_version_and_an_absurd_size_are_refused_by_name() {
     let (mut later, mut huge) = (snapshot(), snapshot());
-    later[8] = 2;
-    assert!(refusal(&later).contains("version 2"));
+    later[8] = 200;
+    assert!(refusal(&later).contains("version 200"));
     huge[12..20].fill(0x7f);
     assert!(refusal(&huge).contains("past the limit"));
 }

@@ -35,6 +35,7 @@ impl Sleep {
     pub fn remove_body(&mut self, slot: u32, wake: Wake) {
         self.frontier.before_edit(&self.world, wake);
         self.wake_rules().body_removed(slot, wake);
+        self.lose_all_links(slot, wake);
         while let Some(&end) = self.world.links.of(slot).last() {
             self.disconnect(end.link());
             self.world.links.remove(end.link());
@@ -72,12 +73,22 @@ impl Sleep {
 
     fn change_kind(&mut self, slot: u32, kind: BodyKind, wake: Wake) {
         let links: Vec<u32> = self.world.links.of(slot).iter().map(|end| end.link()).collect();
+        self.lose_all_links(slot, wake);
         links.iter().for_each(|&link| self.disconnect(link));
         self.withdraw(slot);
         self.start_as(slot, kind);
         strict::update(&mut self.world, slot, false);
         links.iter().for_each(|&link| self.connect(link));
         self.wake_rules().kind_changed(slot, wake);
+    }
+
+    /// A strong wake restarts the timers of the bodies that lose these links, which is wait enough.
+    fn lose_all_links(&mut self, slot: u32, wake: Wake) {
+        if wake == Wake::Weak {
+            for end in self.world.links.of(slot) {
+                self.lost_links.lost(&self.world, end.link());
+            }
+        }
     }
 
     pub fn shape_changed(&mut self, slot: u32, wake: Wake) {

@@ -14,6 +14,7 @@ impl Sleep {
         self.world.insert_link(link, record, &new.load);
         self.frontier.link_added(&self.world, link, wake);
         self.connect(link);
+        self.lost_links.gained(&self.world, link);
         self.wake_rules().link_added(link, wake, new.closing_speed);
         Ok(self.world.links.handle(link))
     }
@@ -46,6 +47,7 @@ impl Sleep {
             if was_solid {
                 self.link_changed(link, wake);
             } else {
+                self.lost_links.gained(&self.world, link);
                 self.wake_rules().link_added(link, wake, None);
             }
         }
@@ -58,6 +60,7 @@ impl Sleep {
     /// For a link that is about to go, or to become a sensor.
     fn lose_link(&mut self, link: u32, wake: Wake) {
         if wake != Wake::No {
+            self.lost_links.lost(&self.world, link);
             self.frontier.link_lost(&self.world, link);
             self.wake_rules().link_lost(link, wake);
         }

@@ -5,17 +5,20 @@
 //! | `parts.rs` | which bodies freeze, and which wake, without their island |
 //! | `checking.rs` | which sleepers are watched |
 //! | `balance.rs` | what wakes a watched sleeper |
+//! | `adrift.rs` | what wakes sleepers whose island has lost the ground |
 //! | `inferred.rs` | what links of unknown load exert |
 //! | `sudden.rs` | which changes wake the whole island all the same |
 //!
 //! Nothing outside this folder asks which policy holds. Under `island` these calls do nothing.
 
+mod adrift;
 mod balance;
 mod checking;
 mod inferred;
 mod parts;
 pub(super) mod sudden;
 
+use self::adrift::CutOff;
 use self::balance::Balances;
 use self::checking::CheckingSet;
 use self::inferred::InferredLoads;
@@ -31,7 +34,7 @@ use crate::rest::Verdicts;
 use crate::world::World;
 use crate::world::bodies::{Status, Wrench};
 use crate::world::links::role;
-use crate::{BodyHandle, Load, Reason, Wake};
+use crate::{BodyHandle, Load, Wake};
 
 /// How this policy wakes a body: strongly, and without its island.
 const THAW: Effect = Effect { strong: true, restarts: true, sudden: false };
@@ -41,6 +44,7 @@ pub(super) struct Frontier {
     parts: Parts,
     checking: CheckingSet,
     balances: Balances,
+    cut_off: CutOff,
     inferred: InferredLoads,
     kept: Kept,
     /// Whether the reference repeats each search, and the first answer in which it differed.
@@ -231,22 +235,17 @@ impl Frontier {
         }
     }
 
-    /// Requests a wake for each island that sleeps in part and has no support, and returns whether
-    /// there was one.
-    pub fn wake_unsupported(
-        &self,
+    pub fn wake_unsupported(&self, world: &World, support: &Support, queue: &mut WakeQueue) {
+        adrift::wake_unsupported(world, self.checking.found(), support, queue);
+    }
+
+    pub fn wake_cut_off(
+        &mut self,
         world: &World,
-        support: &Support,
+        islands: &mut dyn Islands,
         queue: &mut WakeQueue,
-    ) -> bool {
-        let mut any = false;
-        for &slot in self.checking.found().iter().filter(|&&slot| !support.has(slot)) {
-            if let by @ Some(_) = world.awake_neighbours(slot).min() {
-                queue.add(world, slot, Effect { sudden: true, ..THAW }, Reason::Unsupported, by);
-                any = true;
-            }
-        }
-        any
+    ) {
+        self.cut_off.wake(world, &self.checking, islands, queue);
     }
 
     pub fn commit_checking(&mut self, world: &mut World, ledger: &mut Ledger) {

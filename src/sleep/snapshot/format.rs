@@ -1,4 +1,5 @@
-//! Version 1 of the snapshot's body, which is these structs in postcard's wire format.
+//! The snapshot's body, which is these structs in postcard's wire format: in version 1 a [`Saved`],
+//! and in version 2 a [`SavedLostLinks`] after it.
 //!
 //! Stored snapshots depend on every field and its order, and on the numbers of the statuses and of
 //! the bits below. To change anything, add a version and keep reading this one. Enums are stored
@@ -8,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::rest::RestReset;
 use crate::{
-    BodyHandle, ImprovedSleep, Limit, LinkKind, Policy, Preset, ProfileHandle, Reason, State,
+    BodyHandle, ImprovedSleep, Limit, LinkHandle, LinkKind, Policy, Preset, ProfileHandle, Reason,
+    State,
 };
 
 /// The bits of [`SavedBody::flags`]. Nothing but a snapshot has these numbers.
@@ -68,6 +70,7 @@ pub(super) struct Saved {
     /// Of the last step, and of this one so far.
     pub invalid: [Vec<BodyHandle>; 2],
     /// In the order of `Sleep::all_kernel_state`.
+    /// Version 1 has none for a body that failed a test and whose timer then restarted between steps.
     pub rest: Vec<([f32; 7], [i32; 6], u32, u32)>,
     pub balance_states: Vec<([i32; 6], [i32; 6], i32)>,
     pub taken: Vec<[f32; 6]>,
@@ -144,4 +147,11 @@ pub(super) struct SavedLoad {
     pub friction: f32,
     /// Linear and angular: the number of free axes, and the odd one out.
     pub free: [(u8, Option<[f32; 3]>); 2],
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct SavedLostLinks {
+    /// The body, its partner, whether this step counts, the ticks to go, and the link's index.
+    pub losses: Vec<(u32, BodyHandle, bool, u32, u32)>,
+    pub gains: Vec<LinkHandle>,
 }

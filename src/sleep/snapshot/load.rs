@@ -1,9 +1,12 @@
 //! From the stored structs to an evaluator. A right checksum does not make them trustworthy, so
 //! every index and every number that a kernel's arithmetic relies on is checked.
 
+use std::cmp::Reverse;
+
 use super::damaged;
 use super::format::{
-    RESETS, Saved, SavedBody, SavedLink, SavedLoad, SavedSettings, SavedSlots, flag, wake,
+    RESETS, Saved, SavedBody, SavedLink, SavedLoad, SavedLostLinks, SavedSettings, SavedSlots,
+    flag, wake,
 };
 use crate::backend::Memory;
 use crate::body::NO_ROTATION;
@@ -15,6 +18,7 @@ use crate::rest::{FILTER_LAG, FILTER_RANGE, READY, RestState};
 use crate::sets::Bits;
 use crate::sleep::clock::{Clock, Instant};
 use crate::sleep::ledger::Entries;
+use crate::sleep::lost_links::{Loss, LostLinks};
 use crate::sleep::requests::{Effect, WakeRequest};
 use crate::sleep::support::Support;
 use crate::sleep::{History, Passes, Phase, Sleep, frontier, strict};
@@ -123,11 +127,13 @@ fn empty_world(saved: &Saved) -> Result<World> {
 }
 
 impl Sleep {
+    /// Version 1 has no `lost_links`.
     pub(super) fn load(
         mut saved: Saved,
+        lost_links: Option<SavedLostLinks>,
         open: impl FnOnce(&Settings) -> Result<Passes>,
     ) -> Result<Self> {
-        let (memory, world) = (memory(&mut saved)?, empty_world(&saved)?);
+        let (mut memory, world) = (memory(&mut saved)?, empty_world(&saved)?);
         let (span, passes) = (world.bodies.slots.span(), open(&world.settings)?);
         let mut this = Self::new(world, passes);
         this.load_past(&mut saved)?;
@@ -156,15 +162,9 @@ impl Sleep {
         let mut listed = requested.chain(&saved.frozen).chain(&saved.loosened);
         check(listed.all(|&slot| (slot as usize) < span), "a body's index")?;
         for (slot, reason, by) in saved.requests {
-            let effect = effects[slot as usize];
-            this.requests.insert(WakeRequest {
-                slot,
-                reason,
-                by,
-                effect: effect.unwrap_or_default(),
-            });
-            if effect.is_none() {
-                this.requests.cancel(slot);
+            // Version 1 lists cancelled requests too.
+            if let Some(effect) = effects[slot as usize] {
+                this.requests.insert(WakeRequest { slot, reason, by, effect });
             }
         }
         this.frontier.restore(&this.world, &saved.frozen);
@@ -173,6 +173,16 @@ impl Sleep {
         this.validate().map_err(damaged)?;
 
         let wanted = this.all_kernel_state();
+        if let Some(saved) = lost_links {
+            check(saved.losses.iter().all(|loss| (loss.0 as usize) < span), "a body's index")?;
+            let losses = saved.losses.into_iter().map(|(slot, partner, counts, ticks, link)| {
+                Loss { slot, partner, counts, ticks: Reverse(ticks), link }
+            });
+            this.lost_links = LostLinks::restore(losses.collect(), saved.gains);
+        } else {
+            this.assume_lost_links();
+            this.pad_rest_states(&wanted, &mut memory);
+        }
         let lengths = [memory.rest.len(), memory.balance_state.len(), memory.taken.len()];
         check(
             lengths == [wanted.awake.len(), wanted.sleepers.len(), wanted.links.len()],

@@ -2,36 +2,32 @@
 
 mod format;
 mod load;
+mod migrate_v1;
 mod save;
 
 use super::{Passes, Sleep};
+use crate::backend::{Memory, Question};
 use crate::{Error, Result, Settings};
 
 /// The largest snapshot that is written or read: 64 GiB, or what the address space allows.
 pub const MAX_SNAPSHOT_BYTES: u64 = 1 << 36;
 
 const MAGIC: &[u8; 8] = b"islesnap";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// The magic, the version and the length of the body. All numbers are little-endian.
 const HEADER: usize = 8 + 4 + 8;
 /// The CRC-32 of all that comes before it.
 const TRAILER: usize = 4;
 
 impl Sleep {
-    pub fn snapshot(&self) -> Result<Vec<u8>> {
-        let mut bytes = [MAGIC.as_slice(), &VERSION.to_le_bytes(), &[0; 8]].concat();
-        bytes = postcard::to_extend(&self.save()?, bytes)
-            .map_err(|error| Error::Invariant(error.to_string()))?;
-        if (bytes.len() + TRAILER) as u64 > MAX_SNAPSHOT_BYTES {
-            return Err(Error::TooMany {
-                what: "GiB in a snapshot",
-                limit: (MAX_SNAPSHOT_BYTES >> 30) as usize,
-            });
-        }
-        let length = (bytes.len() - HEADER) as u64;
-        bytes[HEADER - 8..HEADER].copy_from_slice(&length.to_le_bytes());
-        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-        Ok(bytes)
+    /// The snapshot as of now, which lacks only what the kernels hold.
+    pub fn snapshot(&self) -> Question<impl FnOnce(Memory) -> Result<Vec<u8>> + use<>> {
+        let (mut saved, lost_links) = (self.save(), self.save_lost_links());
+        let answer = move |memory| {
+            saved.set_memory(memory);
+            seal(&(saved, lost_links))
+        };
+        Question { wanted: self.all_kernel_state(), answer }
     }
 
     /// Opens the back end only once the bytes are known to be whole.
@@ -50,9 +46,9 @@ impl Sleep {
         };
         let version = u32::from_le_bytes(bytemuck::pod_read_unaligned(&header[8..12]));
         let length = u64::from_le_bytes(bytemuck::pod_read_unaligned(&header[12..]));
-        if version != VERSION {
+        if !(1..=VERSION).contains(&version) {
             return refuse(format!(
-                "it is of version {version}, and this release reads version {VERSION}; use a later release"
+                "it is of version {version}, and this release reads versions 1 to {VERSION}; use a later release"
             ));
         }
         let total = length.saturating_add((HEADER + TRAILER) as u64);
@@ -71,11 +67,32 @@ impl Sleep {
         if checksum != crc32fast::hash(&bytes[..bytes.len() - TRAILER]).to_le_bytes() {
             return Err(damaged("its checksum is wrong"));
         }
-        match postcard::take_from_bytes(body).map_err(damaged)? {
-            (saved, []) => Self::load(saved, open),
-            _ => Err(damaged("it has bytes left over")),
+        let (saved, mut rest) = postcard::take_from_bytes(body).map_err(damaged)?;
+        let mut lost_links = None;
+        if version >= 2 {
+            let (found, after) = postcard::take_from_bytes(rest).map_err(damaged)?;
+            (lost_links, rest) = (Some(found), after);
         }
+        if !rest.is_empty() {
+            return Err(damaged("it has bytes left over"));
+        }
+        Self::load(saved, lost_links, open)
     }
+}
+
+/// Puts a body between its header and its checksum.
+fn seal(body: &impl serde::Serialize) -> Result<Vec<u8>> {
+    let header = [MAGIC.as_slice(), &VERSION.to_le_bytes(), &[0; 8]].concat();
+    let mut bytes =
+        postcard::to_extend(body, header).map_err(|error| Error::Invariant(error.to_string()))?;
+    if (bytes.len() + TRAILER) as u64 > MAX_SNAPSHOT_BYTES {
+        let limit = (MAX_SNAPSHOT_BYTES >> 30) as usize;
+        return Err(Error::TooMany { what: "GiB in a snapshot", limit });
+    }
+    let length = (bytes.len() - HEADER) as u64;
+    bytes[HEADER - 8..HEADER].copy_from_slice(&length.to_le_bytes());
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    Ok(bytes)
 }
 
 fn damaged(why: impl std::fmt::Display) -> Error {

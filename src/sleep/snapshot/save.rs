@@ -2,12 +2,14 @@
 //! equal evaluators give equal bytes.
 
 use super::format::{
-    RESETS, Saved, SavedBody, SavedLink, SavedLoad, SavedSettings, SavedSlots, flag, wake,
+    RESETS, Saved, SavedBody, SavedLink, SavedLoad, SavedLostLinks, SavedSettings, SavedSlots,
+    flag, wake,
 };
+use crate::backend::Memory;
 use crate::handle::Slots;
 use crate::sleep::{Phase, Sleep};
 use crate::world::bodies::Status;
-use crate::{FreeAxes, Load, Result};
+use crate::{FreeAxes, Load};
 
 /// The bits that are on.
 fn bits<T: std::iter::Sum>(flags: impl IntoIterator<Item = (bool, T)>) -> T {
@@ -46,12 +48,25 @@ fn load(load: Load) -> Option<Box<SavedLoad>> {
         .then(|| Box::new(SavedLoad { force, torque, point, normal, friction, free }))
 }
 
+impl Saved {
+    pub fn set_memory(&mut self, memory: Memory) {
+        let (rest, balance) = (memory.rest.iter(), memory.balance_state.iter());
+        self.rest = rest
+            .map(|state| (state.anchor, state.filter, state.timer, state.failed_test))
+            .collect();
+        self.balance_states =
+            balance.map(|state| (state.net, state.integral, state.strain)).collect();
+        self.taken = memory.taken;
+    }
+}
+
 impl Sleep {
-    pub(super) fn save(&self) -> Result<Saved> {
+    /// All but what the kernels hold.
+    pub(super) fn save(&self) -> Saved {
         let (world, settings) = (&self.world, &self.world.settings);
-        let memory = self.kernels.export(world, &self.all_kernel_state())?;
+
         let (profile_slots, ledger) = (&world.classes.profile_slots, self.ledger.entries());
-        Ok(Saved {
+        Saved {
             settings: SavedSettings {
                 preset: settings.preset,
                 policy: settings.policy,
@@ -90,18 +105,20 @@ impl Sleep {
                 .collect(),
             delivered: ledger.delivered as u64,
             invalid: ledger.invalid.map(sorted),
-            rest: memory
-                .rest
-                .iter()
-                .map(|state| (state.anchor, state.filter, state.timer, state.failed_test))
-                .collect(),
-            balance_states: memory
-                .balance_state
-                .iter()
-                .map(|state| (state.net, state.integral, state.strain))
-                .collect(),
-            taken: memory.taken,
-        })
+            rest: Vec::new(),
+            balance_states: Vec::new(),
+            taken: Vec::new(),
+        }
+    }
+
+    pub(super) fn save_lost_links(&self) -> SavedLostLinks {
+        let losses = self.lost_links.losses().iter();
+        SavedLostLinks {
+            losses: sorted(
+                losses.map(|loss| (loss.slot, loss.partner, loss.counts, loss.ticks.0, loss.link)),
+            ),
+            gains: sorted(self.lost_links.gains().iter().copied()),
+        }
     }
 
     fn save_body(&self, slot: u32) -> SavedBody {

@@ -12,4 +12,4 @@ mod subject;
 
 pub use frame_log::{FrameLog, Recording};
 pub use page::{write_bench, write_playback};
-pub use subject::{Census, Look, Part, Role, Sighting, Solid, Spheres, Subject, pose};
+pub use subject::{Census, Look, NAMED_LINKS, Part, Role, Sighting, Solid, Spheres, Subject, pose};

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 /// A position, then a rotation as `[x, y, z, w]`.
 pub type Pose = [f32; 7];
 
+/// A sentence names no more of the links from a body to what keeps it awake.
+pub const NAMED_LINKS: usize = 12;
+
 pub const ORIGIN: Pose = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0];
 
 pub fn pose([x, y, z]: [f32; 3], [i, j, k, w]: [f32; 4]) -> Pose {
@@ -122,7 +125,11 @@ impl<F: Fn(BodyHandle) -> String> Subject for Spheres<'_, F> {
 
     fn reasons(&self, keys: &[u64]) -> anyhow::Result<Vec<String>> {
         let bodies: Vec<_> = keys.iter().copied().map(BodyHandle::from_bits).collect();
-        Ok(self.evaluator.explain_all(&bodies)?.map(|why| why.describe(&self.name)).collect())
+        Ok(self
+            .evaluator
+            .explain_briefly(&bodies, NAMED_LINKS)?
+            .map(|why| why.describe(&self.name))
+            .collect())
     }
 
     fn gravity(&self) -> [f32; 3] {

@@ -6,7 +6,7 @@ use islesleep::{BodyHandle, State};
 use rapier3d::prelude::{Collider, Pose, RigidBodyHandle, TypedShape};
 use rustc_hash::FxHashMap;
 
-use crate::report::{self, Census, Look, Part, Role, Sighting, Solid, Subject};
+use crate::report::{self, Census, Look, NAMED_LINKS, Part, Role, Sighting, Solid, Subject};
 use crate::scenes::Simulation;
 
 pub struct Staged<'a> {
@@ -29,9 +29,10 @@ impl<'a> Staged<'a> {
     pub fn explain(&self, bodies: &[RigidBodyHandle]) -> anyhow::Result<Vec<String>> {
         let ours: Option<Vec<_>> = bodies.iter().map(|&b| self.simulation.handle(b)).collect();
         Ok(match self.simulation.evaluator().zip(ours) {
-            Some((evaluator, ours)) => {
-                evaluator.explain_all(&ours)?.map(|why| why.describe(|b| self.name(b))).collect()
-            }
+            Some((evaluator, ours)) => evaluator
+                .explain_briefly(&ours, NAMED_LINKS)?
+                .map(|why| why.describe(|b| self.name(b)))
+                .collect(),
             None => bodies.iter().map(|&body| self.reason_in_rapier(body)).collect(),
         })
     }

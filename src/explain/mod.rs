@@ -1,0 +1,102 @@
+//! Why a body is in its state, and why a world is not asleep. Nothing here runs unless asked, and
+//! nothing here changes anything.
+
+mod blockers;
+pub(crate) mod inquiry;
+mod own;
+pub(crate) mod survey;
+mod words;
+
+pub use survey::{Blocker, Flapper, Survey};
+
+use serde::Serialize;
+
+use crate::{BodyHandle, Limit, LinkHandle, Reason, State};
+
+/// A rest test that a body failed.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct FailedTest {
+    /// The limit that it passed.
+    pub test: Limit,
+    /// What was measured, in the host's units. For drift it is the distance from the anchor.
+    pub measured: f32,
+    /// Whether the true value may be larger: measurements saturate hundreds of times past a limit.
+    pub saturated: bool,
+    /// The value that it had to stay under, in the same unit.
+    pub limit: f32,
+    /// Whether strict rest lowered that value.
+    pub strict: bool,
+}
+
+/// What decides a body's state.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "cause", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Cause {
+    /// It is static or kinematic.
+    NotDynamic,
+    /// It has yet to be simulated.
+    Pending,
+    /// It may not sleep.
+    NeverSleeps,
+    /// Its last motion was not finite, or its rotation not a unit quaternion.
+    InvalidValue,
+    /// It is linked to a kinematic body that moves.
+    #[non_exhaustive]
+    Carried {
+        /// That body.
+        by: BodyHandle,
+    },
+    /// It failed a test in the last step.
+    Failing(FailedTest),
+    /// It passes the tests, but has not yet done so for the delay.
+    #[non_exhaustive]
+    Resting {
+        /// Seconds for which it has rested.
+        rested: f32,
+        /// Seconds for which it must.
+        delay: f32,
+        /// The test that last restarted its timer, if one did.
+        last_failed: Option<FailedTest>,
+    },
+    /// It is ready to sleep, or checking, because of another body that is awake.
+    #[non_exhaustive]
+    HeldBy {
+        /// That body.
+        body: BodyHandle,
+        /// The links from this body to that one, each with the body that it leads to. From
+        /// [`explain_briefly`](crate::Evaluator::explain_briefly), only the first of them.
+        chain: Vec<(LinkHandle, BodyHandle)>,
+        /// How many links the whole chain has.
+        links: usize,
+        /// Why that body is awake.
+        because: Box<Cause>,
+    },
+    /// It is ready, and sleeps at the end of the next step if nothing changes.
+    Ready,
+    /// It is checking because it holds load that has yet to reach the ground.
+    HoldingLoad,
+    /// It is asleep.
+    Asleep,
+    /// It has rested for the delay, but lost a link and must first be simulated without it.
+    LostLink,
+}
+
+/// The answer of [`Evaluator::explain`](crate::Evaluator::explain). It displays as a sentence or two.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// The body in question.
+    pub body: BodyHandle,
+    /// Its state.
+    pub state: State,
+    /// Why.
+    pub cause: Cause,
+    /// What last woke it, if it has ever woken.
+    pub last_wake: Option<Reason>,
+    /// The other body in that wake, if there was one. It may since have been removed.
+    pub woken_by: Option<BodyHandle>,
+    /// How often it has woken, up to 65,535.
+    pub wakes: u32,
+}

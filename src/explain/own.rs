@@ -1,0 +1,124 @@
+//! Why an awake body is not ready, on its own account.
+
+use rustc_hash::FxHashSet;
+
+use super::{Cause, FailedTest};
+use crate::Limit;
+use crate::backend::{Memory, Question, Wanted};
+use crate::rest::exact::measured_length;
+use crate::rest::thresholds::allowed_drift;
+use crate::rest::{READY, RestState, RestThresholds, SMOOTHING, TICKS_PER_SECOND, test, verdict};
+use crate::sleep::Sleep;
+use crate::world::limits::BodyLimits;
+
+/// What is known of a body before its rest state is read.
+struct Suspect {
+    /// The cause, if the state has no say in it.
+    plain_cause: Option<Cause>,
+    has_state: bool,
+    is_failing: bool,
+    lost_a_link: bool,
+    limits: BodyLimits,
+    strict: bool,
+    dt: f32,
+}
+
+/// The cause for each of these bodies, which are awake and not ready.
+pub(super) fn causes(
+    sleep: &Sleep,
+    slots: &[u32],
+) -> Question<impl FnOnce(Memory) -> Vec<Cause> + use<>> {
+    let (world, lost_a_link) = (sleep.world(), sleep.lost_a_link().collect::<FxHashSet<_>>());
+    let suspect = |&slot: &u32| Suspect {
+        plain_cause: plain_cause(sleep, slot),
+        has_state: sleep.has_rest_state(slot),
+        is_failing: sleep.verdicts().is_failing(world, slot),
+        lost_a_link: lost_a_link.contains(&slot),
+        limits: *world.limits(slot),
+        strict: world.is_strict(slot),
+        dt: sleep.last_dt(),
+    };
+    let suspects: Vec<Suspect> = slots.iter().map(suspect).collect();
+    let awake = slots.iter().copied().filter(|&slot| sleep.has_rest_state(slot)).collect();
+    let answer = move |memory: Memory| {
+        let mut states = memory.rest.into_iter();
+        let cause = |suspect: Suspect| {
+            let state = if suspect.has_state { states.next() } else { None };
+            suspect.cause(state.unwrap_or_default())
+        };
+        suspects.into_iter().map(cause).collect()
+    };
+    Question { wanted: Wanted { awake, ..Wanted::default() }, answer }
+}
+
+/// Whether an awake body is awake for a reason that waiting will not cure.
+pub(super) fn is_restless(sleep: &Sleep, slot: u32) -> bool {
+    sleep.verdicts().is_failing(sleep.world(), slot) || plain_cause(sleep, slot).is_some()
+}
+
+fn plain_cause(sleep: &Sleep, slot: u32) -> Option<Cause> {
+    let world = sleep.world();
+    if !world.limits(slot).can_sleep {
+        Some(Cause::NeverSleeps)
+    } else if let Some(by) = sleep.carrier(slot) {
+        Some(Cause::Carried { by: world.bodies.handle(by) })
+    } else {
+        let code = sleep.verdicts().of(world, slot) & verdict::CODE;
+        (code == verdict::INVALID).then_some(Cause::InvalidValue)
+    }
+}
+
+impl Suspect {
+    fn cause(self, state: RestState) -> Cause {
+        match (self.failed_test(state.failed_test), self.plain_cause) {
+            (_, Some(cause)) => cause,
+            (Some(failed), _) if self.is_failing => Cause::Failing(failed),
+            _ if self.lost_a_link && state.timer & READY != 0 => Cause::LostLink,
+            (last_failed, _) => Cause::Resting {
+                rested: (f64::from(state.timer & !READY) / TICKS_PER_SECOND) as f32,
+                delay: self.limits.get(Limit::Delay) as f32,
+                last_failed,
+            },
+        }
+    }
+
+    /// Turns what the kernel kept of a failure back into the host's terms.
+    fn failed_test(&self, packed: u32) -> Option<FailedTest> {
+        let (limits, dt) = (&self.limits, self.dt);
+        let thresholds = RestThresholds::new(limits, self.strict, dt);
+        let plain_spin = limits.plain_spin_limit();
+        let on_sphere =
+            limits.in_radians(limits.get(Limit::RotationalSpeed)) <= limits.get(plain_spin);
+        let (test, bound, factor) = match packed >> 29 {
+            test::SPEED => (Limit::LinearSpeed, thresholds.speed, 1.0),
+            test::SPIN if on_sphere => (Limit::RotationalSpeed, thresholds.spin, limits.radius),
+            test::SPIN => (plain_spin, thresholds.spin, 1.0),
+            test::DRIFT => (Limit::LinearDrift, thresholds.drift, 1.0),
+            test::TURN => (Limit::RotationalDrift, thresholds.turn, limits.radius),
+            test::ACCELERATION => {
+                (Limit::LinearAcceleration, thresholds.acceleration, 1.0 / SMOOTHING)
+            }
+            test::SPIN_ACCELERATION => (
+                Limit::RotationalAcceleration,
+                thresholds.spin_acceleration,
+                limits.radius / SMOOTHING,
+            ),
+            _ => return None,
+        };
+        let (mut measured, saturated) = measured_length(packed, bound);
+        if test == Limit::RotationalDrift {
+            measured = 4.0 * (measured / 2.0).min(1.0).asin();
+        }
+        let is_drift = matches!(test, Limit::LinearDrift | Limit::RotationalDrift);
+        let strict = is_drift && self.strict && limits.improved;
+        let limit =
+            if is_drift { allowed_drift(limits, test, strict, dt) } else { limits.get(test) };
+        Some(FailedTest {
+            test,
+            measured: (measured * factor) as f32,
+            saturated,
+            limit: limit as f32,
+            strict,
+        })
+    }
+}

@@ -1,0 +1,126 @@
+//! A body that loses a link is simulated without it before it may sleep.
+//!
+//! Its timer goes on, since contacts that come and go must not keep it awake. It only counts as not
+//! ready until a fall would have shown, which under ordinary gravity takes one step. A new link to
+//! the same body replaces the lost one, and ends the wait.
+
+use std::cmp::Reverse;
+
+use glam::Vec3;
+
+use crate::lists::{push_bounded, trim};
+use crate::rest::Verdicts;
+use crate::rest::thresholds::ticks_to_notice;
+use crate::world::World;
+use crate::{BodyHandle, LinkHandle};
+
+/// In this order, a body's latest loss of each partner comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Loss {
+    pub slot: u32,
+    pub partner: BodyHandle,
+    /// Whether the solver has been without the link since this step began.
+    pub counts: bool,
+    /// How much longer the body must be simulated: at least one.
+    pub ticks: Reverse<u32>,
+    /// Tells the losses of one pair apart.
+    pub link: u32,
+}
+
+#[derive(Default)]
+pub(super) struct LostLinks {
+    losses: Vec<Loss>,
+    /// The links that awake bodies have gained since the last step ended.
+    gains: Vec<LinkHandle>,
+    /// Empty between steps.
+    replacements: Vec<(u32, BodyHandle)>,
+}
+
+impl LostLinks {
+    /// For a link that is about to go.
+    pub fn lost(&mut self, world: &World, link: u32) {
+        for (slot, partner) in world.links.active_ends(link) {
+            if world.status(slot).is_member() && world.limits(slot).can_sleep {
+                let ticks = Reverse(ticks_to_notice(world.limits(slot), free_fall(world, slot)));
+                let loss = Loss {
+                    slot,
+                    partner: world.bodies.handle(partner),
+                    counts: false,
+                    ticks,
+                    link,
+                };
+                push_bounded(&mut self.losses, loss, 2 * world.links.slots.span());
+            }
+        }
+    }
+
+    pub fn gained(&mut self, world: &World, link: u32) {
+        if world.links.active_ends(link).any(|(slot, _)| world.is_awake(slot)) {
+            push_bounded(&mut self.gains, world.links.handle(link), world.links.slots.span());
+        }
+    }
+
+    pub fn begin_step(&mut self) {
+        self.losses.iter_mut().for_each(|loss| loss.counts = true);
+    }
+
+    /// Counts a step of `ticks`, and keeps the bodies that must wait longer from being ready.
+    pub fn end_step(&mut self, world: &World, ticks: u32, verdicts: &mut Verdicts) {
+        if !self.losses.is_empty() && !self.gains.is_empty() {
+            self.drop_replaced(world);
+        }
+        self.gains.clear();
+        self.losses.retain_mut(|loss| {
+            loss.ticks.0 = loss.ticks.0.saturating_sub(if loss.counts { ticks } else { 0 });
+            let waits = loss.ticks.0 > 0 && world.is_awake(loss.slot);
+            if waits {
+                verdicts.withhold_ready(world, loss.slot);
+            }
+            waits
+        });
+    }
+
+    /// Each new link that is still there replaces one loss between its bodies.
+    fn drop_replaced(&mut self, world: &World) {
+        self.gains.sort_unstable();
+        self.gains.dedup();
+        let lasting =
+            self.gains.iter().filter(|link| world.links.slots.holds(link.index, link.generation));
+        let ends = lasting.flat_map(|link| world.links.active_ends(link.index));
+        self.replacements.extend(ends.map(|(slot, partner)| (slot, world.bodies.handle(partner))));
+        self.replacements.sort_unstable();
+        self.losses.sort_unstable();
+        self.losses.dedup();
+        let mut replacements = self.replacements.drain(..).peekable();
+        self.losses.retain(|loss| {
+            let pair = (loss.slot, loss.partner);
+            while replacements.next_if(|other| *other < pair).is_some() {}
+            replacements.next_if_eq(&pair).is_none()
+        });
+    }
+
+    pub fn losses(&self) -> &[Loss] {
+        &self.losses
+    }
+
+    pub fn gains(&self) -> &[LinkHandle] {
+        &self.gains
+    }
+
+    pub fn restore(losses: Vec<Loss>, gains: Vec<LinkHandle>) -> Self {
+        Self { losses, gains, replacements: Vec::new() }
+    }
+
+    pub fn trim(&mut self) {
+        trim(&mut self.losses);
+        trim(&mut self.gains);
+        trim(&mut self.replacements);
+    }
+}
+
+/// The body's acceleration with no link at all.
+fn free_fall(world: &World, slot: u32) -> f64 {
+    let mass = &world.bodies.mass[slot as usize];
+    let gravity = Vec3::from(world.settings.gravity).as_dvec3() * f64::from(mass.gravity_scale);
+    (gravity + Vec3::from(world.applied(slot)[0]).as_dvec3() / f64::from(mass.mass)).length()
+}
