@@ -54,16 +54,24 @@ struct Motion {
     spin: vec3<u32>,
 }
 
+// Nothing here loops over components. naga guards every loop with a counter, which keeps a driver
+// from unrolling it, and the vectors would then live in memory.
+
+fn three_words(view: View, slot: u32, first: u32) -> vec3<u32> {
+    return word_at(view, slot, first) + view.pitch * vec3(0u, 1u, 2u);
+}
+
 fn motion_of(slot: u32) -> Motion {
-    var motion: Motion;
-    for (var i = 0u; i < 3u; i++) {
-        motion.position[i] = positions[word_at(params.position, slot, i)];
-        motion.rotation[i] = rotations[word_at(params.rotation, slot, i)];
-        motion.velocity[i] = velocities[word_at(params.velocity, slot, i)];
-        motion.spin[i] = spins[word_at(params.spin, slot, i)];
-    }
-    motion.rotation.w = rotations[word_at(params.rotation, slot, 3u)];
-    return motion;
+    let p = three_words(params.position, slot, 0u);
+    let q = three_words(params.rotation, slot, 0u);
+    let v = three_words(params.velocity, slot, 0u);
+    let w = three_words(params.spin, slot, 0u);
+    return Motion(
+        vec3(positions[p.x], positions[p.y], positions[p.z]),
+        vec4(rotations[q.x], rotations[q.y], rotations[q.z], rotations[word_at(params.rotation, slot, 3u)]),
+        vec3(velocities[v.x], velocities[v.y], velocities[v.z]),
+        vec3(spins[w.x], spins[w.y], spins[w.z]),
+    );
 }
 
 fn recall(slot: u32, word: u32) -> u32 {
@@ -74,14 +82,27 @@ fn keep(slot: u32, word: u32, value: u32) {
     states[word_at(params.state, slot, word)] = value;
 }
 
-fn drop_anchor(slot: u32, motion: Motion) {
-    for (var i = 0u; i < 3u; i++) {
-        keep(slot, ANCHOR + i, motion.position[i]);
-        keep(slot, ANCHOR + 3u + i, motion.rotation[i]);
-    }
-    keep(slot, ANCHOR + 6u, motion.rotation.w);
+fn recall_three(slot: u32, word: u32) -> vec3<u32> {
+    return vec3(recall(slot, word), recall(slot, word + 1u), recall(slot, word + 2u));
 }
 
-fn for_filter(velocity: u32, limit: u32) -> i32 {
-    return from_float(velocity, scale_for(limit) + (FILTER_BITS << 23u), FILTER_RANGE);
+fn keep_three(slot: u32, word: u32, values: vec3<u32>) {
+    keep(slot, word, values.x);
+    keep(slot, word + 1u, values.y);
+    keep(slot, word + 2u, values.z);
+}
+
+fn drop_anchor(slot: u32, position: vec3<u32>, rotation: vec4<u32>) {
+    keep_three(slot, ANCHOR, position);
+    keep_three(slot, ANCHOR + 3u, rotation.xyz);
+    keep(slot, ANCHOR + 6u, rotation.w);
+}
+
+fn for_filter(velocity: vec3<u32>, limit: u32) -> vec3<i32> {
+    let scale = scale_for(limit) + (FILTER_BITS << 23u);
+    return vec3(
+        from_float(velocity.x, scale, FILTER_RANGE),
+        from_float(velocity.y, scale, FILTER_RANGE),
+        from_float(velocity.z, scale, FILTER_RANGE),
+    );
 }

@@ -16,21 +16,16 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
     let thresholds = threshold_table[list[word_at(params.list, entry, 1u)]];
     let reset = list[word_at(params.list, entry, 2u)];
 
-    var motion = motion_of(slot);
-    for (var i = 0u; i < 3u; i++) {
-        motion.position[i] = or_zero(motion.position[i]);
-        motion.rotation[i] = or_zero(motion.rotation[i]);
-        keep(slot, FILTER + i, bitcast<u32>(for_filter(or_zero(motion.velocity[i]), thresholds.acceleration)));
-        keep(slot, FILTER + 3u + i, bitcast<u32>(for_filter(or_zero(motion.spin[i]), thresholds.spin_acceleration)));
-    }
-    motion.rotation.w = or_zero(motion.rotation.w);
+    let motion = motion_of(slot);
+    keep_three(slot, FILTER, bitcast<vec3<u32>>(for_filter(or_zero(motion.velocity), thresholds.acceleration)));
+    keep_three(slot, FILTER + 3u, bitcast<vec3<u32>>(for_filter(or_zero(motion.spin), thresholds.spin_acceleration)));
     if reset != FILTER_ONLY {
-        drop_anchor(slot, motion);
+        drop_anchor(slot, or_zero(motion.position), vec4(or_zero(motion.rotation.xyz), or_zero(motion.rotation.www).x));
         keep(slot, TIMER, select(0u, READY, reset == AS_READY));
         keep(slot, FAILED_TEST, 0u);
     }
 }
 
-fn or_zero(value: u32) -> u32 {
-    return select(0u, value, is_sane(value));
+fn or_zero(values: vec3<u32>) -> vec3<u32> {
+    return select(vec3(0u), values, vec3(is_sane(values.x), is_sane(values.y), is_sane(values.z)));
 }

@@ -45,7 +45,7 @@ fn rest(slot: u32, motion: Motion, thresholds: RestThresholds) -> u32 {
     note(&failure, SPIN, size(motion.spin, thresholds.spin), thresholds.spin);
     // Moving bodies never read their anchors.
     if failure.test == 0u {
-        note(&failure, DRIFT, drift(slot, motion.position, thresholds.drift), thresholds.drift);
+        note(&failure, DRIFT, apart(motion.position, recall_three(slot, ANCHOR), thresholds.drift), thresholds.drift);
     }
     if failure.test == 0u {
         note(&failure, TURN, turn(slot, motion.rotation, thresholds.turn), thresholds.turn);
@@ -55,7 +55,7 @@ fn rest(slot: u32, motion: Motion, thresholds: RestThresholds) -> u32 {
 
     var code = min(failure.test + 1u, SPIN_ACCELERATION);
     if failure.test != 0u {
-        drop_anchor(slot, motion);
+        drop_anchor(slot, motion.position, motion.rotation);
         keep(slot, TIMER, 0u);
         keep(slot, FAILED_TEST, pack_failure(failure));
     } else {
@@ -63,7 +63,7 @@ fn rest(slot: u32, motion: Motion, thresholds: RestThresholds) -> u32 {
         let elapsed = (timer & ~READY) + globals.step.ticks;
         timer = (timer & READY) | elapsed;
         if globals.step.ticks > 0u && elapsed >= (thresholds.delay & ~NEVER) {
-            drop_anchor(slot, motion);
+            drop_anchor(slot, motion.position, motion.rotation);
             timer = READY;
         }
         keep(slot, TIMER, timer);
@@ -91,45 +91,31 @@ fn note(failure: ptr<function, Failure>, test: u32, sizes: vec4<i32>, limit: u32
     }
 }
 
-fn size(vector: vec3<u32>, limit: u32) -> vec4<i32> {
-    return vec4(gap(vector.x, 0u, limit), gap(vector.y, 0u, limit), gap(vector.z, 0u, limit), 0);
+fn apart(a: vec3<u32>, b: vec3<u32>, limit: u32) -> vec4<i32> {
+    return vec4(gap(a.x, b.x, limit), gap(a.y, b.y, limit), gap(a.z, b.z, limit), 0);
 }
 
-fn drift(slot: u32, position: vec3<u32>, limit: u32) -> vec4<i32> {
-    var sizes = vec4(0);
-    for (var i = 0u; i < 3u; i++) {
-        sizes[i] = gap(position[i], recall(slot, ANCHOR + i), limit);
-    }
-    return sizes;
+fn size(vector: vec3<u32>, limit: u32) -> vec4<i32> {
+    return apart(vector, vec3(0u), limit);
 }
 
 // q and -q are one orientation: measure to the one on the same side.
 fn turn(slot: u32, rotation: vec4<u32>, limit: u32) -> vec4<i32> {
-    var anchor: vec4<u32>;
-    for (var i = 0u; i < 4u; i++) {
-        anchor[i] = recall(slot, ANCHOR + 3u + i);
-    }
-    let flip = select(0u, SIGN, sum_of_products(coarse(rotation), coarse(anchor)) < 0);
-    var sizes: vec4<i32>;
-    for (var i = 0u; i < 4u; i++) {
-        sizes[i] = gap(rotation[i], anchor[i] ^ flip, limit);
-    }
-    return sizes;
+    let anchor = vec4(recall_three(slot, ANCHOR + 3u), recall(slot, ANCHOR + 6u));
+    let nearer = anchor ^ vec4(select(0u, SIGN, sum_of_products(coarse(rotation), coarse(anchor)) < 0));
+    return vec4(apart(rotation.xyz, nearer.xyz, limit).xyz, gap(rotation.w, nearer.w, limit));
 }
 
 // Advances a filter, and measures how far it then lags the velocity.
 fn lag(slot: u32, word: u32, velocity: vec3<u32>, limit: u32) -> vec4<i32> {
     let step = globals.step;
-    var sizes = vec4(0);
-    for (var i = 0u; i < 3u; i++) {
-        let now = for_filter(velocity[i], limit);
-        let before = now - bitcast<i32>(recall(slot, word + i));
-        let product = (before >> 10u) * step.leak + (((before & 1023) * step.leak) >> 10u);
-        let after = before - ((product + ((1i << step.leak_shift) >> 1u)) >> step.leak_shift);
-        keep(slot, word + i, bitcast<u32>(now - clamp(after, -FILTER_LAG, FILTER_LAG)));
-        sizes[i] = min(select(abs(after), FILTER_RANGE, abs(now) == FILTER_RANGE) >> FILTER_BITS, FAR);
-    }
-    return sizes;
+    let now = for_filter(velocity, limit);
+    let before = now - bitcast<vec3<i32>>(recall_three(slot, word));
+    let product = (before >> vec3(10u)) * step.leak + (((before & vec3(1023)) * step.leak) >> vec3(10u));
+    let after = before - ((product + ((1i << step.leak_shift) >> 1u)) >> vec3(step.leak_shift));
+    keep_three(slot, word, bitcast<vec3<u32>>(now - clamp(after, vec3(-FILTER_LAG), vec3(FILTER_LAG))));
+    let sizes = select(abs(after), vec3(FILTER_RANGE), abs(now) == vec3(FILTER_RANGE));
+    return vec4(min(sizes >> vec3(FILTER_BITS), vec3(FAR)), 0);
 }
 
 fn pack_failure(failure: Failure) -> u32 {

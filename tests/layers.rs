@@ -63,7 +63,7 @@ fn faults(
     source: &str,
     exports: &BTreeMap<String, String>,
 ) -> Vec<String> {
-    let code = squeeze(source.split("#[cfg(test)]\nmod tests").next().unwrap());
+    let code = squeeze(source.split("\nmod tests {").next().unwrap());
     let mut paths = paths_after(&code, "crate::");
     paths.extend(paths_after(&code, &"super::".repeat(depth)));
     let is_fault = |path: &&str| {

@@ -2,13 +2,13 @@
 
 use std::any::Any;
 
-use crate::Result;
 use crate::equilibrium::{BalanceState, Taken, Work};
 use crate::lists::grown;
 use crate::rest::Verdicts;
 use crate::rest::{RestReset, RestState, RestThresholds, Step};
 use crate::world::World;
 use crate::world::updates::Updates;
+use crate::{Result, Settings};
 
 /// What crossed the bus in a step. All zero on the `cpu` and `reference` back ends.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
@@ -59,6 +59,13 @@ pub(crate) struct Wanted {
     pub links: Vec<u32>,
 }
 
+impl Wanted {
+    #[cfg(feature = "gpu")]
+    pub fn is_empty(&self) -> bool {
+        self.awake.is_empty() && self.sleepers.is_empty() && self.links.is_empty()
+    }
+}
+
 /// Kernel state, in the order of a [`Wanted`].
 #[derive(Default)]
 pub(crate) struct Memory {
@@ -97,6 +104,9 @@ pub(crate) trait Kernels: Any + Portable {
     fn subscribe(&self, _world: &World) -> Updates {
         Updates::default()
     }
+
+    /// Does now whatever slow set-up these settings will need, so that no step has to.
+    fn set_up(&mut self, _settings: &Settings) {}
 
     /// An awake body moved to another row.
     fn row_moved(&mut self, _from: usize, _to: usize) {}

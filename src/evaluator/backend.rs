@@ -5,7 +5,7 @@ use crate::cpu::CpuKernels;
 use crate::islands::{Islands, Partition};
 use crate::reference::{ReferenceIslands, ReferenceKernels, verified};
 use crate::sleep::Passes;
-use crate::{CpuOptions, Result};
+use crate::{CpuOptions, Result, Settings};
 
 #[derive(Clone, Debug)]
 enum Choice {
@@ -63,7 +63,8 @@ impl Backend {
         }
     }
 
-    pub(super) fn open(&self) -> Result<Passes> {
+    #[cfg_attr(not(feature = "gpu"), allow(unused_variables))]
+    pub(super) fn open(&self, settings: &Settings) -> Result<Passes> {
         let (kernels, islands): (Box<dyn Kernels>, Box<dyn Islands>) = match &self.choice {
             Choice::Cpu(options) => {
                 (Box::new(CpuKernels::new(*options)), Box::<Partition>::default())
@@ -73,7 +74,7 @@ impl Backend {
             }
             #[cfg(feature = "gpu")]
             Choice::Gpu(gpu) => {
-                (Box::new(crate::gpu::GpuKernels::new(gpu)?), Box::<Partition>::default())
+                (Box::new(crate::gpu::GpuKernels::new(gpu, settings)?), Box::<Partition>::default())
             }
         };
         let (kernels, islands) =

@@ -1,14 +1,15 @@
-//! Ending a step without blocking, and the calls of a resident feed.
+//! The calls of a resident feed, and those that do not block.
 
 use std::any::Any;
 
 use super::Evaluator;
 use super::step::check_dt;
-use crate::backend::Kernels;
+use crate::backend::{Kernels, Memory, Question};
+use crate::explain::survey::survey;
 use crate::gpu::{ActiveSet, Feed, GpuKernels};
 use crate::sleep::Phase;
 use crate::world::Resident;
-use crate::{Error, Event, Result};
+use crate::{BodyHandle, Error, Event, Explanation, Result, Survey};
 
 fn unverified_gpu(kernels: &mut dyn Kernels) -> Result<&mut GpuKernels> {
     (kernels as &mut dyn Any).downcast_mut().ok_or(Error::Unsupported {
@@ -49,11 +50,15 @@ impl Evaluator {
     }
 
     fn check_resident(&mut self, call: &'static str) -> Result<()> {
-        self.idle(call)?;
         if self.world().resident.is_none() {
+            self.idle(call)?;
             return Err(Error::OutOfOrder { call, remedy: "call bind_feed first" });
         }
-        self.solving(call)?;
+        if self.idle(call).is_err() && unverified_gpu(self.sleep.kernels_mut())?.is_dropped() {
+            // That is the error which this gives, and it takes the step back to before its end.
+            let _ = self.sleep.collect(false);
+        }
+        self.idle(call)?;
         self.sleep
             .with_kernels(|call| unverified_gpu(call.kernels)?.check_feed(call.view.world, None))
     }
@@ -62,13 +67,22 @@ impl Evaluator {
     /// bodies that have just woken. The host's buffers must hold the edits so far by the time that
     /// these commands run, and its solver must come after them.
     ///
+    /// Between steps it only brings the buffers up to date, say for drawing the states in a pause.
+    /// If the host drops an encoder instead of submitting it, it records the step again from here.
+    ///
     /// # Errors
-    /// If no feed is bound, no step has begun, the world has outgrown a buffer of the feed, or the
-    /// GPU fails. Nothing is recorded then.
+    /// If no feed is bound, verdicts are on their way, the world has outgrown a buffer of the
+    /// feed, or the GPU fails. Nothing is recorded then.
     pub fn encode_active_set(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<ActiveSet> {
         self.check_resident("encode_active_set")?;
+        let in_step = self.sleep.phase() == Phase::Solving;
         self.sleep.with_kernels(|call| {
-            unverified_gpu(call.kernels)?.encode_active_set(call.view, call.updates, encoder)
+            unverified_gpu(call.kernels)?.encode_active_set(
+                call.view,
+                call.updates,
+                encoder,
+                in_step,
+            )
         })
     }
 
@@ -76,11 +90,12 @@ impl Evaluator {
     /// submits the encoder. Until the step is finished, edits are refused.
     ///
     /// # Errors
-    /// As for [`encode_active_set`](Self::encode_active_set), which must come first, and if `dt`
-    /// is invalid.
+    /// As for [`encode_active_set`](Self::encode_active_set), which must come first in this
+    /// step, and if `dt` is invalid.
     pub fn encode_end_step(&mut self, encoder: &mut wgpu::CommandEncoder, dt: f32) -> Result<()> {
         const CALL: &str = "encode_end_step";
         self.check_resident(CALL)?;
+        self.solving(CALL)?;
         if !unverified_gpu(self.sleep.kernels_mut())?.has_encoded_active_set() {
             return Err(Error::OutOfOrder {
                 call: CALL,
@@ -106,13 +121,23 @@ impl Evaluator {
     /// Under a resident feed, the host must poll the device for them to arrive.
     ///
     /// # Errors
-    /// If no verdicts are on their way, or the GPU fails.
+    /// If no verdicts are on their way, the GPU fails, or the host dropped the step's encoder; then
+    /// record the step again.
     pub fn try_finish_step(&mut self) -> Result<Option<&[Event]>> {
         if !matches!(self.sleep.phase(), Phase::Judging(_)) {
             let remedy = "call submit_step or encode_end_step first";
             return Err(Error::OutOfOrder { call: "try_finish_step or finish_step", remedy });
         }
-        if self.sleep.collect(false)? { self.conclude().map(Some) } else { Ok(None) }
+        if !self.sleep.collect(false)? {
+            return Ok(None);
+        }
+        self.conclude();
+        if self.world().resident.is_some() && self.active().is_empty() {
+            self.sleep.with_kernels(|call| {
+                unverified_gpu(call.kernels).map(|gpu| gpu.settle(call.view.world, call.updates))
+            })?;
+        }
+        self.close_phase().map(Some)
     }
 
     /// Finishes the step when the verdicts arrive. Outside a browser, something must poll the
@@ -124,5 +149,48 @@ impl Evaluator {
         self.sleep.kernels_mut().arrival().await;
         self.try_finish_step()?
             .ok_or_else(|| Error::Invariant("the verdicts arrived and were not there".to_owned()))
+    }
+
+    /// [`explain`](Self::explain) without blocking, as a browser needs. The answer is as of this
+    /// call, and the future borrows nothing, so steps may go on meanwhile. Outside a browser,
+    /// something must poll the device.
+    ///
+    /// # Errors
+    /// As `explain`.
+    pub fn explain_async(
+        &self,
+        body: BodyHandle,
+    ) -> impl Future<Output = Result<Explanation>> + use<> {
+        self.ask_async(self.edit("explain_async", body).map(|slot| self.why(slot)))
+    }
+
+    /// [`survey`](Self::survey) in the manner of [`explain_async`](Self::explain_async).
+    ///
+    /// # Errors
+    /// As `survey`.
+    pub fn survey_async(&self, most: usize) -> impl Future<Output = Result<Survey>> + use<> {
+        self.ask_async(self.idle("survey_async").map(|()| survey(&self.sleep, most)))
+    }
+
+    /// [`snapshot`](Self::snapshot) in the manner of [`explain_async`](Self::explain_async).
+    ///
+    /// # Errors
+    /// As `snapshot`.
+    pub fn snapshot_async(&self) -> impl Future<Output = Result<Vec<u8>>> + use<> {
+        let sealed = self.ask_async(self.idle("snapshot_async").map(|()| self.sleep.snapshot()));
+        async { sealed.await? }
+    }
+
+    fn ask_async<T, F: FnOnce(Memory) -> T>(
+        &self,
+        question: Result<Question<F>>,
+    ) -> impl Future<Output = Result<T>> + use<T, F> {
+        let kernels = self.sleep.kernels();
+        let started =
+            question.map(|it| (kernels.export_later(self.world(), &it.wanted), it.answer));
+        async {
+            let (memory, answer) = started?;
+            memory.await.map(answer)
+        }
     }
 }

@@ -50,7 +50,8 @@ impl Evaluator {
     /// If a setting is invalid, or the GPU cannot run the kernels.
     pub fn new(settings: Settings, backend: Backend) -> Result<Self> {
         settings.check()?;
-        let sleep = Sleep::new(World::new(settings, next_first_generation()), backend.open()?);
+        let sleep =
+            Sleep::new(World::new(settings, next_first_generation()), backend.open(&settings)?);
         Ok(Self { sleep, backend, observer: None })
     }
 

@@ -34,7 +34,7 @@ impl Evaluator {
     /// If the bytes are truncated, damaged or from a later release, or the back end cannot be
     /// opened.
     pub fn restore(bytes: &[u8], backend: Backend) -> Result<Self> {
-        let sleep = Sleep::restore(bytes, |_| backend.open())?;
+        let sleep = Sleep::restore(bytes, |settings| backend.open(settings))?;
         Ok(Self { sleep, backend, observer: None })
     }
 
@@ -48,7 +48,7 @@ impl Evaluator {
     /// # Errors
     /// If the new back end cannot be opened. The old one then stays.
     pub fn set_backend(&mut self, backend: Backend) -> Result<()> {
-        self.sleep.set_passes(backend.open()?);
+        self.sleep.set_passes(backend.open(&self.settings())?);
         self.backend = backend;
         Ok(())
     }

@@ -34,15 +34,17 @@ impl Evaluator {
     /// If no step has begun, `dt` is negative or not finite, or the GPU fails. The step has then
     /// not ended: after a GPU fault, [`set_backend`](Self::set_backend) and call this again.
     pub fn end_step(&mut self, dt: f32) -> Result<&[Event]> {
-        if self.backend.name() == "gpu" && !cfg!(feature = "blocking") {
+        #[cfg(feature = "gpu")]
+        if self.backend.name() == "gpu" && !crate::gpu::CAN_WAIT {
             return Err(Error::Unsupported {
-                what: "end_step would wait for the GPU, which needs the `blocking` feature",
+                what: "end_step would wait for the GPU, which needs the `blocking` feature and no browser",
                 remedy: "call submit_step and then finish_step",
             });
         }
         self.launch("end_step", dt)?;
         self.sleep.collect(true)?;
-        self.conclude()
+        self.conclude();
+        self.close_phase()
     }
 
     /// Checks that `call` may go on with a step that has begun.
@@ -69,14 +71,13 @@ impl Evaluator {
     }
 
     /// Ends a step whose verdicts are in.
-    pub(super) fn conclude(&mut self) -> Result<&[Event]> {
+    pub(super) fn conclude(&mut self) {
         self.sleep.conclude();
         let dt = self.sleep.last_dt();
         self.log(|| Op::EndStep(dt));
-        self.close_phase()
     }
 
-    fn close_phase(&mut self) -> Result<&[Event]> {
+    pub(super) fn close_phase(&mut self) -> Result<&[Event]> {
         let first = self.sleep.close_phase()?;
         Ok(&self.events()[first..])
     }

@@ -10,8 +10,11 @@ use crate::{Error, Result};
 /// What a resident host dispatches over, from
 /// [`encode_active_set`](crate::Evaluator::encode_active_set).
 ///
-/// The buffers stay the same from step to step until the world outgrows them. Keep the last value,
-/// and make new bind groups when a new one is not equal to it.
+/// The buffers are current as of the last `encode_active_set` or `encode_end_step`. When a step
+/// leaves nothing awake they follow that too, by the time of the queue's next submission.
+///
+/// They stay the same from step to step until the world outgrows them. Keep the last value, and
+/// make new bind groups when a new one is not equal to it.
 ///
 /// ```wgsl
 /// @group(0) @binding(0) var<storage, read> awake: array<u32>;  // list()
@@ -53,6 +56,9 @@ impl ActiveSet {
     }
 }
 
+/// States this near each other share a queue write, which costs more than a few thousand bytes do.
+const LONGEST_GAP: u32 = 1024;
+
 pub(super) struct Outputs {
     list: Table,
     states: Table,
@@ -65,8 +71,8 @@ impl Outputs {
         let usage =
             Usage::INDIRECT | Usage::UNIFORM | Usage::STORAGE | Usage::COPY_DST | Usage::COPY_SRC;
         Self {
-            list: Table::unpaged("islesleep active list"),
-            states: Table::unpaged("islesleep states"),
+            list: Table::unpaged("islesleep active list", 1),
+            states: Table::unpaged("islesleep states", 1),
             args: Elastic::new("islesleep dispatch arguments", usage),
         }
     }
@@ -90,25 +96,39 @@ impl Outputs {
         self.states.grow(commands, slots)?;
         self.list
             .write_each(commands, rows.iter().map(|&row| (row, world.rows.slot(row as usize))))?;
-        let code = |slot: u32| match world.bodies.core[slot as usize].status {
-            Status::Vacant | Status::Static | Status::Kinematic => 0,
-            Status::Held | Status::Pending => 1,
-            Status::Awake => 2,
-            Status::Checking => 3,
-            Status::Asleep => 4u32,
-        };
         self.states.write_each(
             commands,
-            updates.statuses.take().into_iter().map(|slot| (slot, code(slot))),
+            updates.statuses.take().into_iter().map(|slot| (slot, state_code(world, slot))),
         )?;
 
         let awake = world.rows.awake as u32;
         let [x, y] = grid(&commands.gpu.limits, awake.div_ceil(workgroup_size))?;
-        let dispatch_args =
-            commands.keep_equal(&mut self.args, bytemuck::bytes_of(&[x, y, 1, awake]))?;
+        let dispatch_args = commands.keep_equal(&mut self.args, &[x, y, 1, awake])?;
         let buffers = self.list.first_page().cloned().zip(self.states.first_page().cloned());
         let (list, states) =
             buffers.ok_or_else(|| Error::Invariant("the active set has no buffers".to_owned()))?;
         Ok(ActiveSet { list, states, dispatch_args })
+    }
+
+    /// Does the same for an empty active set, without a command. The host may take no further step,
+    /// so there may be no encoder to put one in.
+    pub fn settle(&mut self, commands: &mut Commands, world: &World, updates: &mut Updates) {
+        let Some(states) = self.states.first_page() else { return };
+        for run in updates.statuses.take().chunk_by(|a, b| b - a <= LONGEST_GAP) {
+            let slots = run[0]..=run[run.len() - 1];
+            let codes: Vec<u32> = slots.map(|slot| state_code(world, slot)).collect();
+            commands.write(states, 4 * u64::from(run[0]), bytemuck::cast_slice(&codes));
+        }
+        commands.overwrite(&mut self.args, &[0, 1, 1, 0]);
+    }
+}
+
+fn state_code(world: &World, slot: u32) -> u32 {
+    match world.status(slot) {
+        Status::Vacant | Status::Static | Status::Kinematic => 0,
+        Status::Held | Status::Pending => 1,
+        Status::Awake => 2,
+        Status::Checking => 3,
+        Status::Asleep => 4,
     }
 }

@@ -1,8 +1,11 @@
 //! A list of GPU commands, with the uploads and bind groups that they need.
 //!
 //! Commands are planned first and encoded afterwards, so that a fault while planning leaves a
-//! host's encoder untouched. Whatever a step needs is kept for the next, and only what differs is
-//! written again: a steady step creates nothing and uploads only its [`Globals`].
+//! host's encoder untouched. A queue write lands before the whole submission, so only upload
+//! buffers, parameters and globals get one; every other buffer changes by a command, in order.
+//!
+//! Whatever a step needs is kept for the next, and only what differs is written again: a steady
+//! step creates nothing and uploads only its [`Globals`].
 
 use bytemuck::{Pod, Zeroable};
 use rustc_hash::FxHashMap;
@@ -48,7 +51,7 @@ impl From<&wgpu::Buffer> for Binding {
     }
 }
 
-enum Command {
+pub(super) enum Command {
     Dispatch {
         module: Module,
         entry: usize,
@@ -78,7 +81,7 @@ pub(super) struct Elastic {
     usage: Usage,
     pub buffer: Option<wgpu::Buffer>,
     /// What [`Commands::keep_equal`] last wrote.
-    contents: Vec<u8>,
+    contents: Vec<u32>,
 }
 
 impl Elastic {
@@ -107,8 +110,12 @@ type GroupKey = (Module, usize, Vec<Binding>);
 pub(super) struct Commands {
     pub gpu: Gpu,
     pub traffic: Traffic,
+    /// How many buffers there have ever been.
+    pub created: u32,
     pub globals: wgpu::Buffer,
     list: Vec<Command>,
+    /// Where the commands start that judge a step. Those before only bring buffers up to date.
+    judging_from: Option<usize>,
     params_buffers: Vec<wgpu::Buffer>,
     /// What each place in them holds.
     params: Vec<[u8; PARAMS_SIZE]>,
@@ -125,7 +132,9 @@ impl Commands {
             globals: create(gpu, "islesleep globals", size_of::<Globals>() as u64, usage),
             gpu: gpu.clone(),
             traffic: Traffic::default(),
+            created: 1,
             list: Vec::new(),
+            judging_from: None,
             params_buffers: Vec::new(),
             params: Vec::new(),
             params_used: 0,
@@ -165,6 +174,7 @@ impl Commands {
             );
         }
         self.traffic.allocations += 1;
+        self.created = self.created.wrapping_add(1);
         Ok(create(&self.gpu, label, size, usage))
     }
 
@@ -184,17 +194,29 @@ impl Commands {
             .clone())
     }
 
-    /// Makes a buffer start with `bytes`, writing only the part that differs.
-    pub fn keep_equal(&mut self, elastic: &mut Elastic, bytes: &[u8]) -> Result<wgpu::Buffer> {
-        let buffer = self.fit(elastic, bytes.len() as u64)?;
-        if elastic.contents != bytes {
+    /// Makes a buffer start with `words`, uploading them from the first that differs.
+    pub fn keep_equal(&mut self, elastic: &mut Elastic, words: &[u32]) -> Result<wgpu::Buffer> {
+        let buffer = self.fit(elastic, size_of_val(words) as u64)?;
+        if elastic.contents != words {
             let same =
-                elastic.contents.iter().zip(bytes).take_while(|(old, new)| old == new).count() & !3;
-            self.write(&buffer, same as u64, &bytes[same..]);
+                elastic.contents.iter().zip(words).take_while(|(old, new)| old == new).count();
             elastic.contents.truncate(same);
-            elastic.contents.extend_from_slice(&bytes[same..]);
+            for chunk in words[same..].chunks(self.largest_upload()) {
+                let ((source, first), to) =
+                    (self.upload(chunk)?, 4 * elastic.contents.len() as u64);
+                self.copy(&source, 4 * u64::from(first), &buffer, to, size_of_val(chunk) as u64);
+                elastic.contents.extend_from_slice(chunk);
+            }
         }
         Ok(buffer)
+    }
+
+    /// The same by a queue write, for when no command is waiting to be submitted.
+    pub fn overwrite(&mut self, elastic: &mut Elastic, words: &[u32]) {
+        if let Some(buffer) = elastic.buffer.as_ref().filter(|_| elastic.contents != words) {
+            self.write(buffer, 0, bytemuck::cast_slice(words));
+            words.clone_into(&mut elastic.contents);
+        }
     }
 
     pub fn write(&mut self, buffer: &wgpu::Buffer, offset: u64, bytes: &[u8]) {
@@ -220,7 +242,7 @@ impl Commands {
                     let buffer = self.buffer(
                         "islesleep upload",
                         self.roomy(size.max(SMALLEST_UPLOAD)),
-                        Usage::STORAGE | Usage::COPY_DST,
+                        Usage::STORAGE | Usage::COPY_DST | Usage::COPY_SRC,
                     )?;
                     self.uploads.push(Upload { buffer, used: 0, last_round: 0 });
                     self.uploads.len() - 1
@@ -348,8 +370,19 @@ impl Commands {
         Ok(())
     }
 
-    /// Encodes what was planned, and forgets it.
-    pub fn encode(&mut self, encoder: &mut wgpu::CommandEncoder) {
+    /// What is planned from here on judges a step, and is planned anew if it never runs.
+    pub fn start_judging(&mut self) {
+        self.judging_from = Some(self.list.len());
+    }
+
+    /// Encodes updates that never ran, and then what was planned. Returns all the updates.
+    pub fn encode(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        missed: Vec<Command>,
+    ) -> Vec<Command> {
+        let updates = missed.len() + self.judging_from.take().unwrap_or(self.list.len());
+        self.list.splice(..0, missed);
         let is_dispatch = |command: &Command| matches!(command, Command::Dispatch { .. });
         let mut queries = None;
         for run in self.list.chunk_by(|a, b| is_dispatch(a) && is_dispatch(b)) {
@@ -363,7 +396,8 @@ impl Commands {
                 Command::Dispatch { .. } => self.encode_pass(encoder, run, queries.take()),
             }
         }
-        self.list.clear();
+        self.list.truncate(updates);
+        self.list.drain(..).collect()
     }
 
     fn encode_pass(

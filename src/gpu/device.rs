@@ -7,6 +7,7 @@ use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use super::pipelines::{Pipelines, WORKGROUP_SIZE};
+use crate::backend::Awaited;
 use crate::{GpuError, Result};
 
 /// A device to run kernels on. Clones share it, and its compiled shaders.
@@ -222,30 +223,42 @@ impl Gpu {
     }
 
     /// Runs wgpu calls so that no fault of theirs reaches the host's handlers or unwinds into it.
-    pub(super) fn guarded<T>(&self, calls: impl FnOnce() -> Result<T>) -> Result<T> {
+    ///
+    /// A browser says only later whether memory ran out, and the second value is then that answer.
+    /// Its other faults show as a wrong ticket.
+    pub(super) fn guarded<T>(
+        &self,
+        calls: impl FnOnce() -> Result<T>,
+    ) -> (Result<T>, Option<LateAnswer>) {
         use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
-        let scopes =
+        let [internal, validation, memory] =
             [Internal, Validation, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
         // Polling a lost device panics. The caller gives this back end up after any error.
         let mut outcome = catch_unwind(AssertUnwindSafe(calls)).unwrap_or_else(|panic| {
             let message = panic.downcast_ref::<String>().map_or("wgpu panicked", String::as_str);
             Err(GpuError::Lost(message.to_owned()).into())
         });
-        // Running out of memory causes validation errors too, and so is looked at first. In a
-        // browser the answers come later; a failure then shows as a wrong ticket.
-        let errors = scopes.into_iter().rev().map(|scope| ready_now(scope.pop()).flatten());
-        if let Some(error) = errors.collect::<Vec<_>>().into_iter().flatten().next() {
-            outcome = Err(match error {
-                wgpu::Error::OutOfMemory { .. } => GpuError::OutOfMemory,
-                other => GpuError::Lost(
-                    other.to_string().split_whitespace().collect::<Vec<_>>().join(" "),
-                ),
-            }
-            .into());
+        let memory = memory.pop();
+        let mut memory: LateAnswer =
+            Box::pin(async { memory.await.map_or(Ok(()), |_| Err(GpuError::OutOfMemory.into())) });
+        let errors = [validation, internal].map(|scope| ready_now(scope.pop()).flatten());
+        if let Some(error) = errors.into_iter().flatten().next() {
+            let message = error.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+            outcome = Err(GpuError::Lost(message).into());
         }
-        outcome
+        // Running out of memory causes validation errors too, and so has the last word.
+        match ready_now(&mut memory) {
+            Some(answer) => (answer.and(outcome), None),
+            None => (outcome, Some(memory)),
+        }
     }
 }
+
+/// Whether some allocations worked.
+pub(super) type LateAnswer = Awaited<'static, Result<()>>;
+
+/// Whether a call may wait for the device. In a browser nothing would arrive meanwhile.
+pub(crate) const CAN_WAIT: bool = cfg!(all(feature = "blocking", not(target_family = "wasm")));
 
 /// A future's value, if it has one already.
 pub(super) fn ready_now<T>(future: impl Future<Output = T>) -> Option<T> {

@@ -8,16 +8,21 @@ use wgpu::BufferUsages as Usage;
 use super::active_set::Outputs;
 use super::commands::{Commands, Elastic, Globals};
 use super::equilibrium::EquilibriumPass;
+use super::export::{self, Export};
+use super::pipelines::Module;
 use super::readback::Readback;
+use super::recordings::Recordings;
 use super::rest::{MotionRecords, RestPass};
-use super::table::{List, Records, Table, View, Way, span};
+use super::table::{Records, Table};
 use super::{ActiveSet, Feed, Gpu};
 use crate::backend::WorldView;
 use crate::backend::{Job, Memory, Wanted};
+use crate::equilibrium::{BalanceState, Taken};
 use crate::rest::Verdicts;
 use crate::rest::{RestReset, RestState};
+use crate::world::World;
 use crate::world::updates::Updates;
-use crate::{Error, GpuError, Motion, Result, Traffic};
+use crate::{Error, GpuError, Motion, Result, Settings, Traffic};
 
 /// A readback starts with two timestamps, then the ticket, then the verdicts.
 const TIMESTAMPS: usize = 16;
@@ -60,6 +65,7 @@ pub(super) struct Driver {
     rest: RestPass,
     equilibrium: EquilibriumPass,
     queued: Vec<Queued>,
+    recordings: Recordings,
     verdicts: Elastic,
     staging: Elastic,
     timer: Option<(wgpu::QuerySet, wgpu::Buffer)>,
@@ -109,6 +115,7 @@ impl Driver {
             equilibrium: EquilibriumPass::new(&commands),
             commands,
             queued: Vec::new(),
+            recordings: Recordings::default(),
             verdicts: Elastic::storage("islesleep verdicts"),
             staging: Elastic::new("islesleep readback", Usage::MAP_READ | Usage::COPY_DST),
             timer,
@@ -123,6 +130,23 @@ impl Driver {
 
     pub fn gpu(&self) -> &Gpu {
         &self.commands.gpu
+    }
+
+    pub fn buffers_created(&self) -> u32 {
+        self.commands.created
+    }
+
+    /// Compiles the shaders that these settings and the feed can come to need.
+    pub fn compile(&self, settings: &Settings) {
+        let needed = [
+            (Module::Copy, true),
+            (Module::Rest, true),
+            (Module::Reset, self.feed().is_some()),
+            (Module::Equilibrium, settings.is_frontier()),
+        ];
+        for (module, _) in needed.into_iter().filter(|(_, is_needed)| *is_needed) {
+            self.gpu().pipelines.get(&self.gpu().device, module);
+        }
     }
 
     pub fn feed(&self) -> Option<&Feed> {
@@ -143,7 +167,7 @@ impl Driver {
     }
 
     pub fn has_encoded_active_set(&self) -> bool {
-        self.has_active_set
+        self.has_active_set && !self.is_dropped()
     }
 
     pub fn is_in_resident_step(&self) -> bool {
@@ -241,17 +265,31 @@ impl Driver {
                 None
             }
         };
-        self.plan_queued().map(|()| active)
+        Ok(active)
     }
 
+    /// Between steps this leaves the kernels' own state alone, so that can still be read while the
+    /// host has yet to submit.
     pub fn plan_active_set(
         &mut self,
         view: WorldView<'_>,
         updates: &mut Updates,
+        in_step: bool,
     ) -> Result<ActiveSet> {
-        self.has_active_set = true;
-        self.plan_updates(view, updates)?
-            .ok_or_else(|| Error::Invariant("no feed is bound".to_owned()))
+        if !in_step && self.recordings.all_have_run() {
+            self.commands.next_round();
+        }
+        let active = self.plan_updates(view, updates)?;
+        if in_step {
+            self.has_active_set = true;
+            self.plan_states(view.world)?;
+        }
+        active.ok_or_else(|| Error::Invariant("no feed is bound".to_owned()))
+    }
+
+    fn plan_states(&mut self, world: &World) -> Result<()> {
+        self.rest.states.grow(&mut self.commands, world.bodies.core.len() as u32)?;
+        self.plan_queued()
     }
 
     pub fn plan_step(
@@ -262,15 +300,20 @@ impl Driver {
     ) -> Result<()> {
         let world = view.world;
         let (awake, work) = (world.rows.awake, &job.work);
-        if awake == 0 && work.bodies.is_empty() && !self.has_encoded {
+        let is_idle = awake == 0 && work.bodies.is_empty() && !self.has_encoded;
+        if !is_idle || self.feed().is_some() {
+            self.plan_updates(view, updates)?;
+        }
+        if is_idle && self.commands.is_empty() {
             // Nothing is judged, and no rest state will be read before it is reset again.
             self.queued
                 .retain(|queued| matches!(queued, Queued::BalanceState(_) | Queued::Taken(_)));
             return Ok(());
         }
-        self.plan_updates(view, updates)?;
+        self.plan_states(world)?;
         self.equilibrium.update(&mut self.commands, world, updates, work)?;
 
+        self.commands.start_judging();
         let first_balance = 1 + awake.div_ceil(8);
         let size =
             4 * (first_balance + (work.bodies.len() + 3 * work.checking).div_ceil(32)) as u64;
@@ -312,33 +355,70 @@ impl Driver {
         Ok(())
     }
 
-    pub fn encode(&mut self, encoder: &mut wgpu::CommandEncoder) {
-        self.has_encoded |= !self.commands.is_empty();
-        self.commands.encode(encoder);
+    /// Encodes what was planned into a host's encoder.
+    pub fn record(&mut self, encoder: &mut wgpu::CommandEncoder, in_step: bool) {
+        let missed = self.recordings.take_missed();
+        // With nothing in it, the host is free to drop the encoder.
+        if missed.is_empty() && self.commands.is_empty() {
+            return;
+        }
+        self.has_encoded |= in_step;
+        let updates = self.commands.encode(encoder, missed);
+        self.read_back_after(encoder);
+        self.recordings.add(encoder, updates);
+    }
+
+    /// Submits what was planned, if anything was.
+    pub fn submit(&mut self) {
+        if !self.commands.is_empty() {
+            let encoder = self.own_encoder();
+            self.read_back_after(&encoder);
+            let submission = self.finish(encoder);
+            self.readback
+                .iter_mut()
+                .for_each(|readback| readback.submission = Some(submission.clone()));
+        }
+    }
+
+    /// An encoder that holds what was planned.
+    fn own_encoder(&mut self) -> wgpu::CommandEncoder {
+        let descriptor = wgpu::CommandEncoderDescriptor { label: Some("islesleep") };
+        let mut encoder = self.gpu().device.create_command_encoder(&descriptor);
+        self.commands.encode(&mut encoder, self.recordings.take_missed());
+        encoder
+    }
+
+    #[allow(clippy::useless_conversion, reason = "wgpu 31 gives an option, and 30 does not")]
+    fn finish(&mut self, encoder: wgpu::CommandEncoder) -> Option<wgpu::SubmissionIndex> {
+        self.commands.traffic.submits += 1;
+        self.gpu().queue.submit([encoder.finish()]).into()
+    }
+
+    fn read_back_after(&mut self, encoder: &wgpu::CommandEncoder) {
         if let Some((buffer, size)) = self.to_read.take() {
             self.commands.traffic.readback_bytes += size;
             self.readback = Some(Readback::after(encoder, &buffer, size));
         }
     }
 
-    /// Submits what was planned, if anything was.
-    pub fn submit(&mut self) {
-        if self.commands.is_empty() {
-            return;
-        }
-        let descriptor = wgpu::CommandEncoderDescriptor { label: Some("islesleep") };
-        let mut encoder = self.gpu().device.create_command_encoder(&descriptor);
-        self.encode(&mut encoder);
-        let submission = self.gpu().queue.submit([encoder.finish()]);
-        self.commands.traffic.submits += 1;
-        self.has_encoded = false;
-        if let Some(readback) = &mut self.readback {
-            #[allow(
-                clippy::useless_conversion,
-                reason = "wgpu 31 gives an option, and 30 does not"
-            )]
-            let submission = submission.into();
-            readback.submission = Some(submission);
+    /// Whether the host has dropped the encoder that was last recorded into.
+    pub fn is_dropped(&self) -> bool {
+        self.recordings.last_is_dropped()
+    }
+
+    /// Goes back to before the step's active set was recorded.
+    pub fn rewind(&mut self) {
+        (self.readback, self.has_active_set) = (None, false);
+    }
+
+    /// Brings the host's buffers up to date after a step that left nothing awake.
+    pub fn settle(&mut self, world: &World, updates: &mut Updates) {
+        if let Source::Resident(_, outputs) = &mut self.source
+            && self.recordings.all_have_run()
+        {
+            outputs.settle(&mut self.commands, world, updates);
+            self.last_traffic.upload_bytes +=
+                std::mem::take(&mut self.commands.traffic.upload_bytes);
         }
     }
 
@@ -363,6 +443,7 @@ impl Driver {
             return Ok(false);
         }
         if let Some(readback) = self.readback.take() {
+            self.recordings.finish()?;
             readback.read(|bytes| self.unpack(bytes, job, awake, verdicts, balances))?;
             self.commands.next_round();
         }
@@ -400,9 +481,7 @@ impl Driver {
             return Err(GpuError::Lost("the step's commands did not run".to_owned()).into());
         }
         let (rest, balance) = bytes.split_at(4 * awake.div_ceil(8));
-        for (pair, byte) in verdicts.by_row().as_chunks_mut().0.iter_mut().zip(rest) {
-            *pair = [byte & 15, byte >> 4];
-        }
+        verdicts.unpack(rest);
         let checking = job.work.checking;
         balances.extend((0..job.work.bodies.len()).map(|index| {
             let bit = index + 3 * index.min(checking);
@@ -417,61 +496,28 @@ impl Driver {
         Ok(())
     }
 
-    pub fn export(&mut self, wanted: &Wanted) -> Result<Memory> {
+    pub fn export(&mut self, wanted: &Wanted) -> Result<Export> {
         // A step's traffic does not include questions about it.
         let traffic = self.commands.traffic;
         self.plan_queued()?;
-        let memory = Memory {
-            rest: self.read(&wanted.awake, |this| &this.rest.states)?,
-            balance_state: self.read(&wanted.sleepers, |this| &this.equilibrium.balance_state)?,
-            taken: self.read(&wanted.links, |this| &this.equilibrium.taken)?,
-        };
-        self.commands.traffic = traffic;
-        Ok(memory)
-    }
-
-    /// Reads whole records of a table, and waits for them.
-    fn read<T: Pod>(&mut self, slots: &[u32], table: fn(&Self) -> &Table) -> Result<Vec<T>> {
-        let (width, mut records) = (size_of::<T>() / 4, Vec::with_capacity(slots.len()));
-        for chunk in slots.chunks(self.commands.largest_upload() / width) {
-            let (table, size) = (table(self).clone(), (chunk.len() * size_of::<T>()) as u64);
-            let commands = &mut self.commands;
-            let (keys, base) = commands.upload(chunk)?;
-            let dense =
-                commands.buffer("islesleep export", size, Usage::STORAGE | Usage::COPY_SRC)?;
-            let staging = commands.buffer(
-                "islesleep export readback",
-                size,
-                Usage::MAP_READ | Usage::COPY_DST,
-            )?;
-            let list = List {
-                buffer: &keys,
-                view: View::rows(base, 1),
-                count: chunk.len() as u32,
-                keys: span(chunk.iter().copied()),
-            };
-            list.copy(
-                commands,
-                Way::Gather,
-                &table.from(0),
-                &dense,
-                View::rows(0, width as u32),
-                width,
-            )?;
-            commands.copy(&dense, 0, &staging, 0, size);
-            self.to_read = Some((staging, size));
-            self.submit();
-            if let Some(mut readback) = self.readback.take() {
-                readback.has_arrived(self.gpu(), true)?;
-                readback.read(|bytes| {
-                    records.extend(
-                        bytes.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned::<T>),
-                    );
-                    Ok(())
-                })?;
-            }
+        let (commands, equilibrium) = (&mut self.commands, &self.equilibrium);
+        let parts = [
+            export::plan::<RestState>(commands, &self.rest.states, &wanted.awake)?,
+            export::plan::<BalanceState>(commands, &equilibrium.balance_state, &wanted.sleepers)?,
+            export::plan::<Taken>(commands, &equilibrium.taken, &wanted.links)?,
+        ];
+        let encoder = self.own_encoder();
+        let after = |buffer: &wgpu::Buffer| Readback::after(&encoder, buffer, buffer.size());
+        let mut readbacks = parts.map(|buffers| buffers.iter().map(after).collect::<Vec<_>>());
+        let submission = self.finish(encoder);
+        readbacks
+            .iter_mut()
+            .flatten()
+            .for_each(|readback| readback.submission = Some(submission.clone()));
+        if self.recordings.all_have_run() {
             self.commands.next_round();
         }
-        Ok(records)
+        self.commands.traffic = traffic;
+        Ok(Export(readbacks))
     }
 }

@@ -73,6 +73,15 @@ fn list<'a, T>(buffer: &'a wgpu::Buffer, items: &[T], slot: impl Fn(&T) -> u32) 
     }
 }
 
+/// The passes over bodies bind a page of links too, so there is always one.
+fn link_pages<'a>(
+    commands: &Commands,
+    work: &'a Work,
+) -> impl Iterator<Item = &'a [WorkLink]> + use<'a> {
+    let per_page = (commands.gpu.max_binding() / u64::from(4 * LINK_STATE_WORDS)) as usize;
+    work.links.chunks(per_page).chain(work.links.is_empty().then_some(&[][..]))
+}
+
 impl EquilibriumPass {
     pub fn new(commands: &Commands) -> Self {
         Self {
@@ -97,7 +106,7 @@ impl EquilibriumPass {
         dense.chain([&self.balance_state, &self.taken, &self.loads].map(Table::bytes)).sum()
     }
 
-    /// Uploads the loads that the work needs and the GPU lacks.
+    /// Uploads the work, and the loads that it needs and the GPU lacks.
     pub fn update(
         &mut self,
         commands: &mut Commands,
@@ -114,6 +123,18 @@ impl EquilibriumPass {
         let stale =
             slots().filter(|&link| !std::mem::replace(grown(&mut self.uploaded, link), true));
         self.loads.write_each(commands, stale.map(|link| (link, LoadRecord::of(world, link))))?;
+        if !work.bodies.is_empty() {
+            commands.keep_equal(&mut self.bodies, bytemuck::cast_slice(&work.bodies))?;
+            for (index, chunk) in link_pages(commands, work).enumerate() {
+                if index == self.pages.len() {
+                    self.pages.push(LinkPage {
+                        links: Elastic::storage("islesleep work links"),
+                        states: Elastic::storage("islesleep link states"),
+                    });
+                }
+                commands.keep_equal(&mut self.pages[index].links, bytemuck::cast_slice(chunk))?;
+            }
+        }
         self.taken.grow(commands, span(slots()).end)?;
         self.balance_state.grow(commands, span(work.bodies.iter().map(|body| body.slot)).end)
     }
@@ -131,7 +152,7 @@ impl EquilibriumPass {
             return Ok(());
         }
         let bytes = |count: usize, words: u32| 4 * count as u64 * u64::from(words);
-        let bodies = commands.keep_equal(&mut self.bodies, bytemuck::cast_slice(&work.bodies))?;
+        let bodies = commands.fit(&mut self.bodies, size_of_val(&work.bodies[..]) as u64)?;
         let body_states =
             commands.fit(&mut self.body_states, bytes(work.bodies.len(), BODY_STATE_WORDS))?;
         let nets = commands.fit(&mut self.nets, bytes(work.bodies.len(), NET_WORDS))?;
@@ -148,22 +169,11 @@ impl EquilibriumPass {
             words::<BalanceState>(),
         )?;
 
-        // The passes over bodies bind a page of links too, so there is always one.
-        let per_page = (commands.gpu.max_binding() / bytes(1, LINK_STATE_WORDS)) as usize;
-        let chunks = work.links.chunks(per_page).chain(work.links.is_empty().then_some(&[][..]));
         let in_link = |word: u32| View::rows(word, LINK_STATE_WORDS);
         let mut pages = Vec::new();
-        for (index, chunk) in chunks.enumerate() {
-            if index == self.pages.len() {
-                self.pages.push(LinkPage {
-                    links: Elastic::storage("islesleep work links"),
-                    states: Elastic::storage("islesleep link states"),
-                });
-            }
-            let links =
-                commands.keep_equal(&mut self.pages[index].links, bytemuck::cast_slice(chunk))?;
-            let states = commands
-                .fit(&mut self.pages[index].states, bytes(chunk.len(), LINK_STATE_WORDS))?;
+        for (page, chunk) in self.pages.iter_mut().zip(link_pages(commands, work)) {
+            let links = commands.fit(&mut page.links, size_of_val(chunk) as u64)?;
+            let states = commands.fit(&mut page.states, bytes(chunk.len(), LINK_STATE_WORDS))?;
             let link_list = list(&links, chunk, |link: &WorkLink| link.slot);
             link_list.copy(
                 commands,

@@ -1,30 +1,51 @@
 //! The `gpu` back end as the evaluator sees it. After any fault it refuses all work, since its
 //! buffers can no longer be trusted.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::device::{CAN_WAIT, LateAnswer, ready_now};
 use super::driver::Driver;
+use super::export::Export;
 use super::{ActiveSet, Feed, Gpu};
-use crate::backend::WorldView;
-use crate::backend::{Awaited, Job, Kernels, Memory, Wanted};
-use crate::rest::RestReset;
-use crate::rest::Verdicts;
+use crate::backend::{Awaited, Job, Kernels, Memory, Wanted, WorldView};
+use crate::rest::{RestReset, Verdicts};
 use crate::world::World;
 use crate::world::updates::{Dirty, Updates};
-use crate::{Error, Result, Traffic};
+use crate::{Error, Result, Settings, Traffic};
 
 struct Guarded {
     driver: Driver,
     fault: Option<Error>,
+    /// Allocations of which a browser has yet to say whether they worked.
+    unconfirmed: Vec<LateAnswer>,
 }
 
 impl Guarded {
+    fn check(&mut self) -> Result<()> {
+        self.unconfirmed.retain_mut(|late| {
+            let answer = ready_now(late);
+            self.fault = self.fault.take().or(answer.clone().and_then(Result::err));
+            answer.is_none()
+        });
+        self.fault.clone().map_or(Ok(()), Err)
+    }
+
     fn run<T>(&mut self, work: impl FnOnce(&mut Driver) -> Result<T>) -> Result<T> {
-        if let Some(fault) = &self.fault {
-            return Err(fault.clone());
+        self.check()?;
+        let (gpu, buffers) = (self.driver.gpu().clone(), self.driver.buffers_created());
+        let (outcome, late) = gpu.guarded(|| work(&mut self.driver));
+        self.unconfirmed.extend(late.filter(|_| self.driver.buffers_created() != buffers));
+        outcome.inspect_err(|error| self.fault = Some(error.clone()))
+    }
+
+    fn start_export(&mut self, wanted: &Wanted) -> Result<Export> {
+        if self.driver.is_in_resident_step() {
+            return Err(Error::OutOfOrder {
+                call: "a call that reads the GPU's timers",
+                remedy: "under a resident feed, make it between steps",
+            });
         }
-        let gpu = self.driver.gpu().clone();
-        gpu.guarded(|| work(&mut self.driver)).inspect_err(|error| self.fault = Some(error.clone()))
+        self.run(|driver| driver.export(wanted))
     }
 }
 
@@ -32,13 +53,25 @@ impl Guarded {
 pub(crate) struct GpuKernels(Mutex<Guarded>);
 
 impl GpuKernels {
-    pub fn new(gpu: &Gpu) -> Result<Self> {
-        let driver = gpu.guarded(|| Ok(Driver::new(gpu)))?;
-        Ok(Self(Mutex::new(Guarded { driver, fault: None })))
+    pub fn new(gpu: &Gpu, settings: &Settings) -> Result<Self> {
+        let (driver, late) = gpu.guarded(|| {
+            let driver = Driver::new(gpu);
+            driver.compile(settings);
+            Ok(driver)
+        });
+        Ok(Self(Mutex::new(Guarded {
+            driver: driver?,
+            fault: None,
+            unconfirmed: Vec::from_iter(late),
+        })))
     }
 
     fn inner(&mut self) -> &mut Guarded {
         self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Guarded> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Checks a feed against the world, without touching the device.
@@ -55,6 +88,7 @@ impl GpuKernels {
             updates.motions = Dirty::default();
             updates.statuses = Dirty::starting_with(0..world.bodies.core.len() as u32);
             updates.rows = Dirty::starting_with(0..world.rows.awake as u32);
+            self.set_up(&world.settings);
         }
         Ok(())
     }
@@ -63,14 +97,20 @@ impl GpuKernels {
         self.inner().driver.has_encoded_active_set()
     }
 
+    /// Whether the host has dropped the encoder that was last recorded into.
+    pub fn is_dropped(&mut self) -> bool {
+        self.inner().driver.is_dropped()
+    }
+
     pub fn encode_active_set(
         &mut self,
         view: WorldView<'_>,
         updates: &mut Updates,
         encoder: &mut wgpu::CommandEncoder,
+        in_step: bool,
     ) -> Result<ActiveSet> {
-        let active = self.inner().run(|driver| driver.plan_active_set(view, updates))?;
-        self.encode(encoder).map(|()| active)
+        let active = self.inner().run(|driver| driver.plan_active_set(view, updates, in_step))?;
+        self.record(encoder, in_step).map(|()| active)
     }
 
     pub fn encode_step(
@@ -81,14 +121,23 @@ impl GpuKernels {
         encoder: &mut wgpu::CommandEncoder,
     ) -> Result<()> {
         self.inner().run(|driver| driver.plan_step(view, updates, job))?;
-        self.encode(encoder)
+        self.record(encoder, true)
     }
 
-    fn encode(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
+    /// Planning comes first and apart, so that its faults leave the host's encoder untouched.
+    fn record(&mut self, encoder: &mut wgpu::CommandEncoder, in_step: bool) -> Result<()> {
         self.inner().run(|driver| {
-            driver.encode(encoder);
+            driver.record(encoder, in_step);
             Ok(())
         })
+    }
+
+    /// Follows a step that left nothing awake. It has ended, so a fault is for the next.
+    pub fn settle(&mut self, world: &World, updates: &mut Updates) {
+        let _ = self.inner().run(|driver| {
+            driver.settle(world, updates);
+            Ok(())
+        });
     }
 }
 
@@ -117,6 +166,14 @@ impl Kernels for GpuKernels {
         self.inner().run(|driver| driver.plan_step(view, updates, job).map(|()| driver.submit()))
     }
 
+    fn set_up(&mut self, settings: &Settings) {
+        // A fault is for the next step, which can be repeated on another back end.
+        let _ = self.inner().run(|driver| {
+            driver.compile(settings);
+            Ok(())
+        });
+    }
+
     fn collect(
         &mut self,
         world: &World,
@@ -125,27 +182,53 @@ impl Kernels for GpuKernels {
         balances: &mut Vec<u8>,
         wait: bool,
     ) -> Result<bool> {
-        self.inner().run(|driver| driver.collect(job, world.rows.awake, verdicts, balances, wait))
+        let inner = self.inner();
+        inner.check()?;
+        if inner.driver.is_dropped() {
+            inner.driver.rewind();
+            return Err(Error::OutOfOrder {
+                call: "try_finish_step or finish_step",
+                remedy: "the command encoder was dropped without being submitted, so record the step again from encode_active_set",
+            });
+        }
+        if !inner.unconfirmed.is_empty() {
+            return Ok(false);
+        }
+        inner.run(|driver| driver.collect(job, world.rows.awake, verdicts, balances, wait))
     }
 
     fn export(&self, _: &World, wanted: &Wanted) -> Result<Memory> {
-        if wanted.awake.is_empty() && wanted.sleepers.is_empty() && wanted.links.is_empty() {
+        if wanted.is_empty() {
             return Ok(Memory::default());
         }
-        if !cfg!(feature = "blocking") {
+        if !CAN_WAIT {
             return Err(Error::Unsupported {
-                what: "reading timers back waits for the GPU, which needs the `blocking` feature",
-                remedy: "turn it on, or move to the cpu back end with set_backend first",
+                what: "reading timers back waits for the GPU, which needs the `blocking` feature and no browser",
+                remedy: "await explain_async, survey_async or snapshot_async",
             });
         }
-        let mut inner = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if inner.driver.is_in_resident_step() {
-            return Err(Error::OutOfOrder {
-                call: "a call that reads the GPU's timers",
-                remedy: "under a resident feed, make it between steps",
-            });
+        let mut inner = self.lock();
+        let export = inner.start_export(wanted)?;
+        inner.run(|driver| export.wait(driver.gpu()))
+    }
+
+    fn export_later(&self, _: &World, wanted: &Wanted) -> Awaited<'static, Result<Memory>> {
+        if wanted.is_empty() {
+            return Box::pin(async { Ok(Memory::default()) });
         }
-        inner.run(|driver| driver.export(wanted))
+        let mut inner = self.lock();
+        let export = inner.start_export(wanted);
+        // The last allocations are this reading's own.
+        let (gpu, unconfirmed) =
+            (inner.driver.gpu().clone(), inner.unconfirmed.pop_if(|_| export.is_ok()));
+        Box::pin(async move {
+            let mut export = export?;
+            if let Some(late) = unconfirmed {
+                late.await?;
+            }
+            export.arrival().await;
+            gpu.guarded(|| export.read()).0
+        })
     }
 
     fn import(&mut self, _: &World, wanted: &Wanted, memory: &Memory) {
@@ -153,10 +236,18 @@ impl Kernels for GpuKernels {
     }
 
     fn traffic(&self) -> Traffic {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).driver.last_traffic
+        self.lock().driver.last_traffic
     }
 
     fn arrival(&mut self) -> Awaited<'_, ()> {
-        Box::pin(self.inner().driver.arrival())
+        let inner = self.inner();
+        Box::pin(async {
+            while let Some(late) = inner.unconfirmed.last_mut() {
+                let answer = late.await;
+                inner.fault = inner.fault.take().or(answer.err());
+                inner.unconfirmed.pop();
+            }
+            inner.driver.arrival().await;
+        })
     }
 }

@@ -27,16 +27,19 @@ mod commands;
 mod device;
 mod driver;
 mod equilibrium;
+mod export;
 mod feed;
 mod kernels;
 mod pipelines;
 mod readback;
+mod recordings;
 mod rest;
 #[cfg(test)]
 mod shader_tests;
 mod table;
 
 pub use active_set::ActiveSet;
+pub(crate) use device::CAN_WAIT;
 #[cfg(feature = "blocking")]
 pub use device::adapters;
 pub use device::{Gpu, is_software};

@@ -1,4 +1,4 @@
-//! The shaders, compiled when they are first needed.
+//! The shaders. Each is compiled once for a device, by the call that sets up its use.
 
 use std::sync::OnceLock;
 
@@ -115,4 +115,28 @@ fn compile(device: &wgpu::Device, module: Module) -> Compiled {
         })
     });
     Compiled { pipelines: pipelines.collect(), layout }
+}
+
+#[cfg(all(test, feature = "blocking"))]
+mod tests {
+    use crate::gpu::Gpu;
+    use crate::{Backend, Evaluator, Policy, Settings};
+
+    #[test]
+    fn shaders_are_compiled_by_the_call_that_sets_their_use_up() {
+        let compiled = |gpu: &Gpu| gpu.pipelines.0.each_ref().map(|module| module.get().is_some());
+        let (gpu, frontier) =
+            (Gpu::open().unwrap(), Settings::default().with_policy(Policy::Frontier));
+        let mut sleep = Evaluator::new(Settings::default(), Backend::gpu(&gpu)).unwrap();
+        assert_eq!(compiled(&gpu), [true, false, true, false]);
+        sleep.set_settings(&frontier, true).unwrap();
+        assert_eq!(compiled(&gpu), [true, false, true, true]);
+
+        let fresh = || Gpu::borrow(gpu.device(), gpu.queue()).unwrap();
+        let [made, restored, moved] = [fresh(), fresh(), fresh()];
+        Evaluator::new(frontier, Backend::gpu(&made)).unwrap();
+        Evaluator::restore(&sleep.snapshot().unwrap(), Backend::gpu(&restored)).unwrap();
+        sleep.set_backend(Backend::gpu(&moved)).unwrap();
+        assert_eq!([&made, &restored, &moved].map(compiled), [[true, false, true, true]; 3]);
+    }
 }

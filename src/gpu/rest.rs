@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::commands::{Binding, Commands, Elastic};
+use super::commands::{Binding, Commands};
 use super::pipelines::Module;
 use super::table::{Records, Table, View, span};
 use crate::Result;
 use crate::backend::WorldView;
-use crate::rest::RestState;
+use crate::rest::{RestState, RestThresholds};
 use crate::world::updates::Updates;
 
 /// Rows whose range of slots is kept, so that a window of slots visits few rows in vain.
@@ -39,7 +39,8 @@ pub(super) struct RestPass {
     /// By row: a slot and the id of its thresholds.
     rows: Table,
     slot_ranges: Vec<Range<u32>>,
-    threshold_table: Elastic,
+    /// By class: its ordinary and its strict thresholds.
+    threshold_table: Table,
 }
 
 impl RestPass {
@@ -48,7 +49,10 @@ impl RestPass {
             states: Table::new(commands, "islesleep rest states", size_of::<RestState>() / 4),
             rows: Table::new(commands, "islesleep awake rows", 2),
             slot_ranges: Vec::new(),
-            threshold_table: Elastic::storage("islesleep thresholds"),
+            threshold_table: Table::unpaged(
+                "islesleep thresholds",
+                size_of::<[RestThresholds; 2]>() / 4,
+            ),
         }
     }
 
@@ -65,18 +69,17 @@ impl RestPass {
         changed: &[u32],
     ) -> Result<()> {
         let world = view.world;
-        if !updates.thresholds.take().is_empty() {
-            commands.keep_equal(
-                &mut self.threshold_table,
-                bytemuck::cast_slice(view.threshold_table),
-            )?;
-        }
+        let (by_class, classes) =
+            (view.threshold_table.as_chunks::<2>().0, updates.thresholds.take());
+        self.threshold_table.write_each(
+            commands,
+            classes.into_iter().map(|class| (class, by_class[class as usize])),
+        )?;
         let rows = &world.rows;
         let entries = changed
             .iter()
             .map(|&row| (row, [rows.slot(row as usize), rows.threshold_ids[row as usize]]));
         self.rows.write_each(commands, entries)?;
-        self.states.grow(commands, world.bodies.core.len() as u32)?;
 
         self.slot_ranges.resize(rows.awake.div_ceil(ROWS_PER_RANGE), 0..0);
         for run in
@@ -99,7 +102,7 @@ impl RestPass {
     ) -> Result<()> {
         let mut first_slot = slots.start;
         while let Some(threshold_table) =
-            self.threshold_table.buffer.as_ref().filter(|_| first_slot < slots.end)
+            self.threshold_table.first_page().filter(|_| first_slot < slots.end)
         {
             let [position, rotation, velocity, spin] =
                 motion.map(|records| records.window(first_slot));

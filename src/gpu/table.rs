@@ -40,6 +40,10 @@ pub(super) trait Records {
     fn window(&self, index: u32) -> Window;
 }
 
+const UNPAGED: u32 = 1 << 31;
+/// A batch of records is packed in this many words, which stay in the cache until they are copied.
+const BATCH_WORDS: usize = 1 << 18;
+
 /// Our own records, with a column for each word. Pages are full but the last, which doubles.
 #[derive(Clone)]
 pub(super) struct Table {
@@ -59,9 +63,10 @@ impl Table {
         Self { label, words: words as u32, page_len, pages: Vec::new() }
     }
 
-    /// A table that is a single buffer however long it gets, for a host to bind.
-    pub fn unpaged(label: &'static str) -> Self {
-        Self { label, words: 1, page_len: 1 << 31, pages: Vec::new() }
+    /// A table that is a single buffer however long it gets, with one record after another, for a
+    /// shader to bind as an array.
+    pub fn unpaged(label: &'static str, words: usize) -> Self {
+        Self { label, words: words as u32, page_len: UNPAGED, pages: Vec::new() }
     }
 
     pub fn first_page(&self) -> Option<&wgpu::Buffer> {
@@ -98,8 +103,9 @@ impl Table {
                 Usage::STORAGE | Usage::COPY_DST | Usage::COPY_SRC,
             )?;
             if let Some(old) = old {
-                let column = 4 * u64::from(self.len_of(&old));
-                for word in 0..u64::from(self.words) {
+                let columns = if self.page_len == UNPAGED { 1 } else { u64::from(self.words) };
+                let column = old.size() / columns;
+                for word in 0..columns {
                     commands.copy(&old, word * column, &page, word * 4 * new_len, column);
                 }
             }
@@ -146,14 +152,17 @@ impl Table {
         commands: &mut Commands,
         records: impl Iterator<Item = (u32, T)>,
     ) -> Result<()> {
-        let (width, mut entries) = (size_of::<T>() / 4, Vec::new());
+        let width = size_of::<T>() / 4;
+        let most = (commands.largest_upload().min(BATCH_WORDS) / (1 + width))
+            .min(records.size_hint().1.unwrap_or(usize::MAX));
+        let mut entries = Vec::with_capacity(most * (1 + width));
         for (key, record) in records {
-            if entries.len() + 1 + width > commands.largest_upload() {
+            entries.push(key);
+            entries.extend_from_slice(bytemuck::cast_slice(std::slice::from_ref(&record)));
+            if entries.len() == most * (1 + width) {
                 self.write(commands, 0, width, &entries)?;
                 entries.clear();
             }
-            entries.push(key);
-            entries.extend_from_slice(bytemuck::cast_slice(std::slice::from_ref(&record)));
         }
         self.write(commands, 0, width, &entries)
     }
@@ -169,7 +178,10 @@ impl Records for Columns<'_> {
         let len = table.len_of(page);
         Window {
             binding: page.into(),
-            view: View { first, base: word * len, stride: 1, pitch: len },
+            view: match table.page_len {
+                UNPAGED => View::rows(word, table.words),
+                _ => View { first, base: word * len, stride: 1, pitch: len },
+            },
             end: first + len,
         }
     }

@@ -1,7 +1,6 @@
 //! Runs the reference beside a back end, and compares every answer.
 
 use super::{ReferenceIslands, ReferenceKernels};
-use crate::Result;
 use crate::backend::WorldView;
 use crate::backend::{Job, Kernels, Memory, Traffic, Wanted};
 use crate::error::Difference;
@@ -12,6 +11,7 @@ use crate::rest::{RestReset, verdict};
 use crate::world::World;
 use crate::world::graph::Changes;
 use crate::world::updates::Updates;
+use crate::{Result, Settings};
 
 pub(crate) fn verified(
     kernels: Box<dyn Kernels>,
@@ -40,6 +40,10 @@ struct VerifiedKernels {
 impl Kernels for VerifiedKernels {
     fn subscribe(&self, world: &World) -> Updates {
         self.tested.subscribe(world)
+    }
+
+    fn set_up(&mut self, settings: &Settings) {
+        self.tested.set_up(settings);
     }
 
     fn row_moved(&mut self, from: usize, to: usize) {

@@ -66,6 +66,14 @@ impl Verdicts {
         &mut self.by_row
     }
 
+    /// Fills them from a kernel that gives two in a byte, the earlier in the low bits.
+    #[cfg(feature = "gpu")]
+    pub fn unpack(&mut self, packed: &[u8]) {
+        for (pair, &byte) in self.by_row.as_chunks_mut().0.iter_mut().zip(packed) {
+            *pair = ((u16::from(byte) | u16::from(byte) << 4) & 0x0f0f).to_le_bytes();
+        }
+    }
+
     /// Turns a ready body into one that merely rests.
     pub fn withhold_ready(&mut self, world: &World, slot: u32) {
         if self.is_ready(world, slot) {

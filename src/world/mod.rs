@@ -116,20 +116,13 @@ impl World {
 
     #[inline]
     pub fn set_motion(&mut self, row: usize, motion: &Motion) {
-        if self.updates.motions.is_on() && !self.rows.motion(row).same_bits(motion) {
-            self.updates.motions.insert(self.rows.slot(row));
-        }
-        self.rows.write(row, motion);
+        self.rows.set_motion(row, motion, &mut self.updates.motions);
     }
 
     /// Sets the motion of every awake row.
     #[inline]
     pub fn set_awake_motions(&mut self, motion_of: impl Fn(usize) -> Motion) {
-        if self.updates.motions.is_on() {
-            (0..self.rows.awake).for_each(|row| self.set_motion(row, &motion_of(row)));
-        } else {
-            self.rows.write_awake(motion_of);
-        }
+        self.rows.write_awake(motion_of, &mut self.updates.motions);
     }
 
     /// Enters an allocated link, idle.

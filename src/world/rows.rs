@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Vec4};
 
+use super::updates::Dirty;
 use crate::{BodyHandle, Motion};
 
 /// Rows in a block: the widest vector, and one cache line of each column.
@@ -12,6 +13,20 @@ pub(crate) const LANES: usize = 16;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub(crate) struct MotionBlock(pub [[f32; LANES]; 13]);
+
+impl MotionBlock {
+    /// For each lane, zero if its bits are the same in both.
+    #[inline]
+    fn differences(&self, other: &Self) -> [u32; LANES] {
+        let mut bits = [0; LANES];
+        for (ours, theirs) in self.0.iter().zip(&other.0) {
+            for lane in 0..LANES {
+                bits[lane] |= ours[lane].to_bits() ^ theirs[lane].to_bits();
+            }
+        }
+        bits
+    }
+}
 
 /// Each column but `handles` is padded to whole blocks.
 #[derive(Default)]
@@ -52,17 +67,26 @@ impl Rows {
     }
 
     #[inline]
-    pub(super) fn write(&mut self, row: usize, motion: &Motion) {
+    pub(super) fn set_motion(&mut self, row: usize, motion: &Motion, moved: &mut Dirty) {
+        if moved.is_on() && !self.motion(row).same_bits(motion) {
+            moved.insert(self.slot(row));
+        }
+        self.write(row, motion);
+    }
+
+    #[inline]
+    fn write(&mut self, row: usize, motion: &Motion) {
         for (column, &word) in self.motions[row / LANES].0.iter_mut().zip(motion.words()) {
             column[row % LANES] = word;
         }
     }
 
-    /// Sets the motion of every awake body.
+    /// Sets the motion of every awake body, and lists those that changed in `moved`.
     #[inline]
-    pub(super) fn write_awake(&mut self, motion_of: impl Fn(usize) -> Motion) {
+    pub(super) fn write_awake(&mut self, motion_of: impl Fn(usize) -> Motion, moved: &mut Dirty) {
         let whole_blocks = self.awake / LANES;
         for (index, block) in self.motions[..whole_blocks].iter_mut().enumerate() {
+            let before = if moved.is_on() { Some(*block) } else { None };
             // Four rows of four words at a time, as a matrix that vector instructions transpose.
             for lane in (0..LANES).step_by(4) {
                 let row = index * LANES + lane;
@@ -79,9 +103,16 @@ impl Rows {
                     *last = motion.words()[12];
                 }
             }
+            if let Some(before) = before {
+                let changed =
+                    block.differences(&before).into_iter().zip(&self.handles[index * LANES..]);
+                changed
+                    .filter(|(bits, _)| *bits != 0)
+                    .for_each(|(_, body)| moved.insert(body.index));
+            }
         }
         for row in whole_blocks * LANES..self.awake {
-            self.write(row, &motion_of(row));
+            self.set_motion(row, &motion_of(row), moved);
         }
     }
 

@@ -12,13 +12,16 @@ pub fn device_with(limits: wgpu::Limits) -> Gpu {
 }
 
 pub fn raw_device_with(limits: wgpu::Limits) -> (wgpu::Device, wgpu::Queue) {
-    static BEST: LazyLock<wgpu::AdapterInfo> = LazyLock::new(|| shared().adapter_info());
-    let instance =
-        wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
-    let adapters = pollster::block_on(instance.enumerate_adapters(BEST.backend.into()));
-    let adapter = adapters.iter().find(|adapter| adapter.get_info().name == BEST.name).unwrap();
+    // One instance serves every test. NVIDIA's driver can hang when several come and go at once.
+    static BEST: LazyLock<wgpu::Adapter> = LazyLock::new(|| {
+        let best = shared().adapter_info();
+        let instance =
+            wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+        let adapters = pollster::block_on(instance.enumerate_adapters(best.backend.into()));
+        adapters.into_iter().find(|adapter| adapter.get_info().name == best.name).unwrap()
+    });
     let descriptor = wgpu::DeviceDescriptor { required_limits: limits, ..Default::default() };
-    pollster::block_on(adapter.request_device(&descriptor)).unwrap()
+    pollster::block_on(BEST.request_device(&descriptor)).unwrap()
 }
 
 pub fn shared() -> &'static Gpu {

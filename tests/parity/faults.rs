@@ -114,20 +114,6 @@ fn a_resident_host_attaches_a_new_device_after_a_loss_in_any_phase() {
 }
 
 #[test]
-fn an_encoder_that_is_never_submitted_is_an_error_and_not_a_hang() {
-    let gpu = devices::shared();
-    let (mut sleep, _) = world(gpu, Policy::Island);
-    let host = Host::attach(gpu, &mut sleep);
-    sleep.begin_step().unwrap();
-    let mut encoder = host.encoder();
-    sleep.encode_active_set(&mut encoder).unwrap();
-    sleep.encode_end_step(&mut encoder, DT).unwrap();
-    drop(encoder);
-    let error = pollster::block_on(sleep.finish_step()).unwrap_err();
-    assert!(error.to_string().contains("without being submitted"), "{error}");
-}
-
-#[test]
 fn a_device_that_does_not_answer_in_time_is_an_error() {
     let gpu = device_with(wgpu::Limits::default()).with_timeout(Duration::ZERO);
     let mut sleep = Evaluator::new(Settings::default(), Backend::gpu(&gpu)).unwrap();

@@ -2,9 +2,11 @@
 #![cfg(feature = "blocking")]
 
 mod devices;
+mod encoders;
 mod faults;
 mod kernels;
 mod piles;
+mod questions;
 mod resident;
 mod textbook;
 mod traffic;

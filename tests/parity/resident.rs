@@ -109,7 +109,7 @@ impl Host {
         Ok(sleep.events().to_vec())
     }
 
-    fn read(&self, source: &wgpu::Buffer, words: usize) -> Vec<u32> {
+    pub fn read(&self, source: &wgpu::Buffer, words: usize) -> Vec<u32> {
         let staging = buffer(&self.gpu, source.size(), Usage::MAP_READ | Usage::COPY_DST);
         let mut encoder = self.encoder();
         encoder.copy_buffer_to_buffer(source, 0, &staging, 0, source.size());
@@ -123,7 +123,7 @@ impl Host {
         bytemuck::pod_collect_to_vec(&staging.get_mapped_range(..).unwrap()[..4 * words])
     }
 
-    fn assert_sees_the_active_set(&self, sleep: &Evaluator) {
+    pub fn assert_sees_the_active_set(&self, sleep: &Evaluator) {
         let active = self.active.as_ref().unwrap();
         let indices: Vec<u32> = sleep.active().iter().map(|body| body.index() as u32).collect();
         assert_eq!(self.read(active.list(), indices.len()), indices);
@@ -288,7 +288,7 @@ fn resident_calls_out_of_order_are_refused() {
     let mut encoder = gpu.device().create_command_encoder(&Default::default());
     out_of_order(sleep.encode_active_set(&mut encoder).map(drop));
     let host = Host::attach(&gpu, &mut sleep);
-    out_of_order(sleep.encode_active_set(&mut encoder).map(drop));
+    out_of_order(sleep.encode_end_step(&mut encoder, DT));
     sleep.begin_step().unwrap();
     out_of_order(sleep.encode_end_step(&mut encoder, DT));
     out_of_order(sleep.try_finish_step().map(drop));
@@ -298,6 +298,7 @@ fn resident_calls_out_of_order_are_refused() {
     sleep.encode_end_step(&mut encoder, DT).unwrap();
     out_of_order(sleep.wake(bodies[0], true));
     out_of_order(sleep.begin_step().map(drop));
+    out_of_order(sleep.encode_active_set(&mut encoder).map(drop));
 
     // Nothing arrives until the host submits and polls.
     assert_eq!(sleep.try_finish_step(), Ok(None));

@@ -103,3 +103,20 @@ fn a_host_fed_step_can_be_finished_without_blocking() {
     }
     assert_eq!(sleep.totals().steps, steps + 1);
 }
+
+#[test]
+fn a_step_of_another_length_sends_the_thresholds_of_awake_bodies_only() {
+    let settings = Settings::default().with_limit(islesleep::Limit::Delay, 0.0);
+    let mut sleep = Evaluator::new(settings, Backend::gpu(devices::shared())).unwrap();
+    for index in 0..1000 {
+        sleep
+            .add_body(&Body::dynamic().with_radius(1.01f32.powi(index)).with_can_sleep(index > 0))
+            .unwrap();
+    }
+    for dt in [0.01, 0.02, 0.03] {
+        sleep.begin_step().unwrap();
+        sleep.end_step(dt).unwrap();
+    }
+    assert_eq!(sleep.counts().awake, 1);
+    assert!(sleep.traffic().upload_bytes < 400, "{:?}", sleep.traffic());
+}

@@ -8,14 +8,14 @@ use anyhow::Context;
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use islesleep::gpu::Gpu;
-use islesleep::{Backend, Error, GpuError, ImprovedSleep, Policy, Preset};
+use islesleep::{Backend, ImprovedSleep, Policy, Preset};
 
 use crate::lists::Adapter;
 use crate::output::{OutputFile, note};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum BackendChoice {
-    /// A hardware GPU if there is one, else the CPU
+    /// What is fastest for the host: the CPU for Rapier and for traces
     Auto,
     /// The best adapter, even a software driver
     Gpu,
@@ -38,7 +38,12 @@ pub struct BackendOptions {
 impl BackendOptions {
     pub fn open(&self) -> anyhow::Result<Opened> {
         let device = match self.backend {
-            BackendChoice::Auto => hardware_or_cpu(),
+            BackendChoice::Auto => {
+                note(
+                    "Picked the cpu back end: this host's motion is on the CPU, and sending it to a GPU takes longer than judging it here.",
+                );
+                Device::Cpu
+            }
             BackendChoice::Gpu => {
                 Device::Gpu(Gpu::open().context("cannot open a GPU (`--backend cpu` needs none)")?)
             }
@@ -46,25 +51,6 @@ impl BackendOptions {
             BackendChoice::Reference => Device::Reference,
         };
         Ok(Opened { device, verify: self.verify })
-    }
-}
-
-fn hardware_or_cpu() -> Device {
-    match Gpu::open_hardware() {
-        Ok(gpu) => {
-            let adapter = Adapter::from(&gpu.adapter_info());
-            note(format_args!("Picked the gpu back end: this machine has {adapter}."));
-            Device::Gpu(gpu)
-        }
-        Err(error) => {
-            // The error's own remedy is to use the CPU.
-            let why = match error {
-                Error::Gpu(GpuError::NoAdapter(why)) => why,
-                other => other.to_string(),
-            };
-            note(format_args!("Picked the cpu back end: no hardware GPU is usable ({why})."));
-            Device::Cpu
-        }
     }
 }
 

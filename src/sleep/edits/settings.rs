@@ -18,6 +18,7 @@ impl Sleep {
             self.resolve_limits(&everyone);
             self.frontier.limits_changed();
             if old.policy != settings.policy {
+                self.kernels.set_up(settings);
                 everyone.into_iter().for_each(|slot| self.frontier.consider(&self.world, slot));
             }
         }
