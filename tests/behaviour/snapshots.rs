@@ -181,3 +181,27 @@ fn version_1_snapshots_keep_every_handle_state_and_due_wake() {
         }
     }
 }
+
+#[test]
+fn explanations_are_the_same_after_a_restore() {
+    everywhere(island(), |host| {
+        // Two equally short ways to a body that failed a test, and was then woken.
+        let runner = host.add(Body::dynamic().with_velocity(along_x(2.0)));
+        let [left, right, waiting] = [(); 3].map(|()| host.add(Body::dynamic()));
+        let spare = host.touch(runner, waiting);
+        for (a, b) in [(runner, left), (runner, right), (left, waiting), (right, waiting)] {
+            host.touch(a, b);
+        }
+        host.remove_link(spare, true).unwrap();
+        host.run(2 * DELAY);
+        host.wake(runner, true).unwrap();
+
+        for backend in backends::all() {
+            let restored = Evaluator::restore(&host.snapshot().unwrap(), backend).unwrap();
+            for body in host.bodies() {
+                assert_eq!(restored.explain(body), host.explain(body));
+            }
+            assert_eq!(restored.survey(9), host.survey(9));
+        }
+    });
+}

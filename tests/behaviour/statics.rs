@@ -436,3 +436,42 @@ fn the_older_behaviour_judges_one_step_of_raw_forces() {
         });
     }
 }
+
+#[test]
+fn a_platform_under_many_boxes_sleeps() {
+    const BOXES: usize = 1500;
+    everywhere(frontier(), |host| {
+        let (ground, platform) =
+            (host.ground(), host.add(Body::dynamic().with_mass(100.0).with_radius(30.0)));
+        let carried = resting(ZERO, (100 + BOXES) as f32 * G, 0.5);
+        host.join(Link::contact(platform, ground).with_load(carried));
+        for index in 0..BOXES {
+            let on_top = host.add(Body::dynamic().with_can_sleep(index > 0));
+            host.join(Link::contact(on_top, platform).with_load(resting(ZERO, G, 0.5)));
+        }
+        for _ in 0..2 * DELAY + 5 {
+            host.step();
+            assert_eq!(host.invalid_bodies(), []);
+        }
+        host.expect(State::Checking, &[platform]);
+        assert_eq!((host.totals().wakes, host.counts().awake), (0, 1));
+    });
+}
+
+#[test]
+fn loads_that_fit_one_by_one_and_not_together_wake_their_body() {
+    everywhere(frontier(), |host| {
+        let body = unheld(host, Body::dynamic());
+        let hands = [(); 512].map(|()| host.add(insomniac()));
+        let links = hands.map(|hand| {
+            host.join(Link::contact(body, hand).with_load(Load::new().with_force(ZERO)))
+        });
+        host.run(2 * DELAY);
+        // In the kernel's unit these add up to 2^32, which wraps to no load at all.
+        for link in links {
+            host.report_load(link, &Load::new().with_force(along_x(2048.0))).unwrap();
+        }
+        host.step();
+        assert_eq!((host.invalid_bodies(), host.wakes_of(body)), (&[body][..], 1));
+    });
+}

@@ -1,6 +1,8 @@
-//! A steady step allocates nothing.
+//! A steady step allocates nothing, and edits between steps no more than the world's size calls for.
 
-use islesleep::{Backend, Body, Evaluator, Link, Load, Motion, Policy, Settings};
+use islesleep::{
+    Backend, Body, BodyHandle, BodyKind, Evaluator, Link, LinkKind, Load, Motion, Policy, Settings,
+};
 
 #[test]
 fn a_steady_step_on_the_cpu_allocates_nothing() {
@@ -41,5 +43,63 @@ fn a_steady_step_on_the_cpu_allocates_nothing() {
         steps(120);
         assert_eq!(allocation_counter::measure(|| steps(120)).count_total, 0, "{policy}");
         assert_eq!(sleep.counts().awake, if policy == Policy::Island { 1200 } else { 300 });
+    }
+}
+
+#[test]
+fn repeated_edits_between_two_steps_take_memory_for_the_world_and_not_for_each_edit() {
+    const BODIES: usize = 300;
+    /// Each takes the floor, a body that all others are linked to, and the number of the edit.
+    type Edit = fn(&mut Evaluator, BodyHandle, BodyHandle, usize) -> islesleep::Result<()>;
+    fn retype(sleep: &mut Evaluator, body: BodyHandle, turn: usize) -> islesleep::Result<()> {
+        let kind = [BodyKind::Kinematic, BodyKind::Dynamic, BodyKind::Static][turn % 3];
+        sleep.edit_body(body, &Body::new(kind), islesleep::Wake::Weak)
+    }
+    let edits: [Edit; 7] = [
+        |sleep, _, _, _| sleep.wake_all(),
+        |sleep, floor, _, _| sleep.shape_changed(floor, true),
+        |sleep, _, _, turn| sleep.set_gravity([0.0, turn as f32, 0.0], true),
+        |sleep, floor, _, turn| retype(sleep, floor, turn),
+        |sleep, _, hub, turn| retype(sleep, hub, turn),
+        |sleep, _, hub, _| {
+            (0..BODIES).try_for_each(|_| sleep.report(hub, &Motion::at([f32::NAN; 3])))
+        },
+        |sleep, _, hub, turn| {
+            let kind = [LinkKind::Sensor, LinkKind::Contact][turn % 2];
+            let links: Vec<_> = sleep.links_of(hub)?.collect();
+            links.into_iter().try_for_each(|link| {
+                sleep.edit_link(link, &sleep.link(link)?.with_kind(kind), true)
+            })
+        },
+    ];
+    for (&policy, (index, edit)) in Policy::ALL
+        .iter()
+        .flat_map(|policy| edits.into_iter().enumerate().map(move |edit| (policy, edit)))
+    {
+        let mut sleep =
+            Evaluator::new(Settings::default().with_policy(policy), Backend::cpu()).unwrap();
+        let [floor, hub] =
+            [Body::fixed(), Body::dynamic()].map(|body| sleep.add_body(&body).unwrap());
+        for _ in 0..BODIES {
+            let body = sleep.add_body(&Body::dynamic()).unwrap();
+            for other in [floor, hub] {
+                sleep.add_link(&Link::contact(body, other), true).unwrap();
+            }
+        }
+        sleep.begin_step().unwrap();
+        sleep.end_step(1.0).unwrap();
+        let mut repeat = |times| {
+            allocation_counter::measure(|| {
+                (0..times).for_each(|turn| edit(&mut sleep, floor, hub, turn).unwrap())
+            })
+        };
+        repeat(60);
+        let growth = repeat(1200).bytes_current;
+        assert!(
+            growth < 100 * BODIES as i64,
+            "edit {index} under {policy} took {growth} more bytes"
+        );
+        sleep.begin_step().unwrap();
+        sleep.validate().unwrap();
     }
 }

@@ -23,6 +23,8 @@ pub struct RandomHost {
     pub stale: (Option<BodyHandle>, Option<LinkHandle>, Option<ProfileHandle>),
     /// The body that was last edited or removed.
     pub touched: Option<BodyHandle>,
+    /// The ends of the links that were removed with the wake flag since the step began.
+    pub lost: Vec<[BodyHandle; 2]>,
     /// Between `begin_step` and `end_step`.
     pub solving: bool,
     /// Makes the back end that a snapshot is restored on. With none, no snapshot is taken.
@@ -45,6 +47,7 @@ impl RandomHost {
             profiles: Vec::new(),
             stale: (None, None, None),
             touched: None,
+            lost: Vec::new(),
             solving: false,
             restore_on: None,
             size: pick(&mut random, if seed % 10 == 9 { &LARGE } else { &SMALL }),
@@ -83,6 +86,7 @@ impl RandomHost {
     fn phase(&mut self) -> Result<(), Error> {
         self.solving = !self.solving;
         if self.solving {
+            self.lost.clear();
             return self.evaluator.begin_step().map(drop);
         }
         let dt =
@@ -336,6 +340,15 @@ impl RandomHost {
             }
             _ => {
                 self.stale.1 = Some(self.links.swap_remove(index));
+                let ends = [old.a(), old.b()];
+                let is_pending =
+                    |&end: &BodyHandle| self.evaluator.state(end) == Ok(State::Pending);
+                if wake != Wake::No
+                    && old.kind() != LinkKind::Sensor
+                    && !ends.iter().any(is_pending)
+                {
+                    self.lost.push(ends);
+                }
                 self.evaluator.remove_link(handle, wake)
             }
         }

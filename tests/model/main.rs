@@ -17,6 +17,7 @@ use model::Model;
 
 /// Operations in one world, after it has been filled.
 const EPISODE: u64 = 1500;
+const MOST_EXTRA_WORLDS: u64 = 300;
 
 fn variable(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| {
@@ -41,10 +42,21 @@ fn seeds(share: u64) -> impl Iterator<Item = Seed> {
     (variable("ISLESLEEP_SEED", 0)..).take(worlds as usize).map(Seed)
 }
 
-/// Only the back end on trial goes through snapshots, so they must change nothing either.
+/// Only the back end on trial goes through snapshots, so they must change nothing either. It runs
+/// more worlds than its share until every reason has come up.
 fn agrees_with_the_reference(share: u64, backend: fn() -> Backend) {
-    let mut seen = model::Coverage::default();
-    for seed in seeds(share) {
+    let (mut seen, mut losses) = (model::Coverage::default(), 0);
+    let (first, worlds) = (variable("ISLESLEEP_SEED", 0), seeds(share).count() as u64);
+    for seed in (first..).map(Seed) {
+        let (done, missing) = (seed.0 - first, seen.missing());
+        if done >= worlds && missing.is_empty() && losses > 0 {
+            break;
+        }
+        assert!(
+            done < worlds + MOST_EXTRA_WORLDS,
+            "{losses} lost links, and no event for {missing:?}"
+        );
+
         let mut hosts =
             [Backend::reference(), backend()].map(|backend| RandomHost::new(seed.0, backend));
         hosts[1].restore_on = Some(backend);
@@ -72,13 +84,20 @@ fn agrees_with_the_reference(share: u64, backend: fn() -> Backend) {
                 }
                 let [expected, got] = hosts.each_ref().map(|host| model::outcome(&host.evaluator));
                 assert_eq!(expected, got, "operation {operation}");
+                if operation % 8 == 0 {
+                    let [expected, got] =
+                        hosts.each_ref().map(|host| model::explanations(&host.evaluator));
+                    assert_eq!(expected, got, "operation {operation}");
+                }
+                if !hosts[1].solving {
+                    losses += model::check_lost_links(&hosts[1].evaluator, &hosts[1].lost);
+                }
                 model.check(&hosts[1].evaluator, hosts[1].solving, &mut seen);
             } else if let Some(edited) = hosts[1].touched {
                 model.follow(&hosts[1].evaluator, edited);
             }
         }
     }
-    seen.check(seeds(share).count());
 }
 
 #[test]

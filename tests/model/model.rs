@@ -33,6 +33,33 @@ pub fn outcome(evaluator: &Evaluator) -> Outcome {
     }
 }
 
+/// What the evaluator says of its bodies, as text, since handles differ between evaluators.
+pub fn explanations(evaluator: &Evaluator) -> Vec<String> {
+    let bodies: Vec<_> = evaluator.bodies().collect();
+    let each = evaluator.explain_all(&bodies).unwrap().map(|why| why.to_string());
+    each.chain([evaluator.survey(5).unwrap().to_string()]).collect()
+}
+
+/// A body that lost a link in the middle of a step has not been simulated without it. Unless the two
+/// bodies are linked again, it must not have slept at that step's end. Returns how many there were.
+pub fn check_lost_links(evaluator: &Evaluator, lost: &[[BodyHandle; 2]]) -> usize {
+    let is_linked = |pair: &[BodyHandle; 2]| {
+        let mut links = evaluator
+            .links_of(pair[0])
+            .into_iter()
+            .flatten()
+            .map(|link| evaluator.link(link).unwrap());
+        links.any(|link| {
+            link.kind() != LinkKind::Sensor && pair.contains(&link.a()) && pair.contains(&link.b())
+        })
+    };
+    let bereft: Vec<_> = lost.iter().filter(|pair| !is_linked(pair)).flatten().collect();
+    for event in evaluator.events().iter().filter(|event| event.reason() == Reason::Rested) {
+        assert!(!bereft.contains(&&event.body()), "{} slept as it lost a link", event.body());
+    }
+    bereft.len()
+}
+
 /// Every description, as text, in which a NaN equals itself.
 #[cfg(feature = "trace")]
 pub fn contents(evaluator: &Evaluator) -> Vec<String> {
@@ -62,11 +89,8 @@ pub fn contents(evaluator: &Evaluator) -> Vec<String> {
 pub struct Coverage(BTreeMap<Reason, u64>);
 
 impl Coverage {
-    pub fn check(&self, worlds: usize) {
-        println!("events in {worlds} worlds: {:?}", self.0);
-        let missing: Vec<_> =
-            Reason::ALL.iter().filter(|reason| !self.0.contains_key(reason)).collect();
-        assert!(worlds < 200 || missing.is_empty(), "no event had these reasons: {missing:?}");
+    pub fn missing(&self) -> Vec<Reason> {
+        Reason::ALL.iter().copied().filter(|reason| !self.0.contains_key(reason)).collect()
     }
 }
 
