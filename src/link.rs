@@ -92,7 +92,7 @@ impl Load {
 
     optional_vectors! {
         /// The force on `a`, friction included. If it is unknown, and the link is a joint or has
-        /// no normal, the link is credited with whatever balanced its bodies when they froze.
+        /// no normal, the link is taken to exert whatever balanced its bodies when they froze.
         force, with_force;
         /// Where the force acts. Without it, the force acts on each body's centre of mass.
         point, with_point;
