@@ -55,7 +55,7 @@ impl Evaluator {
             return Err(Error::OutOfOrder { call, remedy: "call bind_feed first" });
         }
         if self.idle(call).is_err() && unverified_gpu(self.sleep.kernels_mut())?.is_dropped() {
-            // That is the error which this gives, and it takes the step back to before its end.
+            // This fails, and so takes the step back to before its end.
             let _ = self.sleep.collect(false);
         }
         self.idle(call)?;
@@ -67,22 +67,26 @@ impl Evaluator {
     /// bodies that have just woken. The host's buffers must hold the edits so far by the time that
     /// these commands run, and its solver must come after them.
     ///
-    /// Between steps it only brings the buffers up to date, say for drawing the states in a pause.
     /// If the host drops an encoder instead of submitting it, it records the step again from here.
+    /// Between steps this records nothing, and brings the buffers up to date by the time of the
+    /// queue's next submission, say for drawing the states in a pause.
     ///
     /// # Errors
     /// If no feed is bound, verdicts are on their way, the world has outgrown a buffer of the
     /// feed, or the GPU fails. Nothing is recorded then.
     pub fn encode_active_set(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<ActiveSet> {
         self.check_resident("encode_active_set")?;
-        let in_step = self.sleep.phase() == Phase::Solving;
+        if self.sleep.phase() == Phase::Between {
+            return self.refresh_active_set();
+        }
         self.sleep.with_kernels(|call| {
-            unverified_gpu(call.kernels)?.encode_active_set(
-                call.view,
-                call.updates,
-                encoder,
-                in_step,
-            )
+            unverified_gpu(call.kernels)?.encode_active_set(call.view, call.updates, encoder)
+        })
+    }
+
+    fn refresh_active_set(&mut self) -> Result<ActiveSet> {
+        self.sleep.with_kernels(|call| {
+            unverified_gpu(call.kernels)?.refresh(call.view.world, call.updates)
         })
     }
 
@@ -133,9 +137,8 @@ impl Evaluator {
         }
         self.conclude();
         if self.world().resident.is_some() && self.active().is_empty() {
-            self.sleep.with_kernels(|call| {
-                unverified_gpu(call.kernels).map(|gpu| gpu.settle(call.view.world, call.updates))
-            })?;
+            // The step has ended, so a fault is for the next.
+            let _ = self.refresh_active_set();
         }
         self.close_phase().map(Some)
     }

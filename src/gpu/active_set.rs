@@ -56,7 +56,7 @@ impl ActiveSet {
     }
 }
 
-/// States this near each other share a queue write, which costs more than a few thousand bytes do.
+/// Words this near each other share a queue write, which costs more than a few thousand bytes do.
 const LONGEST_GAP: u32 = 1024;
 
 pub(super) struct Outputs {
@@ -101,25 +101,65 @@ impl Outputs {
             updates.statuses.take().into_iter().map(|slot| (slot, state_code(world, slot))),
         )?;
 
-        let awake = world.rows.awake as u32;
-        let [x, y] = grid(&commands.gpu.limits, awake.div_ceil(workgroup_size))?;
-        let dispatch_args = commands.keep_equal(&mut self.args, &[x, y, 1, awake])?;
-        let buffers = self.list.first_page().cloned().zip(self.states.first_page().cloned());
-        let (list, states) =
-            buffers.ok_or_else(|| Error::Invariant("the active set has no buffers".to_owned()))?;
-        Ok(ActiveSet { list, states, dispatch_args })
+        let args = dispatch_args(commands, world, workgroup_size)?;
+        commands.keep_equal(&mut self.args, &args)?;
+        self.buffers()
     }
 
-    /// Does the same for an empty active set, without a command. The host may take no further step,
-    /// so there may be no encoder to put one in.
-    pub fn settle(&mut self, commands: &mut Commands, world: &World, updates: &mut Updates) {
-        let Some(states) = self.states.first_page() else { return };
-        for run in updates.statuses.take().chunk_by(|a, b| b - a <= LONGEST_GAP) {
-            let slots = run[0]..=run[run.len() - 1];
-            let codes: Vec<u32> = slots.map(|slot| state_code(world, slot)).collect();
-            commands.write(states, 4 * u64::from(run[0]), bytemuck::cast_slice(&codes));
+    /// Does the same between steps, by queue writes. The host may take no further step, so there
+    /// may be no encoder to put a command in.
+    pub fn refresh(
+        &mut self,
+        commands: &mut Commands,
+        world: &World,
+        updates: &mut Updates,
+        workgroup_size: u32,
+    ) -> Result<ActiveSet> {
+        let (slots, mut statuses) = (world.bodies.core.len() as u32, updates.statuses.take());
+        // The next step needs these too. No row changes hands unless a status changes.
+        let mut rows = if statuses.is_empty() { Vec::new() } else { updates.rows.members() };
+        if self.states.bytes() < 4 * u64::from(slots.max(1)) {
+            *self = Self::new();
+            self.list.grow(commands, slots.max(1))?;
+            self.states.grow(commands, slots.max(1))?;
+            (statuses, rows) = ((0..slots).collect(), (0..slots).collect());
         }
-        commands.overwrite(&mut self.args, &[0, 1, 1, 0]);
+        rows.retain(|&row| (row as usize) < world.rows.awake);
+        let args = dispatch_args(commands, world, workgroup_size)?;
+        commands.overwrite(&mut self.args, &args)?;
+        let active = self.buffers()?;
+        write_runs(commands, &active.states, &statuses, |slot| state_code(world, slot));
+        write_runs(commands, &active.list, &rows, |row| world.rows.slot(row as usize));
+        Ok(active)
+    }
+
+    fn buffers(&self) -> Result<ActiveSet> {
+        match [self.list.first_page(), self.states.first_page(), self.args.buffer.as_ref()]
+            .map(|it| it.cloned())
+        {
+            [Some(list), Some(states), Some(dispatch_args)] => {
+                Ok(ActiveSet { list, states, dispatch_args })
+            }
+            _ => Err(Error::Invariant("the active set has no buffers".to_owned())),
+        }
+    }
+}
+
+fn dispatch_args(commands: &Commands, world: &World, workgroup_size: u32) -> Result<[u32; 4]> {
+    let awake = world.rows.awake as u32;
+    grid(&commands.gpu.limits, awake.div_ceil(workgroup_size)).map(|[x, y]| [x, y, 1, awake])
+}
+
+/// Writes the words at these indices, which ascend, and those in the short gaps between them.
+fn write_runs(
+    commands: &mut Commands,
+    buffer: &wgpu::Buffer,
+    indices: &[u32],
+    word: impl Fn(u32) -> u32,
+) {
+    for run in indices.chunk_by(|a, b| b - a <= LONGEST_GAP) {
+        let words: Vec<u32> = (run[0]..=run[run.len() - 1]).map(&word).collect();
+        commands.write(buffer, 4 * u64::from(run[0]), bytemuck::cast_slice(&words));
     }
 }
 

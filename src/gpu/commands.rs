@@ -114,8 +114,8 @@ pub(super) struct Commands {
     pub created: u32,
     pub globals: wgpu::Buffer,
     list: Vec<Command>,
-    /// Where the commands start that judge a step. Those before only bring buffers up to date.
-    judging_from: Option<usize>,
+    /// Where the commands end that only bring our own buffers up to date.
+    updates_end: Option<usize>,
     params_buffers: Vec<wgpu::Buffer>,
     /// What each place in them holds.
     params: Vec<[u8; PARAMS_SIZE]>,
@@ -134,7 +134,7 @@ impl Commands {
             traffic: Traffic::default(),
             created: 1,
             list: Vec::new(),
-            judging_from: None,
+            updates_end: None,
             params_buffers: Vec::new(),
             params: Vec::new(),
             params_used: 0,
@@ -212,11 +212,13 @@ impl Commands {
     }
 
     /// The same by a queue write, for when no command is waiting to be submitted.
-    pub fn overwrite(&mut self, elastic: &mut Elastic, words: &[u32]) {
-        if let Some(buffer) = elastic.buffer.as_ref().filter(|_| elastic.contents != words) {
-            self.write(buffer, 0, bytemuck::cast_slice(words));
+    pub fn overwrite(&mut self, elastic: &mut Elastic, words: &[u32]) -> Result<()> {
+        let buffer = self.fit(elastic, size_of_val(words) as u64)?;
+        if elastic.contents != words {
+            self.write(&buffer, 0, bytemuck::cast_slice(words));
             words.clone_into(&mut elastic.contents);
         }
+        Ok(())
     }
 
     pub fn write(&mut self, buffer: &wgpu::Buffer, offset: u64, bytes: &[u8]) {
@@ -370,19 +372,19 @@ impl Commands {
         Ok(())
     }
 
-    /// What is planned from here on judges a step, and is planned anew if it never runs.
-    pub fn start_judging(&mut self) {
-        self.judging_from = Some(self.list.len());
+    /// Starts the plan with updates that were encoded before, and never ran.
+    pub fn repeat(&mut self, missed: Vec<Command>) {
+        self.list.splice(..0, missed);
     }
 
-    /// Encodes updates that never ran, and then what was planned. Returns all the updates.
-    pub fn encode(
-        &mut self,
-        encoder: &mut wgpu::CommandEncoder,
-        missed: Vec<Command>,
-    ) -> Vec<Command> {
-        let updates = missed.len() + self.judging_from.take().unwrap_or(self.list.len());
-        self.list.splice(..0, missed);
+    /// What is planned from here on reads the host's buffers, and is planned anew if it never runs.
+    pub fn end_updates(&mut self) {
+        self.updates_end.get_or_insert(self.list.len());
+    }
+
+    /// Encodes what was planned, and returns the updates among it.
+    pub fn encode(&mut self, encoder: &mut wgpu::CommandEncoder) -> Vec<Command> {
+        let updates = self.updates_end.take().unwrap_or(self.list.len());
         let is_dispatch = |command: &Command| matches!(command, Command::Dispatch { .. });
         let mut queries = None;
         for run in self.list.chunk_by(|a, b| is_dispatch(a) && is_dispatch(b)) {

@@ -11,7 +11,7 @@ use super::equilibrium::EquilibriumPass;
 use super::export::{self, Export};
 use super::pipelines::Module;
 use super::readback::Readback;
-use super::recordings::Recordings;
+use super::recordings::{Missed, Recordings};
 use super::rest::{MotionRecords, RestPass};
 use super::table::{Records, Table};
 use super::{ActiveSet, Feed, Gpu};
@@ -33,8 +33,6 @@ enum Queued {
     Filter(Vec<u32>),
     BalanceState(Vec<u32>),
     Taken(Vec<u32>),
-    /// To be reset from a resident host's buffers.
-    Resets(Vec<[u32; 3]>),
 }
 
 /// Where motion comes from.
@@ -65,6 +63,8 @@ pub(super) struct Driver {
     rest: RestPass,
     equilibrium: EquilibriumPass,
     queued: Vec<Queued>,
+    /// To be carried out from a resident host's buffers: a slot, the id of its thresholds, a reset.
+    resets: Vec<[u32; 3]>,
     recordings: Recordings,
     verdicts: Elastic,
     staging: Elastic,
@@ -87,6 +87,10 @@ fn entries<T: Pod>(records: impl Iterator<Item = (u32, T)>) -> Vec<u32> {
         words.extend_from_slice(bytemuck::cast_slice(&[record]));
     }
     words
+}
+
+fn no_feed() -> Error {
+    Error::Invariant("no feed is bound".to_owned())
 }
 
 impl Driver {
@@ -115,6 +119,7 @@ impl Driver {
             equilibrium: EquilibriumPass::new(&commands),
             commands,
             queued: Vec::new(),
+            resets: Vec::new(),
             recordings: Recordings::default(),
             verdicts: Elastic::storage("islesleep verdicts"),
             staging: Elastic::new("islesleep readback", Usage::MAP_READ | Usage::COPY_DST),
@@ -171,7 +176,7 @@ impl Driver {
     }
 
     pub fn is_in_resident_step(&self) -> bool {
-        self.has_encoded || self.queued.iter().any(|queued| matches!(queued, Queued::Resets(_)))
+        self.has_encoded || !self.resets.is_empty()
     }
 
     pub fn reset(&mut self, view: WorldView<'_>, resets: &[(u32, RestReset)]) {
@@ -184,7 +189,7 @@ impl Driver {
             let entry = |&(row, reset): &(u32, RestReset)| {
                 [rows.slot(row as usize), rows.threshold_ids[row as usize], reset as u32]
             };
-            return self.queued.push(Queued::Resets(resets.iter().map(entry).collect()));
+            return self.resets.extend(resets.iter().map(entry));
         }
         let after_reset = |filter_only: bool| {
             resets
@@ -218,21 +223,15 @@ impl Driver {
     }
 
     fn plan_queued(&mut self) -> Result<()> {
-        let (gpu, commands) = (self.gpu().clone(), &mut self.commands);
-        for queued in self.queued.drain(..) {
-            match queued {
-                Queued::Rest(entries) => self.rest.states.write(commands, 0, 15, &entries),
-                Queued::Filter(entries) => self.rest.states.write(commands, 7, 6, &entries),
-                Queued::BalanceState(entries) => {
-                    self.equilibrium.balance_state.write(commands, 0, 13, &entries)
-                }
-                Queued::Taken(entries) => self.equilibrium.taken.write(commands, 0, 6, &entries),
-                Queued::Resets(entries) => self
-                    .source
-                    .with_records(&gpu, |motion| self.rest.reset(commands, motion, &entries)),
-            }?;
-        }
-        Ok(())
+        let (commands, equilibrium) = (&mut self.commands, &mut self.equilibrium);
+        self.queued.drain(..).try_for_each(|queued| match queued {
+            Queued::Rest(entries) => self.rest.states.write(commands, 0, 15, &entries),
+            Queued::Filter(entries) => self.rest.states.write(commands, 7, 6, &entries),
+            Queued::BalanceState(entries) => {
+                equilibrium.balance_state.write(commands, 0, 13, &entries)
+            }
+            Queued::Taken(entries) => equilibrium.taken.write(commands, 0, 6, &entries),
+        })
     }
 
     /// Brings the GPU's copies up to date with the world.
@@ -268,28 +267,31 @@ impl Driver {
         Ok(active)
     }
 
-    /// Between steps this leaves the kernels' own state alone, so that can still be read while the
-    /// host has yet to submit.
     pub fn plan_active_set(
         &mut self,
         view: WorldView<'_>,
         updates: &mut Updates,
-        in_step: bool,
     ) -> Result<ActiveSet> {
-        if !in_step && self.recordings.all_have_run() {
-            self.commands.next_round();
-        }
+        let missed = self.recordings.take_missed();
+        self.commands.repeat(missed.updates);
+        self.resets.splice(..0, missed.resets);
+        self.has_active_set = true;
         let active = self.plan_updates(view, updates)?;
-        if in_step {
-            self.has_active_set = true;
-            self.plan_states(view.world)?;
-        }
-        active.ok_or_else(|| Error::Invariant("no feed is bound".to_owned()))
+        self.plan_queued()?;
+        self.commands.end_updates();
+        let gpu = self.gpu().clone();
+        self.source.with_records(&gpu, |motion| {
+            self.rest.reset(&mut self.commands, motion, &self.resets)
+        })?;
+        active.ok_or_else(no_feed)
     }
 
-    fn plan_states(&mut self, world: &World) -> Result<()> {
-        self.rest.states.grow(&mut self.commands, world.bodies.core.len() as u32)?;
-        self.plan_queued()
+    /// Brings the host's buffers up to date between steps.
+    pub fn refresh(&mut self, world: &World, updates: &mut Updates) -> Result<ActiveSet> {
+        let Source::Resident(feed, outputs) = &mut self.source else { return Err(no_feed()) };
+        let active = outputs.refresh(&mut self.commands, world, updates, feed.workgroup_size);
+        self.last_traffic.upload_bytes += std::mem::take(&mut self.commands.traffic.upload_bytes);
+        active
     }
 
     pub fn plan_step(
@@ -310,10 +312,10 @@ impl Driver {
                 .retain(|queued| matches!(queued, Queued::BalanceState(_) | Queued::Taken(_)));
             return Ok(());
         }
-        self.plan_states(world)?;
+        self.plan_queued()?;
         self.equilibrium.update(&mut self.commands, world, updates, work)?;
 
-        self.commands.start_judging();
+        self.commands.end_updates();
         let first_balance = 1 + awake.div_ceil(8);
         let size =
             4 * (first_balance + (work.bodies.len() + 3 * work.checking).div_ceil(32)) as u64;
@@ -356,16 +358,18 @@ impl Driver {
     }
 
     /// Encodes what was planned into a host's encoder.
-    pub fn record(&mut self, encoder: &mut wgpu::CommandEncoder, in_step: bool) {
-        let missed = self.recordings.take_missed();
+    pub fn record(&mut self, encoder: &mut wgpu::CommandEncoder) {
+        let is_empty = self.commands.is_empty();
+        let work = Missed {
+            updates: self.commands.encode(encoder),
+            resets: std::mem::take(&mut self.resets),
+        };
         // With nothing in it, the host is free to drop the encoder.
-        if missed.is_empty() && self.commands.is_empty() {
-            return;
+        if !is_empty {
+            self.has_encoded = true;
+            self.read_back_after(encoder);
+            self.recordings.add(encoder, work);
         }
-        self.has_encoded |= in_step;
-        let updates = self.commands.encode(encoder, missed);
-        self.read_back_after(encoder);
-        self.recordings.add(encoder, updates);
     }
 
     /// Submits what was planned, if anything was.
@@ -384,7 +388,7 @@ impl Driver {
     fn own_encoder(&mut self) -> wgpu::CommandEncoder {
         let descriptor = wgpu::CommandEncoderDescriptor { label: Some("islesleep") };
         let mut encoder = self.gpu().device.create_command_encoder(&descriptor);
-        self.commands.encode(&mut encoder, self.recordings.take_missed());
+        self.commands.encode(&mut encoder);
         encoder
     }
 
@@ -409,17 +413,6 @@ impl Driver {
     /// Goes back to before the step's active set was recorded.
     pub fn rewind(&mut self) {
         (self.readback, self.has_active_set) = (None, false);
-    }
-
-    /// Brings the host's buffers up to date after a step that left nothing awake.
-    pub fn settle(&mut self, world: &World, updates: &mut Updates) {
-        if let Source::Resident(_, outputs) = &mut self.source
-            && self.recordings.all_have_run()
-        {
-            outputs.settle(&mut self.commands, world, updates);
-            self.last_traffic.upload_bytes +=
-                std::mem::take(&mut self.commands.traffic.upload_bytes);
-        }
     }
 
     pub async fn arrival(&mut self) {
@@ -514,9 +507,7 @@ impl Driver {
             .iter_mut()
             .flatten()
             .for_each(|readback| readback.submission = Some(submission.clone()));
-        if self.recordings.all_have_run() {
-            self.commands.next_round();
-        }
+        self.commands.next_round();
         self.commands.traffic = traffic;
         Ok(Export(readbacks))
     }

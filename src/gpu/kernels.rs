@@ -1,7 +1,7 @@
 //! The `gpu` back end as the evaluator sees it. After any fault it refuses all work, since its
 //! buffers can no longer be trusted.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::device::{CAN_WAIT, LateAnswer, ready_now};
 use super::driver::Driver;
@@ -15,19 +15,22 @@ use crate::{Error, Result, Settings, Traffic};
 
 struct Guarded {
     driver: Driver,
-    fault: Option<Error>,
+    /// The first. A question on its way may find it, too.
+    fault: Arc<OnceLock<Error>>,
     /// Allocations of which a browser has yet to say whether they worked.
     unconfirmed: Vec<LateAnswer>,
 }
 
+/// Keeps the error of an outcome, if it is the first.
+fn note<T>(fault: &OnceLock<Error>, outcome: Result<T>) -> Result<T> {
+    outcome.inspect_err(|error| _ = fault.set(error.clone()))
+}
+
 impl Guarded {
     fn check(&mut self) -> Result<()> {
-        self.unconfirmed.retain_mut(|late| {
-            let answer = ready_now(late);
-            self.fault = self.fault.take().or(answer.clone().and_then(Result::err));
-            answer.is_none()
-        });
-        self.fault.clone().map_or(Ok(()), Err)
+        self.unconfirmed
+            .retain_mut(|late| ready_now(late).map(|answer| note(&self.fault, answer)).is_none());
+        self.fault.get().cloned().map_or(Ok(()), Err)
     }
 
     fn run<T>(&mut self, work: impl FnOnce(&mut Driver) -> Result<T>) -> Result<T> {
@@ -35,7 +38,7 @@ impl Guarded {
         let (gpu, buffers) = (self.driver.gpu().clone(), self.driver.buffers_created());
         let (outcome, late) = gpu.guarded(|| work(&mut self.driver));
         self.unconfirmed.extend(late.filter(|_| self.driver.buffers_created() != buffers));
-        outcome.inspect_err(|error| self.fault = Some(error.clone()))
+        note(&self.fault, outcome)
     }
 
     fn start_export(&mut self, wanted: &Wanted) -> Result<Export> {
@@ -61,7 +64,7 @@ impl GpuKernels {
         });
         Ok(Self(Mutex::new(Guarded {
             driver: driver?,
-            fault: None,
+            fault: Arc::default(),
             unconfirmed: Vec::from_iter(late),
         })))
     }
@@ -107,10 +110,9 @@ impl GpuKernels {
         view: WorldView<'_>,
         updates: &mut Updates,
         encoder: &mut wgpu::CommandEncoder,
-        in_step: bool,
     ) -> Result<ActiveSet> {
-        let active = self.inner().run(|driver| driver.plan_active_set(view, updates, in_step))?;
-        self.record(encoder, in_step).map(|()| active)
+        let active = self.inner().run(|driver| driver.plan_active_set(view, updates))?;
+        self.record(encoder).map(|()| active)
     }
 
     pub fn encode_step(
@@ -121,23 +123,19 @@ impl GpuKernels {
         encoder: &mut wgpu::CommandEncoder,
     ) -> Result<()> {
         self.inner().run(|driver| driver.plan_step(view, updates, job))?;
-        self.record(encoder, true)
+        self.record(encoder)
     }
 
     /// Planning comes first and apart, so that its faults leave the host's encoder untouched.
-    fn record(&mut self, encoder: &mut wgpu::CommandEncoder, in_step: bool) -> Result<()> {
+    fn record(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
         self.inner().run(|driver| {
-            driver.record(encoder, in_step);
+            driver.record(encoder);
             Ok(())
         })
     }
 
-    /// Follows a step that left nothing awake. It has ended, so a fault is for the next.
-    pub fn settle(&mut self, world: &World, updates: &mut Updates) {
-        let _ = self.inner().run(|driver| {
-            driver.settle(world, updates);
-            Ok(())
-        });
+    pub fn refresh(&mut self, world: &World, updates: &mut Updates) -> Result<ActiveSet> {
+        self.inner().run(|driver| driver.refresh(world, updates))
     }
 }
 
@@ -221,10 +219,11 @@ impl Kernels for GpuKernels {
         // The last allocations are this reading's own.
         let (gpu, unconfirmed) =
             (inner.driver.gpu().clone(), inner.unconfirmed.pop_if(|_| export.is_ok()));
+        let fault = inner.fault.clone();
         Box::pin(async move {
             let mut export = export?;
             if let Some(late) = unconfirmed {
-                late.await?;
+                note(&fault, late.await)?;
             }
             export.arrival().await;
             gpu.guarded(|| export.read()).0
@@ -243,8 +242,7 @@ impl Kernels for GpuKernels {
         let inner = self.inner();
         Box::pin(async {
             while let Some(late) = inner.unconfirmed.last_mut() {
-                let answer = late.await;
-                inner.fault = inner.fault.take().or(answer.err());
+                let _ = note(&inner.fault, late.await);
                 inner.unconfirmed.pop();
             }
             inner.driver.arrival().await;

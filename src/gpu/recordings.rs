@@ -20,9 +20,16 @@ impl Drop for Token {
     }
 }
 
+/// What a recording leaves undone if it never runs.
+#[derive(Default)]
+pub(super) struct Missed {
+    pub updates: Vec<Command>,
+    /// Each is a slot, the id of its thresholds and a reset.
+    pub resets: Vec<[u32; 3]>,
+}
+
 struct Recording {
-    /// What must be encoded again if it is dropped.
-    updates: Vec<Command>,
+    work: Missed,
     has_run: Arc<OnceLock<bool>>,
 }
 
@@ -37,38 +44,40 @@ impl Recording {
 pub(super) struct Recordings(Vec<Recording>);
 
 impl Recordings {
-    pub fn add(&mut self, encoder: &wgpu::CommandEncoder, updates: Vec<Command>) {
+    pub fn add(&mut self, encoder: &wgpu::CommandEncoder, work: Missed) {
         let has_run = Arc::new(OnceLock::new());
         let token = Token(has_run.clone());
         encoder.on_submitted_work_done(move || token.mark_as_run());
-        self.0.push(Recording { updates, has_run });
+        self.0.push(Recording { work, has_run });
     }
 
     pub fn last_is_dropped(&self) -> bool {
         self.0.last().is_some_and(Recording::is_dropped)
     }
 
-    /// Forgets the first recordings as far as they have run, and says whether that was all.
-    pub fn all_have_run(&mut self) -> bool {
-        let have_run = self.0.iter().take_while(|recording| recording.has_run.get() == Some(&true));
-        self.0.drain(..have_run.count());
-        self.0.is_empty()
-    }
-
-    /// Takes out the updates of the last recordings, as far back as those were dropped.
-    pub fn take_missed(&mut self) -> Vec<Command> {
-        let first =
+    /// Takes out the work of the last recordings, as far back as those were dropped.
+    pub fn take_missed(&mut self) -> Missed {
+        let kept =
             self.0.iter().rposition(|recording| !recording.is_dropped()).map_or(0, |last| last + 1);
-        self.0.drain(first..).flat_map(|recording| recording.updates).collect()
+        let mut missed = Missed::default();
+        for Recording { work, .. } in self.0.drain(kept..) {
+            missed.updates.extend(work.updates);
+            missed.resets.extend(work.resets);
+        }
+        missed
     }
 
-    /// Forgets them, now that the last has run. That relied on all the others.
+    /// Ends a step whose last recording has run. Its verdicts are right only if every earlier one
+    /// ran too, so one whose fate is still unknown is looked at again after the next step.
     pub fn finish(&mut self) -> Result<()> {
-        if self.0.drain(..).any(|recording| recording.is_dropped() && !recording.updates.is_empty())
-        {
+        if self.0.iter().any(Recording::is_dropped) {
             let why = "a command encoder was dropped, and a later one submitted";
             return Err(GpuError::Lost(why.to_owned()).into());
         }
+        // The last stays, so that none before it is ever taken for the newest.
+        let last = self.0.pop().map(|last| Recording { work: Missed::default(), ..last });
+        self.0.retain(|recording| recording.has_run.get().is_none());
+        self.0.extend(last);
         Ok(())
     }
 }

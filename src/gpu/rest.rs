@@ -75,6 +75,7 @@ impl RestPass {
             commands,
             classes.into_iter().map(|class| (class, by_class[class as usize])),
         )?;
+        self.states.grow(commands, world.bodies.core.len() as u32)?;
         let rows = &world.rows;
         let entries = changed
             .iter()

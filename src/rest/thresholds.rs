@@ -16,7 +16,8 @@ pub(crate) fn delay_ticks(limits: &BodyLimits) -> u32 {
 }
 
 /// For how many ticks a resting body must be simulated before this acceleration is sure to fail a
-/// test. It is at least one, and no more than the delay, which any other body gets.
+/// test. It is at least one. It is at most the delay, since a body whose timer restarts is watched
+/// for no longer than that either.
 pub(crate) fn ticks_to_notice(limits: &BodyLimits, acceleration: f64) -> u32 {
     if acceleration == 0.0 {
         return 1;

@@ -1,8 +1,8 @@
 //! A body that loses a link is simulated without it before it may sleep.
 //!
 //! Its timer goes on, since contacts that come and go must not keep it awake. It only counts as not
-//! ready until a fall would have shown, which under ordinary gravity takes one step. A new link to
-//! the same body replaces the lost one, and ends the wait.
+//! ready until a fall would have shown: for one step, or more under weak gravity or loose limits. A
+//! new link of the same kind to the same body replaces the lost one, and ends the wait.
 
 use std::cmp::Reverse;
 
@@ -12,13 +12,14 @@ use crate::lists::{push_bounded, trim};
 use crate::rest::Verdicts;
 use crate::rest::thresholds::ticks_to_notice;
 use crate::world::World;
-use crate::{BodyHandle, LinkHandle};
+use crate::{BodyHandle, LinkHandle, LinkKind};
 
 /// In this order, a body's latest loss of each partner comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Loss {
     pub slot: u32,
     pub partner: BodyHandle,
+    pub kind: LinkKind,
     /// Whether the solver has been without the link since this step began.
     pub counts: bool,
     /// How much longer the body must be simulated: at least one.
@@ -33,18 +34,19 @@ pub(super) struct LostLinks {
     /// The links that awake bodies have gained since the last step ended.
     gains: Vec<LinkHandle>,
     /// Empty between steps.
-    replacements: Vec<(u32, BodyHandle)>,
+    replacements: Vec<(u32, BodyHandle, LinkKind)>,
 }
 
 impl LostLinks {
     /// For a link that is about to go.
     pub fn lost(&mut self, world: &World, link: u32) {
         for (slot, partner) in world.links.active_ends(link) {
-            if world.status(slot).is_member() && world.limits(slot).can_sleep {
+            if world.status(slot).is_member() {
                 let ticks = Reverse(ticks_to_notice(world.limits(slot), free_fall(world, slot)));
                 let loss = Loss {
                     slot,
                     partner: world.bodies.handle(partner),
+                    kind: world.links.record(link).kind,
                     counts: false,
                     ticks,
                     link,
@@ -80,20 +82,24 @@ impl LostLinks {
         });
     }
 
-    /// Each new link that is still there replaces one loss between its bodies.
+    /// Each new link that is still there replaces one loss of its kind between its bodies.
     fn drop_replaced(&mut self, world: &World) {
         self.gains.sort_unstable();
         self.gains.dedup();
         let lasting =
             self.gains.iter().filter(|link| world.links.slots.holds(link.index, link.generation));
-        let ends = lasting.flat_map(|link| world.links.active_ends(link.index));
-        self.replacements.extend(ends.map(|(slot, partner)| (slot, world.bodies.handle(partner))));
+        for link in lasting {
+            let (ends, kind) =
+                (world.links.active_ends(link.index), world.links.record(link.index).kind);
+            self.replacements
+                .extend(ends.map(|(slot, partner)| (slot, world.bodies.handle(partner), kind)));
+        }
         self.replacements.sort_unstable();
         self.losses.sort_unstable();
         self.losses.dedup();
         let mut replacements = self.replacements.drain(..).peekable();
         self.losses.retain(|loss| {
-            let pair = (loss.slot, loss.partner);
+            let pair = (loss.slot, loss.partner, loss.kind);
             while replacements.next_if(|other| *other < pair).is_some() {}
             replacements.next_if_eq(&pair).is_none()
         });

@@ -104,6 +104,7 @@ impl Sleep {
         // The kernel knew nothing of timers that edits have restarted, or of links that are gone.
         self.resets.withhold_ready(&self.world, &mut self.verdicts);
         self.lost_links.end_step(&self.world, self.job.step.ticks, &mut self.verdicts);
+        self.frontier.withhold_ready(&self.world, self.islands.as_ref(), &mut self.verdicts);
         let (world, ledger) = (&self.world, &mut self.ledger);
         self.verdicts.for_each_with(verdict::INVALID, |row| {
             ledger.note_invalid(world, world.rows.slot(row))

@@ -42,7 +42,14 @@ impl Dirty {
         }
     }
 
-    /// Empties the set, and gives its members in ascending order.
+    /// The members, in ascending order.
+    #[cfg(feature = "gpu")]
+    pub fn members(&mut self) -> Vec<u32> {
+        self.0.iter_mut().for_each(|set| set.sort());
+        self.0.iter().flat_map(|set| set.iter()).collect()
+    }
+
+    /// The same, and empties the set.
     #[cfg(feature = "gpu")]
     pub fn take(&mut self) -> Vec<u32> {
         let mut members = Vec::new();

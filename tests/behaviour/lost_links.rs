@@ -1,6 +1,8 @@
 //! A body that loses a link is simulated without it before it may sleep.
 
-use islesleep::{Body, BodyHandle, BodyKind, Link, LinkHandle, LinkKind, Preset, State, Wake};
+use islesleep::{
+    Body, BodyHandle, BodyKind, Link, LinkHandle, LinkKind, Load, Preset, State, Wake,
+};
 
 use crate::host::*;
 use crate::statics::resting;
@@ -170,4 +172,55 @@ fn a_frozen_box_too_light_to_pass_the_wake_limit_still_falls_when_its_support_go
             falls(host, cargo);
         });
     }
+}
+
+#[test]
+fn an_awake_body_does_not_fall_asleep_hanging_from_a_frozen_one_in_mid_air() {
+    // With no loads given, and with loads too small to pass the wake limit.
+    for (gravity, load) in [(G, Load::new()), (0.3, resting([0.0, 0.5, 0.0], 0.3, 1.0))] {
+        everywhere(frontier().with_gravity([0.0, -gravity, 0.0]), |host| {
+            let (ground, lower) = (host.ground(), host.add(insomniac()));
+            let upper = host.add(Body::dynamic().with_position([0.0, 1.0, 0.0]));
+            let footing = host.touch(lower, ground);
+            host.join(Link::joint(upper, lower).with_load(load));
+            host.run(3 * DELAY);
+            host.expect(State::Checking, &[upper]);
+            host.edit(lower, false, |body| body.with_can_sleep(true));
+            host.remove_link(footing, true).unwrap();
+            // The solver holds the lower body still for as long as the upper one is immovable.
+            let thaws = (0..2 * DELAY).any(|_| {
+                host.step();
+                host.solved.contains(&upper)
+            });
+            assert!(thaws, "{:?}", host.counts());
+        });
+    }
+}
+
+#[test]
+fn a_body_that_is_allowed_to_sleep_as_it_loses_its_link_still_falls() {
+    under_both_policies(|host| {
+        let (ground, body) = (host.ground(), host.add(insomniac()));
+        let contact = host.touch(body, ground);
+        host.run(2 * DELAY);
+        host.begin_step().unwrap();
+        host.remove_link(contact, true).unwrap();
+        host.edit(body, false, |body| body.with_can_sleep(true));
+        host.finish_step();
+        falls(host, body);
+    });
+}
+
+#[test]
+fn a_contact_is_no_replacement_for_a_joint() {
+    everywhere(island(), |host| {
+        let (wall, body) = (host.ground(), host.add(Body::dynamic()));
+        let joint = host.join(Link::joint(body, wall));
+        host.run(DELAY - 1);
+        host.begin_step().unwrap();
+        host.remove_link(joint, Wake::Weak).unwrap();
+        host.touch(body, wall);
+        host.finish_step();
+        falls(host, body);
+    });
 }

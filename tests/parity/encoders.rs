@@ -69,10 +69,12 @@ fn the_active_set_can_be_refreshed_between_steps() {
     host.set_motion(sleep.add_body(&Body::dynamic()).unwrap().index(), &Motion::IDENTITY);
     let mut encoder = host.encoder();
     host.active = Some(sleep.encode_active_set(&mut encoder).unwrap());
-    // A question in between must not disturb what waits in the encoder.
-    sleep.snapshot().unwrap();
-    sleep.survey(9).unwrap();
-    host.gpu.queue().submit([encoder.finish()]);
+    host.assert_sees_the_active_set(&sleep);
+    // These outgrow the buffers.
+    for _ in 0..300 {
+        host.set_motion(sleep.add_body(&Body::dynamic()).unwrap().index(), &Motion::IDENTITY);
+    }
+    host.active = Some(sleep.encode_active_set(&mut encoder).unwrap());
     host.assert_sees_the_active_set(&sleep);
     settle(&mut sleep, &mut host);
 }
@@ -163,4 +165,30 @@ fn putting_a_sleeper_back_where_it_was_added_wakes_it() {
     sleep.edit_body(bodies[1], &as_added, true).unwrap();
     sleep.begin_step().unwrap();
     assert_eq!(sleep.state(bodies[1]), Ok(State::Awake));
+}
+
+#[test]
+fn an_encoder_from_between_steps_need_not_be_submitted() {
+    let (mut sleep, mut host, _) = world(10);
+    let mut unused = host.encoder();
+    host.active = Some(sleep.encode_active_set(&mut unused).unwrap());
+    host.assert_sees_the_active_set(&sleep);
+    settle(&mut sleep, &mut host);
+    assert_eq!(sleep.totals().steps, 30);
+}
+
+#[test]
+fn a_step_that_is_recorded_again_reads_the_feed_that_is_bound_then() {
+    let (mut sleep, old, bodies) = world(2);
+    old.set_motion(bodies[0].index(), &Motion::at([7.0; 3]));
+    sleep.begin_step().unwrap();
+    sleep.encode_active_set(&mut old.encoder()).unwrap();
+    let host = Host::attach(devices::shared(), &mut sleep);
+    let mut encoder = host.encoder();
+    sleep.encode_active_set(&mut encoder).unwrap();
+    sleep.encode_end_step(&mut encoder, 1.0).unwrap();
+    host.gpu.queue().submit([encoder.finish()]);
+    host.wait();
+    pollster::block_on(sleep.finish_step()).unwrap();
+    assert!(sleep.is_settled(), "an anchor came from the old buffer");
 }

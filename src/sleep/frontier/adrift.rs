@@ -4,6 +4,7 @@ use super::THAW;
 use super::checking::CheckingSet;
 use crate::Reason;
 use crate::islands::Islands;
+use crate::rest::Verdicts;
 use crate::sleep::requests::{Effect, WakeQueue};
 use crate::sleep::support::Support;
 use crate::world::World;
@@ -21,6 +22,22 @@ pub(super) fn wake_unsupported(
         if let by @ Some(_) = world.awake_neighbours(slot).min() {
             queue.add(world, slot, WHOLE_ISLAND, Reason::Unsupported, by);
         }
+    }
+}
+
+/// A body that rests against a frozen one proves nothing while neither has a way to the ground. It
+/// stays awake until the island lands, or its grace ends and it wakes whole.
+pub(super) fn withhold_ready(
+    world: &World,
+    checking: &[u32],
+    islands: &dyn Islands,
+    verdicts: &mut Verdicts,
+) {
+    for &slot in checking
+        .iter()
+        .filter(|&&slot| world.status(slot).is_sleeper() && !islands.is_grounded(slot))
+    {
+        world.awake_neighbours(slot).for_each(|other| verdicts.withhold_ready(world, other));
     }
 }
 

@@ -248,6 +248,10 @@ impl Frontier {
         self.cut_off.wake(world, &self.checking, islands, queue);
     }
 
+    pub fn withhold_ready(&self, world: &World, islands: &dyn Islands, verdicts: &mut Verdicts) {
+        adrift::withhold_ready(world, self.checking.slots(), islands, verdicts);
+    }
+
     pub fn commit_checking(&mut self, world: &mut World, ledger: &mut Ledger) {
         self.checking.commit(world, ledger, &mut self.kept);
     }

@@ -151,7 +151,8 @@ pub(super) struct SavedLoad {
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct SavedLostLinks {
-    /// The body, its partner, whether this step counts, the ticks to go, and the link's index.
-    pub losses: Vec<(u32, BodyHandle, bool, u32, u32)>,
+    /// The body, its partner, the link's kind, whether this step counts, the ticks to go, and the
+    /// link's index.
+    pub losses: Vec<(u32, BodyHandle, LinkKind, bool, u32, u32)>,
     pub gains: Vec<LinkHandle>,
 }

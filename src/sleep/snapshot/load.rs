@@ -175,9 +175,15 @@ impl Sleep {
         let wanted = this.all_kernel_state();
         if let Some(saved) = lost_links {
             check(saved.losses.iter().all(|loss| (loss.0 as usize) < span), "a body's index")?;
-            let losses = saved.losses.into_iter().map(|(slot, partner, counts, ticks, link)| {
-                Loss { slot, partner, counts, ticks: Reverse(ticks), link }
-            });
+            let losses =
+                saved.losses.into_iter().map(|(slot, partner, kind, counts, ticks, link)| Loss {
+                    slot,
+                    partner,
+                    kind,
+                    counts,
+                    ticks: Reverse(ticks),
+                    link,
+                });
             this.lost_links = LostLinks::restore(losses.collect(), saved.gains);
         } else {
             this.assume_lost_links();

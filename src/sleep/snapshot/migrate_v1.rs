@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use crate::LinkKind;
 use crate::backend::{Memory, Wanted};
 use crate::rest::RestState;
 use crate::rest::thresholds::delay_ticks;
@@ -9,14 +10,21 @@ use crate::sleep::lost_links::{Loss, LostLinks};
 use crate::sleep::{History, Phase, Sleep};
 
 impl Sleep {
-    /// The bodies that lost a link since the last phase are known, but not how or to whom. Each
-    /// waits as long as any could have to.
+    /// All that it has of lost links is the bodies that may have lost their way to the ground since
+    /// the last phase. Each of those waits as long as any could have to.
     pub(super) fn assume_lost_links(&mut self) {
         let members =
             self.world.changes.loosened().filter(|&slot| self.world.status(slot).is_member());
         let losses = members.map(|slot| {
             let ticks = Reverse(delay_ticks(self.world.limits(slot)).max(1));
-            Loss { slot, partner: History::NOBODY, counts: false, ticks, link: 0 }
+            Loss {
+                slot,
+                partner: History::NOBODY,
+                kind: LinkKind::Contact,
+                counts: false,
+                ticks,
+                link: 0,
+            }
         });
         self.lost_links = LostLinks::restore(losses.collect(), Vec::new());
     }

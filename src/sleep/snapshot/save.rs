@@ -114,9 +114,9 @@ impl Sleep {
     pub(super) fn save_lost_links(&self) -> SavedLostLinks {
         let losses = self.lost_links.losses().iter();
         SavedLostLinks {
-            losses: sorted(
-                losses.map(|loss| (loss.slot, loss.partner, loss.counts, loss.ticks.0, loss.link)),
-            ),
+            losses: sorted(losses.map(|loss| {
+                (loss.slot, loss.partner, loss.kind, loss.counts, loss.ticks.0, loss.link)
+            })),
             gains: sorted(self.lost_links.gains().iter().copied()),
         }
     }
