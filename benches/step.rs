@@ -100,7 +100,7 @@ fn whole_step(criterion: &mut Criterion) {
                 let mut sleep = evaluator(backend);
                 worlds::stacks(&mut sleep, bodies, bodies.min(awake)).unwrap();
                 let mut rig = match resident {
-                    Some(gpu) => Rig::resident(sleep, gpu).unwrap(),
+                    Some(gpu) => Rig::resident(sleep, gpu, Vec::new()).unwrap(),
                     None => Rig::host_fed(sleep),
                 };
                 rig.step(LONG_STEP).unwrap();

@@ -15,6 +15,7 @@ fn every_case_gives_rows_with_the_keys_that_scripts_read() {
         "hub-removed",
         "mass-wake",
         "mass-sleep",
+        "frontier",
     ] {
         assert!(rows.iter().any(|row| row["case"] == case), "no row for {case}");
     }
@@ -25,6 +26,7 @@ fn every_case_gives_rows_with_the_keys_that_scripts_read() {
             assert!(row[key].is_number(), "{key} in {row}");
         }
         assert_eq!(row["awake"], if row["case"] == "mostly-asleep" { 100 } else { 200 }, "{row}");
+        assert_eq!(row["checking"], if row["case"] == "frontier" { 200 } else { 0 }, "{row}");
         assert_eq!(row["submits"], u8::from(row["backend"] == "gpu"), "{row}");
         assert_eq!(row["peer"].is_string(), row["peer_ms"].is_number(), "{row}");
     }

@@ -5,6 +5,7 @@
 mod bench;
 mod compare;
 mod files;
+mod levels;
 mod program;
 mod promises;
 mod refusals;

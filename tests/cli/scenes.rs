@@ -27,7 +27,12 @@ fn replays_to_the_same_decisions(options: &str) {
     for scene in scenes() {
         let name = scene["name"].as_str().unwrap();
         let size = if scene["scales"] == true { "--bodies 92" } else { "" };
-        let line = format!("run {name} {size} {options} --backend cpu --json --record trace.jsonl");
+        // Five seconds of a long level show all that its other steps would.
+        let is_long = scene["scales"] == true && scene["steps"].as_u64() > Some(1000);
+        let steps = if is_long && !options.contains("--steps") { "--steps 300" } else { "" };
+        let line = format!(
+            "run {name} {size} {steps} {options} --backend cpu --json --record trace.jsonl"
+        );
         let ran = folder.run(&line).json();
         let replayed = folder.run("replay trace.jsonl --backend reference --json");
         let last: Value = serde_json::from_str(replayed.text().lines().last().unwrap()).unwrap();

@@ -73,16 +73,19 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
                 let settings =
                     in_metres(args.preset).with_policy(policy).with_improved_sleep(improved);
                 let rules = Rules::ours(&settings, &opened);
-                (Sleep::islesleep(Evaluator::new(settings, opened.backend())?), rules)
+                args.scene.verify(settings, &opened)?;
+                (Sleep::islesleep(Evaluator::new(settings, opened.alone())?), rules)
             }
         };
         let mut simulation = args.scene.build(sleep);
         let recording = report.is_some().then(|| Recording::one_of(VARIANTS.len(), label));
         let title = format!("{scene} ({label})");
-        let (outcome, frame_log) = drive(&mut simulation, args.scene.steps(), &title, recording)?;
+        let (mut outcome, frame_log) =
+            drive(&mut simulation, args.scene.steps(), &title, recording)?;
         frame_logs.extend(frame_log);
 
         let positions = simulation.positions();
+        outcome.slipped = args.scene.audit(simulation);
         let truth = with_sleep_off.get_or_insert_with(|| positions.clone());
         let errors: Vec<f64> = (positions.iter().zip(truth))
             .map(|(&ours, &mut truth)| Vec3::from(ours).distance(truth.into()).into())
@@ -111,7 +114,10 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
     writeln!(out, "{scene}: {}; {} preset, {opened}\n", rows[0].outcome.size(), args.preset)?;
     writeln!(out, "{}", table(&rows))?;
     writeln!(out, "Skipped is the share of body-steps that were not simulated.")?;
-    writeln!(out, "A step is Rapier and the evaluator together: the median of the last quarter.")?;
+    writeln!(
+        out,
+        "Times are Rapier and the evaluator together; a step is the last quarter's median."
+    )?;
     writeln!(out, "Error is the distance of each final position from the one with sleep off.")?;
     Ok(())
 }
@@ -123,6 +129,9 @@ fn table(rows: &[Row]) -> Table {
         ">awake",
         ">wakes",
         ">skipped",
+        ">slipped",
+        ">total, ms",
+        ">worst step, ms",
         ">step, ms",
         ">median error, mm",
         ">worst, mm",
@@ -136,6 +145,9 @@ fn table(rows: &[Row]) -> Table {
             grouped(outcome.census.awake).to_string(),
             grouped(outcome.wakes).to_string(),
             outcome.skipped_percent(),
+            outcome.slipped.map_or("-".to_owned(), |slipped| grouped(slipped).to_string()),
+            milliseconds(Some(outcome.times.total_ms)),
+            milliseconds(outcome.times.worst_step_ms),
             milliseconds(outcome.step_ms),
             millimetres(row.position_error_median),
             millimetres(row.position_error_max),

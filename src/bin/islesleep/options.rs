@@ -67,13 +67,21 @@ pub struct Opened {
 }
 
 impl Opened {
+    /// With the reference beside it, under `--verify`.
     pub fn backend(&self) -> Backend {
-        let backend = match &self.device {
+        if self.verify { self.alone().verified() } else { self.alone() }
+    }
+
+    pub fn verifies(&self) -> bool {
+        self.verify
+    }
+
+    pub fn alone(&self) -> Backend {
+        match &self.device {
             Device::Gpu(gpu) => Backend::gpu(gpu),
             Device::Cpu => Backend::cpu(),
             Device::Reference => Backend::reference(),
-        };
-        if self.verify { backend.verified() } else { backend }
+        }
     }
 
     pub fn name(&self) -> &'static str {

@@ -30,6 +30,10 @@ pub enum Case {
     MassWake,
     /// A whole pile falls asleep
     MassSleep,
+    /// Checking bodies under a vibrating load
+    Frontier,
+    /// Whole runs of game levels against Rapier's own sleep; only when named, as it takes minutes
+    Levels,
 }
 
 /// The bytes that the `cpu` rest kernel touches for a resting body: motion, anchor, filter, timer,
@@ -45,6 +49,8 @@ impl Case {
             (Self::AllAwake, false) => &[1000, 10_000, 100_000, 400_000, 1_000_000, 10_000_000],
             (Self::MostlyAsleep, true) => &[10_000, 100_000, 1_000_000],
             (Self::MostlyAsleep, false) => &[10_000, 1_000_000, 10_000_000],
+            (Self::Frontier, true) => &[100, 1000],
+            (Self::Frontier, false) => &[100, 1000, 10_000, 100_000],
             (Self::RestKernel | Self::Churn, _) => &[1_000_000],
             (_, true) => &[100_000],
             (_, false) => &[1_000_000, 10_000_000],
@@ -54,7 +60,7 @@ impl Case {
     /// Whether the kernels' speed shows in it. The other cases time the island pass, which is the
     /// same on `cpu` and `gpu`.
     pub fn times_kernels(self) -> bool {
-        matches!(self, Self::AllAwake | Self::MostlyAsleep)
+        matches!(self, Self::AllAwake | Self::MostlyAsleep | Self::Frontier)
     }
 
     pub fn run(self, runner: &Runner, setup: &Setup, bodies: usize) -> anyhow::Result<Vec<Row>> {
@@ -67,7 +73,7 @@ impl Case {
                     bodies,
                     if self == Self::AllAwake { bodies } else { bodies.min(100) },
                 )?;
-                let mut rig = setup.rig(sleep)?;
+                let mut rig = setup.rig(sleep, Vec::new())?;
                 rig.step(LONG_STEP)?;
                 let samples = runner.sample(|| Ok(Sample::of_step(rig.step(DT)?, &rig.sleep)))?;
                 let row = row(&rig, samples);
@@ -84,12 +90,16 @@ impl Case {
                 };
                 PEERS.iter().map(against).collect()
             }
+            Self::Frontier => {
+                let (rig, samples) = super::checking::sample(runner, setup, bodies)?;
+                Ok(vec![row(&rig, samples)])
+            }
             Self::RestKernel => {
                 let mut sleep = setup.evaluator()?;
                 (0..bodies).try_for_each(|_| {
                     sleep.add_body(&Body::dynamic().with_can_sleep(false)).map(drop)
                 })?;
-                let mut rig = setup.rig(sleep)?;
+                let mut rig = setup.rig(sleep, Vec::new())?;
                 let samples = runner.sample(|| Ok(Sample::of(rig.step(DT)?.end)))?;
                 let (source, mut copy) =
                     (vec![1u8; bodies * BYTES_TOUCHED], vec![2u8; bodies * BYTES_TOUCHED]);
@@ -125,7 +135,7 @@ impl Case {
         let mut sleep = setup.evaluator()?;
         let may_sleep = matches!(self, Self::MassWake | Self::MassSleep);
         let mut built = graph.build(&mut sleep, &Body::dynamic().with_can_sleep(may_sleep))?;
-        let mut rig = setup.rig(sleep)?;
+        let mut rig = setup.rig(sleep, Vec::new())?;
         rig.step(LONG_STEP)?;
         let after_edits =
             |rig: &mut Rig,

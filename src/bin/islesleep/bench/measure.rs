@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use islesleep::gpu::Gpu;
-use islesleep::{Backend, CpuOptions, Evaluator, Settings};
+use islesleep::{Backend, CpuOptions, Evaluator, Settings, wgpu};
 use serde::Serialize;
 
 use super::cases::Case;
@@ -17,20 +17,28 @@ pub enum Setup {
 }
 
 impl Setup {
-    pub fn evaluator(&self) -> islesleep::Result<Evaluator> {
-        let backend = match self {
+    pub fn backend(&self) -> Backend {
+        match self {
             Self::Cpu { threads } => Backend::cpu_with(CpuOptions::new().with_threads(*threads)),
             Self::Reference => Backend::reference(),
             Self::Gpu { gpu, .. } => Backend::gpu(gpu),
-        };
-        Evaluator::new(Settings::default(), backend)
+        }
     }
 
-    pub fn rig(&self, sleep: Evaluator) -> islesleep::Result<Rig> {
+    pub fn evaluator(&self) -> islesleep::Result<Evaluator> {
+        Evaluator::new(Settings::default(), self.backend())
+    }
+
+    /// Only a resident feed has a use for `forces`.
+    pub fn rig(&self, sleep: Evaluator, forces: Vec<wgpu::Buffer>) -> islesleep::Result<Rig> {
         match self {
-            Self::Gpu { gpu, resident: true } => Rig::resident(sleep, gpu),
+            Self::Gpu { gpu, resident: true } => Rig::resident(sleep, gpu, forces),
             _ => Ok(Rig::host_fed(sleep)),
         }
+    }
+
+    pub fn is_software(&self) -> bool {
+        matches!(self, Self::Gpu { gpu, .. } if gpu.is_software())
     }
 
     pub fn is_one_cpu_thread(&self) -> bool {
@@ -98,6 +106,7 @@ pub struct Row {
     pub feed: &'static str,
     pub bodies: usize,
     pub awake: usize,
+    pub checking: usize,
     pub threads: usize,
     pub step_ms: f64,
     /// The part of `step_ms` that goes on handing the motion over.
@@ -135,6 +144,7 @@ impl Row {
             feed: if resident { "resident" } else { "host" },
             bodies,
             awake: sleep.counts().awake,
+            checking: sleep.counts().checking,
             threads: if let Setup::Cpu { threads } = setup { *threads } else { 1 },
             step_ms: median_ms(&samples, |sample| Some(sample.whole)).unwrap_or_default(),
             report_ms: median_ms(&samples, |sample| sample.report).filter(|_| !resident),
@@ -144,7 +154,7 @@ impl Row {
             // A resident host makes the step's one submission itself.
             submits: traffic.submits + u32::from(resident),
             allocations: traffic.allocations,
-            software: matches!(setup, Setup::Gpu { gpu, .. } if gpu.is_software()),
+            software: setup.is_software(),
             peer: None,
             peer_ms: None,
         }

@@ -1,6 +1,8 @@
 //! `islesleep bench`: measures this machine.
 
 mod cases;
+mod checking;
+mod levels;
 mod measure;
 mod peers;
 mod rig;
@@ -9,15 +11,20 @@ mod worlds;
 use std::io::Write;
 use std::time::Duration;
 
+use anyhow::anyhow;
 use clap::ValueEnum;
 use islesleep::gpu::Gpu;
 
 use self::cases::Case;
 use self::measure::{Row, Runner, Setup};
+use crate::exit::bad_input;
 use crate::options::{BackendChoice, OutputOptions};
 use crate::output::{Progress, grouped, note, print_json};
 use crate::report;
 use crate::table::Table;
+
+/// A checking body takes kilobytes, so a size that suits the other cases may not fit in memory.
+const MOST_CHECKING: usize = 100_000;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,6 +52,12 @@ pub struct Args {
 }
 
 pub fn main(args: &Args) -> anyhow::Result<()> {
+    let cases = if args.cases.is_empty() { Case::value_variants() } else { &args.cases };
+    let levels = if args.cases.contains(&Case::Levels) { levels::LEVELS } else { &[] };
+    if args.output.report.is_some() && cases.iter().all(|&case| case == Case::Levels) {
+        let remedy = "leave it out, or use `compare LEVEL --report` to see one level";
+        return Err(bad_input(anyhow!("--report has no plot for the levels; {remedy}")));
+    }
     let report = args.output.open_report()?;
     let gpu = open_gpu(args.backend)?;
     let setups = setups(args.backend, gpu.as_ref());
@@ -53,18 +66,34 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
         note("warning: this is not a release build, so its times mean little");
     }
 
+    let given: Vec<usize> = args.bodies.iter().map(|&bodies| bodies as usize).collect();
     let mut jobs = Vec::new();
-    for &case in if args.cases.is_empty() { Case::value_variants() } else { &args.cases } {
-        let given: Vec<usize> = args.bodies.iter().map(|&bodies| bodies as usize).collect();
+    for &case in cases.iter().filter(|&&case| case != Case::Levels) {
         let setups = &setups[..if case.times_kernels() { setups.len() } else { 1 }];
         for &bodies in if given.is_empty() { case.sizes(args.quick) } else { &given } {
+            if case == Case::Frontier && bodies > MOST_CHECKING && args.cases.is_empty() {
+                note(format_args!(
+                    "leaving out `frontier` at {} bodies; name it with --case to run it",
+                    grouped(bodies)
+                ));
+                continue;
+            }
             jobs.extend(setups.iter().map(|setup| (case, setup, bodies)));
         }
     }
+    let sizes = given.iter().copied().map(Some).chain(given.is_empty().then_some(None));
+    let level_jobs: Vec<_> =
+        sizes.flat_map(|size| levels.iter().map(move |level| (level, size))).collect();
+
     let runner = Runner { budget: Duration::from_millis(if args.quick { 100 } else { 1000 }) };
-    let (mut progress, mut rows) = (Progress::new("bench", Some(jobs.len() as u64)), Vec::new());
+    let mut progress = Progress::new("bench", Some((jobs.len() + level_jobs.len()) as u64));
+    let (mut rows, mut level_rows) = (Vec::new(), Vec::new());
     for (case, setup, bodies) in jobs {
         rows.extend(case.run(&runner, setup, bodies)?);
+        progress.advance();
+    }
+    for (level, bodies) in level_jobs {
+        level_rows.push(levels::measure(level, &setups[0], bodies, args.quick)?);
         progress.advance();
     }
     drop(progress);
@@ -73,14 +102,29 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
         report::write_bench(file, &machine, &rows)?;
     }
     if args.output.json {
-        return Ok(print_json(&rows)?);
+        let all: Vec<_> =
+            rows.iter().map(AnyRow::Step).chain(level_rows.iter().map(AnyRow::Level)).collect();
+        return Ok(print_json(&all)?);
     }
     let mut out = std::io::stdout().lock();
-    writeln!(out, "{machine}\n\n{}", table(&rows))?;
+    writeln!(out, "{machine}")?;
+    if !level_rows.is_empty() {
+        writeln!(out, "\n{}\n{}", levels::table(&level_rows), levels::LEGEND)?;
+    }
+    if !rows.is_empty() {
+        writeln!(out, "\n{}", table(&rows))?;
+    }
     if rows.iter().any(|row| matches!(row.peer, Some("rapier" | "box3d"))) {
         writeln!(out, "The other engines' timers include some work that is not for sleep.")?;
     }
     Ok(crossovers(&rows).try_for_each(|line| writeln!(out, "{line}"))?)
+}
+
+#[derive(serde::Serialize)]
+#[serde(untagged)]
+enum AnyRow<'a> {
+    Step(&'a Row),
+    Level(&'a levels::LevelRow),
 }
 
 fn open_gpu(choice: Option<BackendChoice>) -> anyhow::Result<Option<Gpu>> {

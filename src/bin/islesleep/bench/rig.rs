@@ -23,7 +23,8 @@ pub struct Lap {
 enum Feeding {
     /// The motion of the active set, as a solver would leave it.
     Host(Vec<Motion>),
-    Resident(Gpu),
+    /// One feed for each buffer of link forces, if there are any. They take turns.
+    Resident(Gpu, Vec<Feed>),
 }
 
 pub struct Rig {
@@ -36,8 +37,9 @@ impl Rig {
         Self { sleep, feeding: Feeding::Host(Vec::new()) }
     }
 
-    /// Puts every body's motion into buffers that the device's default limits allow.
-    pub fn resident(mut sleep: Evaluator, gpu: &Gpu) -> Result<Self> {
+    /// Puts every body's motion into buffers that the device's default limits allow. Each of `forces`
+    /// has three floats for each link.
+    pub fn resident(mut sleep: Evaluator, gpu: &Gpu, forces: Vec<wgpu::Buffer>) -> Result<Self> {
         const PER_BUFFER: usize = 1 << 22;
         const STRIDE: u64 = size_of::<Motion>() as u64;
         let motions = sleep.bodies().map(|body| sleep.motion(body)).collect::<Result<Vec<_>>>()?;
@@ -60,8 +62,13 @@ impl Rig {
                 field.then(first, buffer, offset, STRIDE)
             })
         };
-        sleep.bind_feed(&Feed::new(at(0), at(12), at(28), at(40)))?;
-        Ok(Self { sleep, feeding: Feeding::Resident(gpu.clone()) })
+        let feed = Feed::new(at(0), at(12), at(28), at(40));
+        let feeds: Vec<Feed> = forces
+            .iter()
+            .map(|forces| feed.clone().with_link_forces(Field::new(forces, 0, 12)))
+            .collect();
+        sleep.bind_feed(feeds.first().unwrap_or(&feed))?;
+        Ok(Self { sleep, feeding: Feeding::Resident(gpu.clone(), feeds) })
     }
 
     pub fn step(&mut self, dt: f32) -> Result<Lap> {
@@ -87,7 +94,10 @@ impl Rig {
                 sleep.end_step(dt)?;
                 lap.end = start.elapsed() - lap.report;
             }
-            Feeding::Resident(gpu) => {
+            Feeding::Resident(gpu, feeds) => {
+                if !feeds.is_empty() {
+                    sleep.bind_feed(&feeds[sleep.totals().steps as usize % feeds.len()])?;
+                }
                 let start = Instant::now();
                 let mut encoder = gpu.device().create_command_encoder(&Default::default());
                 sleep.encode_active_set(&mut encoder)?;

@@ -1,11 +1,12 @@
 //! Steps a scene to its end and measures it, for `run` and `compare` alike.
 
 use anyhow::{Context, anyhow};
-use islesleep::{Preset, Settings, State};
+use islesleep::{Evaluator, Preset, Settings, State};
 use serde::Serialize;
 
 use super::staged::Staged;
 use crate::exit::bad_input;
+use crate::options::Opened;
 use crate::output::{Progress, counted, grouped};
 use crate::report::{Census, FrameLog, Recording, Subject};
 use crate::scenes::{self, SCENES, Scene, Simulation, Sleep, StepTime};
@@ -26,6 +27,9 @@ pub struct SceneOptions {
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=MOST_BODIES))]
     bodies: Option<u32>,
+    /// After the run, go on for a second with sleep off, and count the sleepers that slip
+    #[arg(long)]
+    audit: bool,
 }
 
 fn scene_named(name: &str) -> Result<&'static Scene, String> {
@@ -56,12 +60,46 @@ impl SceneOptions {
     pub fn build(&self, sleep: Sleep) -> Simulation {
         Simulation::new(self.scene, self.bodies.map(|count| count as usize), sleep)
     }
+
+    /// With `--verify`, first takes the whole run with the reference beside the back end. That run is
+    /// one of its own, so that the reference is in none of the times.
+    pub fn verify(&self, settings: Settings, opened: &Opened) -> anyhow::Result<()> {
+        if opened.verifies() {
+            let mut simulation =
+                self.build(Sleep::islesleep(Evaluator::new(settings, opened.backend())?));
+            drive(&mut simulation, self.steps(), &format!("verifying {}", self.scene.name), None)?;
+        }
+        Ok(())
+    }
+
+    /// With `--audit`, how many bodies slip.
+    pub fn audit(&self, simulation: Simulation) -> Option<usize> {
+        self.audit.then(|| simulation.audit())
+    }
 }
 
 /// A preset's settings for a world in metres, as every scene is.
 pub fn in_metres(preset: Preset) -> Settings {
     let unit = if preset == Preset::Roblox { METRES_A_STUD } else { 1.0 };
     Settings::new(preset).with_length_unit(unit)
+}
+
+/// The time of all steps together, and of the slowest after the first, which takes the world in.
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct WholeRun {
+    pub total_ms: f64,
+    pub worst_step_ms: Option<f64>,
+}
+
+impl WholeRun {
+    /// `step` counts from one.
+    pub fn add(&mut self, step: u64, time: StepTime) {
+        let ms = time.whole().as_secs_f64() * 1e3;
+        self.total_ms += ms;
+        if step > 1 {
+            self.worst_step_ms = Some(self.worst_step_ms.map_or(ms, |worst| worst.max(ms)));
+        }
+    }
 }
 
 /// What came of a run. The field names are the keys of `--json`.
@@ -77,7 +115,11 @@ pub struct Outcome {
     /// The share of body-steps that the solver did not simulate, from 0 to 1.
     pub skipped: f64,
     pub decision_hash: Option<String>,
-    /// The times are medians over the last quarter of the run.
+    #[serde(flatten)]
+    pub times: WholeRun,
+    /// How many sleepers the audit moved.
+    pub slipped: Option<usize>,
+    /// These times are medians over the last quarter of the run.
     pub host_step_ms: Option<f64>,
     pub evaluate_ms: Option<f64>,
     pub step_ms: Option<f64>,
@@ -119,10 +161,11 @@ pub fn drive(
 ) -> anyhow::Result<(Outcome, Option<FrameLog>)> {
     let mut progress = Progress::new(label, Some(steps));
     let mut tally = Tally::default();
-    let mut times = Vec::new();
+    let (mut times, mut whole_run) = (Vec::new(), WholeRun::default());
     for step in 1..=steps {
-        let StepTime { host, evaluate } =
+        let time @ StepTime { host, evaluate } =
             simulation.step().with_context(|| format!("{label} stopped at step {step}"))?;
+        whole_run.add(step, time);
         if steps - step < steps.div_ceil(4) {
             times.push([host, evaluate].map(|part| part.as_secs_f64() * 1e3));
         }
@@ -143,6 +186,8 @@ pub fn drive(
         sleeps: tally.sleeps,
         skipped: tally.skipped as f64 / tally.body_steps.max(1) as f64,
         decision_hash: simulation.evaluator().map(|e| format!("{:016x}", e.decision_hash())),
+        times: whole_run,
+        slipped: None,
         host_step_ms: median(|[host, _]| *host),
         evaluate_ms: median(|[_, evaluate]| *evaluate),
         step_ms: median(|[host, evaluate]| host + evaluate),

@@ -17,7 +17,7 @@ use crate::options::{BackendOptions, OutputOptions, RuleOptions};
 use crate::output::{OutputFile, note, print_json, same_file};
 use crate::report::{self, Recording};
 use crate::scenes::{Simulation, Sleep};
-pub use drive::{Outcome, SceneOptions, drive, in_metres, quantile};
+pub use drive::{Outcome, SceneOptions, WholeRun, drive, in_metres, quantile};
 use staged::Staged;
 use summary::Summary;
 pub use summary::{Rules, milliseconds};
@@ -73,7 +73,7 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
     }
     let scene = args.scene.scene.name;
     let recording = report.is_some().then(|| Recording::new(scene));
-    let (outcome, frame_log) = drive(&mut simulation, args.scene.steps(), scene, recording)?;
+    let (mut outcome, frame_log) = drive(&mut simulation, args.scene.steps(), scene, recording)?;
     let explanation = args.explain.map(|number| explain(&simulation, number)).transpose()?;
 
     // Files come before the summary, whose reader may have left.
@@ -94,6 +94,7 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
     let survey = simulation.evaluator().filter(|_| restless).map(|e| e.survey(SURVEYED));
     let staged = Staged::new(&simulation);
     let survey = survey.transpose()?.map(|survey| survey.describe(|body| staged.name(body)));
+    outcome.slipped = args.scene.audit(simulation);
     let verified = args.backend.verify;
     let summary = Summary { scene, rules, outcome, verified, survey, explanation };
     if args.output.json {
@@ -150,7 +151,8 @@ impl Args {
                         self.rules.improved_sleep.unwrap_or(ImprovedSleep::Default),
                     );
                 let rules = Rules::ours(&settings, &opened);
-                Ok((Sleep::islesleep(Evaluator::new(settings, opened.backend())?), rules))
+                self.scene.verify(settings, &opened)?;
+                Ok((Sleep::islesleep(Evaluator::new(settings, opened.alone())?), rules))
             }
         }
     }

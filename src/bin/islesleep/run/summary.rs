@@ -97,11 +97,28 @@ impl fmt::Display for Summary {
         let sleeps = counted(outcome.sleeps, "sleep", "sleeps");
         line("changes", &format!("{sleeps}, {}", counted(outcome.wakes, "wake", "wakes")))?;
         line("skipped", &format!("{} of body-steps", outcome.skipped_percent()))?;
+        let total = format!("{} ms in all", milliseconds(Some(outcome.times.total_ms)));
+        line(
+            "time",
+            &format!(
+                "{total}, {} ms in the worst step after the first",
+                milliseconds(outcome.times.worst_step_ms)
+            ),
+        )?;
         let mut times = format!("{} ms in Rapier", milliseconds(outcome.host_step_ms));
         if outcome.decision_hash.is_some() {
             times += &format!(", {} ms deciding sleep", milliseconds(outcome.evaluate_ms));
         }
         line("step", &format!("{times} (medians of the last quarter)"))?;
+        if let Some(slipped) = outcome.slipped {
+            line(
+                "audit",
+                &format!(
+                    "{} slipped in a second with sleep off",
+                    counted(slipped, "sleeper", "sleepers")
+                ),
+            )?;
+        }
         if let Some(hash) = &outcome.decision_hash {
             let checked =
                 if self.verified { ", and the reference agreed at every step" } else { "" };

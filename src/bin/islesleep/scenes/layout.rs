@@ -4,8 +4,11 @@ use rapier3d::prelude::*;
 
 use super::stage::Stage;
 
-/// Something that a scene does while it runs.
-pub type Action = Box<dyn FnOnce(&mut Stage) + Send>;
+/// Something that a scene does before each step, given the number of steps that are done.
+pub type Action = Box<dyn FnMut(&mut Stage, u64) + Send>;
+
+/// Measures how a run turns out. It looks at the world after each step, and its last value counts.
+pub type Gauge = Box<dyn FnMut(&Stage) -> f32 + Send>;
 
 /// A scene under construction.
 #[derive(Default)]
@@ -13,8 +16,45 @@ pub struct Layout {
     pub world: PhysicsWorld,
     /// The dynamic bodies, in order of creation.
     pub dynamic: Vec<RigidBodyHandle>,
-    /// Each action, with the number of steps that come before it.
-    pub script: Vec<(u64, Action)>,
+    pub script: Vec<Action>,
+    /// Each with a name for what it measures.
+    pub gauges: Vec<(&'static str, Gauge)>,
+}
+
+/// A xorshift generator, so that a scene is the same on every machine and with every dependency.
+pub struct Random(u32);
+
+impl Random {
+    pub fn new() -> Self {
+        Self(0x2545_f491)
+    }
+
+    /// Each component is between -1 and 1.
+    pub fn vector(&mut self) -> Vector {
+        Vector::from_array([(); 3].map(|()| {
+            self.0 ^= self.0 << 13;
+            self.0 ^= self.0 >> 17;
+            self.0 ^= self.0 << 5;
+            (self.0 >> 8) as f32 / (1 << 23) as f32 - 1.0
+        }))
+    }
+}
+
+/// The size, from `least` up, at which `count` is nearest to `wanted`.
+pub fn size_for(wanted: usize, least: usize, count: impl Fn(usize) -> usize) -> usize {
+    let mut size = least;
+    while count(size + 1).abs_diff(wanted) < count(size).abs_diff(wanted) {
+        size += 1;
+    }
+    size
+}
+
+/// A heap in which something still rolls after this many steps counts as settled.
+const LONGEST_SETTLING: u32 = 1200;
+
+/// The height of the highest of these bodies' centres.
+pub fn highest(world: &PhysicsWorld, bodies: &[RigidBodyHandle]) -> f32 {
+    bodies.iter().map(|&body| world.bodies[body].translation().y).fold(0.0, f32::max)
 }
 
 /// A box with the given half extents.
@@ -79,6 +119,37 @@ impl Layout {
 
     /// Schedules an action for when `steps` steps are done.
     pub fn after(&mut self, steps: u64, action: impl FnOnce(&mut Stage) + Send + 'static) {
-        self.script.push((steps, Box::new(action)));
+        let mut action = Some(action);
+        self.always(move |stage, done| {
+            if let Some(action) = action.take_if(|_| done == steps) {
+                action(stage);
+            }
+        });
+    }
+
+    /// Schedules an action for before every step.
+    pub fn always(&mut self, action: impl FnMut(&mut Stage, u64) + Send + 'static) {
+        self.script.push(Box::new(action));
+    }
+
+    /// Adds a measure of how the run turns out.
+    pub fn gauge(&mut self, name: &'static str, gauge: impl FnMut(&Stage) -> f32 + Send + 'static) {
+        self.gauges.push((name, Box::new(gauge)));
+    }
+
+    /// Measures how high the highest of the bodies so far ends.
+    pub fn gauge_height(&mut self) {
+        let bodies = self.dynamic.clone();
+        self.gauge("height, m", move |stage| highest(&stage.world, &bodies));
+    }
+
+    /// Lets what is there come to rest under Rapier's own sleep, before the scene's first step.
+    pub fn settle(&mut self) {
+        for _ in 0..LONGEST_SETTLING {
+            self.world.step();
+            if self.dynamic.iter().all(|&body| self.world.bodies[body].is_sleeping()) {
+                break;
+            }
+        }
     }
 }

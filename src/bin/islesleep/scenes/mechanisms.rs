@@ -67,5 +67,5 @@ pub fn pulled_support(layout: &mut Layout) {
     layout.block(Vector::new(-0.62, 2.55, 0.0), Vector::new(0.1, 2.55, 0.6));
     let at = Vector::Y * 0.5;
     let slider = layout.join([ground, support], at, Vector::X, slider(0.0, 1.3));
-    layout.after(120, move |stage| stage.drive(slider, 0.08));
+    layout.after(120, move |stage| stage.drive(slider, JointAxis::LinX, 0.08));
 }

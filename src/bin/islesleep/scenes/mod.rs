@@ -3,7 +3,9 @@
 //! Scenes are in metres, and know nothing of who decides sleep. Tests and benchmarks include this
 //! folder by path, so it depends only on `rapier3d`, `islesleep` and `std`.
 
+mod buildings;
 mod chains;
+mod heaps;
 mod layout;
 mod locomotive;
 mod mechanisms;
@@ -143,6 +145,62 @@ pub const SCENES: &[Scene] = &[
         steps: 1500,
         scales: false,
         build: |layout, _| mechanisms::pulled_support(layout),
+    },
+    Scene {
+        name: "walker",
+        description: "a character runs and jumps on a settled heap of boxes and rocks",
+        bodies: 2049,
+        steps: 1800,
+        scales: true,
+        build: |layout, bodies| heaps::walker(layout, bodies.saturating_sub(1)),
+    },
+    Scene {
+        name: "tower",
+        description: "a bullet hits a hollow brick tower every two seconds",
+        bodies: 800,
+        steps: 1800,
+        scales: true,
+        build: buildings::tower,
+    },
+    Scene {
+        name: "warehouse",
+        description: "a crate falls on a stepped heap of crates every second",
+        bodies: 451,
+        steps: 2160,
+        scales: true,
+        build: heaps::warehouse,
+    },
+    Scene {
+        name: "wall",
+        description: "a fan spins on a tall wall of crates",
+        bodies: 211,
+        steps: 1200,
+        scales: true,
+        build: buildings::wall,
+    },
+    Scene {
+        name: "frame",
+        description: "an unbalanced engine runs on a welded frame of three storeys",
+        bodies: 289,
+        steps: 1800,
+        scales: true,
+        build: buildings::frame,
+    },
+    Scene {
+        name: "slow-giant",
+        description: "two tonnes glide slowly into a frozen wall of crates",
+        bodies: 16,
+        steps: 600,
+        scales: false,
+        build: |layout, _| buildings::slow_giant(layout),
+    },
+    Scene {
+        name: "ragdolls",
+        description: "a heap of ragdolls, one of which twitches",
+        bodies: 300,
+        steps: 1800,
+        scales: true,
+        build: heaps::ragdolls,
     },
 ];
 

@@ -2,16 +2,16 @@
 
 use rapier3d::prelude::*;
 
-use super::layout::{Layout, cube, cuboid, damped, dynamic};
+use super::layout::{Layout, Random, cube, cuboid, damped, dynamic, size_for};
 
 /// The place of cell `index` in a square grid that is centred on the origin.
-fn cell(index: usize, side: usize, pitch: f32) -> Vector {
+pub fn cell(index: usize, side: usize, pitch: f32) -> Vector {
     let centred = |i: usize| (i as f32 - (side - 1) as f32 / 2.0) * pitch;
     Vector::new(centred(index % side), 0.0, centred(index / side))
 }
 
 /// The side of the smallest square grid with room for `cells`.
-fn side_for(cells: usize) -> usize {
+pub fn side_for(cells: usize) -> usize {
     cells.saturating_sub(1).isqrt() + 1
 }
 
@@ -40,21 +40,12 @@ pub fn rain(layout: &mut Layout, bodies: usize) {
         layout.block(out * (half + 0.25) + Vector::Y * 1.5, extent);
     }
 
-    // A xorshift generator: the scene is the same on every machine and with every dependency.
-    let mut state = 0x2545_f491_u32;
-    let mut random = move || {
-        Vector::from_array([(); 3].map(|()| {
-            state ^= state << 13;
-            state ^= state >> 17;
-            state ^= state << 5;
-            (state >> 8) as f32 / (1 << 23) as f32 - 1.0
-        }))
-    };
+    let mut random = Random::new();
     for i in 0..bodies {
         let layer = i / (side * side);
         let at = cell(i % (side * side), side, PITCH) + Vector::Y * (2.0 + 2.0 * layer as f32);
-        let body = dynamic(at + random() * 0.15).rotation(random());
-        layout.add(body, cuboid(random() * 0.1 + 0.4));
+        let body = dynamic(at + random.vector() * 0.15).rotation(random.vector());
+        layout.add(body, cuboid(random.vector() * 0.1 + 0.4));
     }
 }
 
@@ -63,12 +54,7 @@ const PYRAMID_PITCH: f32 = 1.05;
 
 /// The height of the square pyramid whose number of boxes is nearest to `boxes`.
 fn pyramid_levels(boxes: usize) -> usize {
-    let count = |levels: usize| levels * (levels + 1) * (2 * levels + 1) / 6;
-    let mut levels = 1;
-    while count(levels + 1).abs_diff(boxes) < count(levels).abs_diff(boxes) {
-        levels += 1;
-    }
-    levels
+    size_for(boxes, 1, |levels| levels * (levels + 1) * (2 * levels + 1) / 6)
 }
 
 pub fn rotor_pile(layout: &mut Layout, bodies: usize) {

@@ -7,8 +7,12 @@ use islesleep::{BodyHandle, Error, Evaluator, State};
 use rapier3d::prelude::*;
 
 use super::Scene;
-use super::layout::{Action, Layout};
+use super::layout::{Action, Gauge, Layout};
 use super::stage::Stage;
+
+/// The audit lasts a second, and a body that moves this far in it has slipped.
+const AUDIT_STEPS: u32 = 60;
+const SLIP: f32 = 0.05;
 
 /// Who decides sleep.
 pub enum Sleep {
@@ -32,14 +36,31 @@ impl Sleep {
 pub struct StepTime {
     /// Rapier's step.
     pub host: Duration,
-    /// The adapter and the evaluator.
+    /// The adapter and the evaluator, with the edits that go through them.
     pub evaluate: Duration,
+}
+
+impl StepTime {
+    /// Both together.
+    pub fn whole(self) -> Duration {
+        self.host + self.evaluate
+    }
+}
+
+fn keep_awake(world: &mut PhysicsWorld, bodies: &[RigidBodyHandle]) {
+    for &body in bodies {
+        *world.bodies[body].activation_mut() = RigidBodyActivation::cannot_sleep();
+        world.wake_up(body, true);
+    }
 }
 
 /// A scene in progress.
 pub struct Simulation {
     stage: Stage,
-    script: Vec<(u64, Action)>,
+    script: Vec<Action>,
+    gauges: Vec<(&'static str, Gauge)>,
+    /// Each gauge's last value.
+    readings: Vec<f32>,
     sleep_off: bool,
     /// How many of the dynamic bodies have been through a step.
     stepped: usize,
@@ -61,6 +82,8 @@ impl Simulation {
         Self {
             stage: Stage { world: layout.world, dynamic: layout.dynamic, adapter },
             script: layout.script,
+            readings: vec![0.0; layout.gauges.len()],
+            gauges: layout.gauges,
             sleep_off,
             stepped: 0,
             steps: 0,
@@ -69,30 +92,58 @@ impl Simulation {
 
     /// Plays what the script has for this step, then takes the step.
     pub fn step(&mut self) -> Result<StepTime, Error> {
-        for (_, action) in self.script.extract_if(.., |(at, _)| *at == self.steps) {
-            action(&mut self.stage);
+        let start = Instant::now();
+        for action in &mut self.script {
+            action(&mut self.stage, self.steps);
         }
         let Stage { world, dynamic, adapter } = &mut self.stage;
         if self.sleep_off {
-            for &body in &dynamic[self.stepped..] {
-                *world.bodies[body].activation_mut() = RigidBodyActivation::cannot_sleep();
-            }
+            keep_awake(world, &dynamic[self.stepped..]);
         }
         self.stepped = dynamic.len();
         self.steps += 1;
 
-        let start = Instant::now();
-        let Some(adapter) = adapter else {
+        let time = if let Some(adapter) = adapter {
+            let mut host = Duration::ZERO;
+            adapter.step_with(world, &(), &(), |world, events| {
+                let start = Instant::now();
+                world.step_with_events(&(), events);
+                host = start.elapsed();
+            })?;
+            StepTime { host, evaluate: start.elapsed().saturating_sub(host) }
+        } else {
             world.step();
-            return Ok(StepTime { host: start.elapsed(), evaluate: Duration::ZERO });
+            StepTime { host: start.elapsed(), evaluate: Duration::ZERO }
         };
-        let mut host = Duration::ZERO;
-        adapter.step_with(world, &(), &(), |world, events| {
-            let start = Instant::now();
-            world.step_with_events(&(), events);
-            host = start.elapsed();
-        })?;
-        Ok(StepTime { host, evaluate: start.elapsed().saturating_sub(host) })
+        for (reading, (_, gauge)) in self.readings.iter_mut().zip(&mut self.gauges) {
+            *reading = gauge(&self.stage);
+        }
+        Ok(time)
+    }
+
+    /// How the run has turned out so far, by the scene's own measures.
+    pub fn readings(&self) -> impl Iterator<Item = (&'static str, f32)> + '_ {
+        self.gauges.iter().map(|(name, _)| *name).zip(self.readings.iter().copied())
+    }
+
+    /// Ends the script, goes on for a second with sleep off, and counts the bodies that were not
+    /// being simulated and now slip.
+    pub fn audit(self) -> usize {
+        let Stage { mut world, dynamic, adapter } = self.stage;
+        let skipped = dynamic.iter().map(|&body| (body, &world.bodies[body]));
+        let skipped: Vec<_> = skipped
+            .filter(|(_, body)| body.is_sleeping() || !body.is_dynamic())
+            .map(|(handle, body)| (handle, body.translation()))
+            .collect();
+        if let Some(adapter) = adapter {
+            adapter.release(&mut world);
+        }
+        keep_awake(&mut world, &dynamic);
+        (0..AUDIT_STEPS).for_each(|_| world.step());
+        skipped
+            .into_iter()
+            .filter(|&(body, was)| world.bodies[body].translation().distance(was) >= SLIP)
+            .count()
     }
 
     /// The number of steps taken.

@@ -14,8 +14,10 @@ pub struct Stage {
 
 impl Stage {
     /// Adds a dynamic body.
-    pub fn add(&mut self, body: RigidBodyBuilder, shape: ColliderBuilder) {
-        self.dynamic.push(self.world.insert(body, shape).0);
+    pub fn add(&mut self, body: RigidBodyBuilder, shape: ColliderBuilder) -> RigidBodyHandle {
+        let (handle, _) = self.world.insert(body, shape);
+        self.dynamic.push(handle);
+        handle
     }
 
     /// Sets a box down at rest on a body whose top face is `top` above its origin.
@@ -33,12 +35,12 @@ impl Stage {
         body.expect("scenes remove no body").set_linvel(velocity, true);
     }
 
-    /// Sets the speed of a slider's motor and wakes its ends.
-    pub fn drive(&mut self, slider: ImpulseJointHandle, speed: f32) {
+    /// Sets the speed of the motor on a joint's axis and wakes its ends.
+    pub fn drive(&mut self, joint: ImpulseJointHandle, axis: JointAxis, speed: f32) {
         let joint = match &mut self.adapter {
-            Some(adapter) => adapter.impulse_joint_mut(&mut self.world, slider, true),
-            None => self.world.impulse_joints.get_mut(slider, true),
+            Some(adapter) => adapter.impulse_joint_mut(&mut self.world, joint, true),
+            None => self.world.impulse_joints.get_mut(joint, true),
         };
-        joint.expect("scenes remove no joint").data.motors[0].target_vel = speed;
+        joint.expect("scenes remove no joint").data.motors[axis as usize].target_vel = speed;
     }
 }
