@@ -4,8 +4,7 @@ use std::any::Any;
 
 use crate::equilibrium::{BalanceState, Taken, Work};
 use crate::lists::grown;
-use crate::rest::Verdicts;
-use crate::rest::{RestReset, RestState, RestThresholds, Step};
+use crate::rest::{RestReset, RestState, RestThresholds, Step, Verdicts};
 use crate::world::World;
 use crate::world::updates::Updates;
 use crate::{Result, Settings};

@@ -10,7 +10,8 @@ impl Evaluator {
     /// [`begin_step`](Self::begin_step), unless it starts asleep.
     ///
     /// # Errors
-    /// If a value is invalid, the profile is stale, or there are [`MAX_BODIES`](crate::MAX_BODIES) already.
+    /// If a value is invalid, the profile is stale, or there are [`MAX_BODIES`](crate::MAX_BODIES)
+    /// already.
     pub fn add_body(&mut self, body: &Body) -> Result<BodyHandle> {
         self.idle("add_body")?;
         self.check_body(body)?;

@@ -70,7 +70,8 @@ impl Evaluator {
         Ok(())
     }
 
-    /// Takes the observer back if it is a `T`. Otherwise it stays, and this says whether there is one.
+    /// Takes the observer back if it is a `T`. Otherwise it stays, and this says whether there is
+    /// one.
     pub(crate) fn take_observer<T: Observer>(&mut self) -> Result<Box<T>, bool> {
         let fits = self.observer.as_deref().is_some_and(|it| (it as &dyn Any).is::<T>());
         let taken =

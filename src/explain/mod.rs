@@ -83,7 +83,8 @@ pub enum Cause {
     LostLink,
 }
 
-/// The answer of [`Evaluator::explain`](crate::Evaluator::explain). It displays as a sentence or two.
+/// The answer of [`Evaluator::explain`](crate::Evaluator::explain). It displays as a sentence or
+/// two.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Explanation {

@@ -357,7 +357,8 @@ impl Commands {
         self.list.push(Command::Clear { buffer: buffer.clone(), size });
     }
 
-    /// Times what `plan` adds, which must be dispatches only, into the first two words of 64 bits of `buffer`.
+    /// Times what `plan` adds, which must be dispatches only, into the first two words of 64 bits
+    /// of `buffer`.
     pub fn timed(
         &mut self,
         queries: Option<(wgpu::QuerySet, wgpu::Buffer)>,

@@ -1,39 +1,23 @@
-//! Plans each step's uploads and passes, and unpacks its verdicts.
-
-use std::time::Duration;
-
-use bytemuck::Pod;
-use wgpu::BufferUsages as Usage;
+//! Plans each step's uploads and passes, and sees them onto the device and back.
 
 use super::active_set::Outputs;
-use super::commands::{Commands, Elastic, Globals};
+use super::commands::Commands;
 use super::equilibrium::EquilibriumPass;
 use super::export::{self, Export};
 use super::pipelines::Module;
+use super::queued::QueuedWrites;
 use super::readback::Readback;
 use super::recordings::{Missed, Recordings};
 use super::rest::{MotionRecords, RestPass};
 use super::table::{Records, Table};
+use super::verdicts::VerdictBuffers;
 use super::{ActiveSet, Feed, Gpu};
-use crate::backend::WorldView;
-use crate::backend::{Job, Memory, Wanted};
+use crate::backend::{Job, Memory, Wanted, WorldView};
 use crate::equilibrium::{BalanceState, Taken};
-use crate::rest::Verdicts;
-use crate::rest::{RestReset, RestState};
+use crate::rest::{RestReset, RestState, Verdicts};
 use crate::world::World;
 use crate::world::updates::Updates;
-use crate::{Error, GpuError, Motion, Result, Settings, Traffic};
-
-/// A readback starts with two timestamps, then the ticket, then the verdicts.
-const TIMESTAMPS: usize = 16;
-
-/// A write that waits for the next commands. Entries are a slot and then the words.
-enum Queued {
-    Rest(Vec<u32>),
-    Filter(Vec<u32>),
-    BalanceState(Vec<u32>),
-    Taken(Vec<u32>),
-}
+use crate::{Error, Motion, Result, Settings, Traffic};
 
 /// Where motion comes from.
 enum Source {
@@ -62,14 +46,11 @@ pub(super) struct Driver {
     source: Source,
     rest: RestPass,
     equilibrium: EquilibriumPass,
-    queued: Vec<Queued>,
+    queued: QueuedWrites,
     /// To be carried out from a resident host's buffers: a slot, the id of its thresholds, a reset.
     resets: Vec<[u32; 3]>,
     recordings: Recordings,
-    verdicts: Elastic,
-    staging: Elastic,
-    timer: Option<(wgpu::QuerySet, wgpu::Buffer)>,
-    ticket: u32,
+    verdicts: VerdictBuffers,
     /// The buffer and size that the planned commands end by filling.
     to_read: Option<(wgpu::Buffer, u64)>,
     readback: Option<Readback>,
@@ -80,15 +61,6 @@ pub(super) struct Driver {
     pub last_traffic: Traffic,
 }
 
-fn entries<T: Pod>(records: impl Iterator<Item = (u32, T)>) -> Vec<u32> {
-    let mut words = Vec::new();
-    for (slot, record) in records {
-        words.push(slot);
-        words.extend_from_slice(bytemuck::cast_slice(&[record]));
-    }
-    words
-}
-
 fn no_feed() -> Error {
     Error::Invariant("no feed is bound".to_owned())
 }
@@ -96,19 +68,6 @@ fn no_feed() -> Error {
 impl Driver {
     pub fn new(gpu: &Gpu) -> Self {
         let commands = Commands::new(gpu);
-        let timer = gpu.timed.then(|| {
-            let label = Some("islesleep timestamps");
-            let queries =
-                wgpu::QuerySetDescriptor { label, ty: wgpu::QueryType::Timestamp, count: 2 };
-            let usage = Usage::QUERY_RESOLVE | Usage::COPY_SRC;
-            let buffer = wgpu::BufferDescriptor {
-                label,
-                size: TIMESTAMPS as u64,
-                usage,
-                mapped_at_creation: false,
-            };
-            (gpu.device.create_query_set(&queries), gpu.device.create_buffer(&buffer))
-        });
         Self {
             source: Source::Reports(Table::new(
                 &commands,
@@ -118,13 +77,10 @@ impl Driver {
             rest: RestPass::new(&commands),
             equilibrium: EquilibriumPass::new(&commands),
             commands,
-            queued: Vec::new(),
+            queued: QueuedWrites::default(),
             resets: Vec::new(),
             recordings: Recordings::default(),
-            verdicts: Elastic::storage("islesleep verdicts"),
-            staging: Elastic::new("islesleep readback", Usage::MAP_READ | Usage::COPY_DST),
-            timer,
-            ticket: 0,
+            verdicts: VerdictBuffers::new(gpu),
             to_read: None,
             readback: None,
             has_active_set: false,
@@ -180,58 +136,22 @@ impl Driver {
     }
 
     pub fn reset(&mut self, view: WorldView<'_>, resets: &[(u32, RestReset)]) {
-        let world = view.world;
-        if resets.is_empty() {
-            return;
+        if self.feed().is_none() {
+            return self.queued.reset(view, resets);
         }
-        let rows = &world.rows;
-        if self.feed().is_some() {
-            let entry = |&(row, reset): &(u32, RestReset)| {
-                [rows.slot(row as usize), rows.threshold_ids[row as usize], reset as u32]
-            };
-            return self.resets.extend(resets.iter().map(entry));
-        }
-        let after_reset = |filter_only: bool| {
-            resets
-                .iter()
-                .filter(move |(_, reset)| (*reset == RestReset::Filter) == filter_only)
-                .map(|&(row, reset)| {
-                    let row = row as usize;
-                    (
-                        rows.slot(row),
-                        RestState::default().after_reset(
-                            reset,
-                            &rows.motion(row),
-                            view.thresholds(row),
-                        ),
-                    )
-                })
+        let rows = &view.world.rows;
+        let entry = |&(row, reset): &(u32, RestReset)| {
+            [rows.slot(row as usize), rows.threshold_ids[row as usize], reset as u32]
         };
-        self.queued.push(Queued::Rest(entries(after_reset(false))));
-        self.queued.push(Queued::Filter(entries(
-            after_reset(true).map(|(slot, state)| (slot, state.filter)),
-        )));
+        self.resets.extend(resets.iter().map(entry));
     }
 
     pub fn import(&mut self, wanted: &Wanted, memory: &Memory) {
-        fn pairs<T: Pod>(slots: &[u32], records: &[T]) -> Vec<u32> {
-            entries(slots.iter().copied().zip(records.iter().copied()))
-        }
-        self.queued.push(Queued::Rest(pairs(&wanted.awake, &memory.rest)));
-        self.queued.push(Queued::BalanceState(pairs(&wanted.sleepers, &memory.balance_state)));
-        self.queued.push(Queued::Taken(pairs(&wanted.links, &memory.taken)));
+        self.queued.import(wanted, memory);
     }
 
     fn plan_queued(&mut self) -> Result<()> {
-        let (commands, equilibrium) = (&mut self.commands, &mut self.equilibrium);
-        self.queued.drain(..).try_for_each(|queued| match queued {
-            Queued::Rest(entries) => self.rest.states.write(commands, 0, 15, &entries),
-            Queued::Filter(entries) => self.rest.states.write(commands, 7, 6, &entries),
-            Queued::BalanceState(entries) => {
-                equilibrium.balance_state.write(commands, 0, 13, &entries)
-            }
-            Queued::Taken(entries) => equilibrium.taken.write(commands, 0, 6, &entries),
-        })
+        self.queued.plan(&mut self.commands, &mut self.rest, &mut self.equilibrium)
     }
 
     /// Brings the GPU's copies up to date with the world.
@@ -308,52 +228,25 @@ impl Driver {
         }
         if is_idle && self.commands.is_empty() {
             // Nothing is judged, and no rest state will be read before it is reset again.
-            self.queued
-                .retain(|queued| matches!(queued, Queued::BalanceState(_) | Queued::Taken(_)));
+            self.queued.forget_rest_states();
             return Ok(());
         }
         self.plan_queued()?;
         self.equilibrium.update(&mut self.commands, world, updates, work)?;
 
         self.commands.end_updates();
-        let first_balance = 1 + awake.div_ceil(8);
-        let size =
-            4 * (first_balance + (work.bodies.len() + 3 * work.checking).div_ceil(32)) as u64;
-        let commands = &mut self.commands;
-        let verdicts = commands.fit(&mut self.verdicts, size)?;
-        let staging = commands.fit(&mut self.staging, TIMESTAMPS as u64 + size)?;
-        self.ticket = self.ticket.checked_add(1).unwrap_or(1);
-        let (globals, gpu) = (commands.globals.clone(), commands.gpu.clone());
-        commands.write(
-            &globals,
-            0,
-            bytemuck::bytes_of(&Globals { step: job.step, pace: work.pace, ticket: self.ticket }),
-        );
-        commands.clear(&verdicts, size);
-        commands.copy(&globals, std::mem::offset_of!(Globals, ticket) as u64, &verdicts, 0, 4);
-
+        let gpu = self.gpu().clone();
         let host_loads: Vec<_> = match &self.source {
             Source::Resident(feed, _) => feed.loads(&gpu).collect(),
             Source::Reports(_) => Vec::new(),
         };
-        let timer = self.timer.as_ref().filter(|_| awake > 0 || !work.bodies.is_empty());
-        commands.timed(timer.cloned(), |commands| {
+        let filled = self.verdicts.plan(&mut self.commands, job, awake, |commands, output| {
             self.source.with_records(&gpu, |motion| {
-                self.rest.judge(commands, motion, awake, &verdicts)?;
-                self.equilibrium.judge(
-                    commands,
-                    work,
-                    motion,
-                    &host_loads,
-                    (&verdicts, first_balance as u32),
-                )
+                self.rest.judge(commands, motion, awake, output.0)?;
+                self.equilibrium.judge(commands, work, motion, &host_loads, output)
             })
         })?;
-        if let Some((_, timestamps)) = timer {
-            commands.copy(timestamps, 0, &staging, 0, TIMESTAMPS as u64);
-        }
-        commands.copy(&verdicts, 0, &staging, TIMESTAMPS as u64, size);
-        self.to_read = Some((staging, TIMESTAMPS as u64 + size));
+        self.to_read = Some(filled);
         Ok(())
     }
 
@@ -437,7 +330,9 @@ impl Driver {
         }
         if let Some(readback) = self.readback.take() {
             self.recordings.finish()?;
-            readback.read(|bytes| self.unpack(bytes, job, awake, verdicts, balances))?;
+            let gpu = &self.commands.gpu;
+            self.commands.traffic.kernel_time = readback
+                .read(|bytes| self.verdicts.unpack(gpu, bytes, job, awake, verdicts, balances))?;
             self.commands.next_round();
         }
         (self.has_active_set, self.has_encoded) = (false, false);
@@ -451,42 +346,12 @@ impl Driver {
             self.rest.bytes(),
             self.equilibrium.bytes(),
             self.verdicts.bytes(),
-            self.staging.bytes(),
         ];
         self.last_traffic = Traffic {
             device_bytes: buffers.iter().sum(),
             ..std::mem::take(&mut self.commands.traffic)
         };
         Ok(true)
-    }
-
-    fn unpack(
-        &mut self,
-        bytes: &[u8],
-        job: &Job,
-        awake: usize,
-        verdicts: &mut Verdicts,
-        balances: &mut Vec<u8>,
-    ) -> Result<()> {
-        let (timestamps, bytes) = bytes.split_at(TIMESTAMPS);
-        let (ticket, bytes) = bytes.split_at(4);
-        if ticket != self.ticket.to_le_bytes() {
-            return Err(GpuError::Lost("the step's commands did not run".to_owned()).into());
-        }
-        let (rest, balance) = bytes.split_at(4 * awake.div_ceil(8));
-        verdicts.unpack(rest);
-        let checking = job.work.checking;
-        balances.extend((0..job.work.bodies.len()).map(|index| {
-            let bit = index + 3 * index.min(checking);
-            balance[bit / 8] >> (bit % 8) & if index < checking { 15 } else { 1 }
-        }));
-        if self.timer.is_some() && awake + balances.len() > 0 {
-            let [start, end]: [u64; 2] = bytemuck::pod_read_unaligned(timestamps);
-            let nanos = end.saturating_sub(start) as f64
-                * f64::from(self.gpu().queue.get_timestamp_period());
-            self.commands.traffic.kernel_time = Some(Duration::from_nanos(nanos as u64));
-        }
-        Ok(())
     }
 
     pub fn export(&mut self, wanted: &Wanted) -> Result<Export> {

@@ -31,12 +31,14 @@ mod export;
 mod feed;
 mod kernels;
 mod pipelines;
+mod queued;
 mod readback;
 mod recordings;
 mod rest;
 #[cfg(test)]
 mod shader_tests;
 mod table;
+mod verdicts;
 
 pub use active_set::ActiveSet;
 pub(crate) use device::CAN_WAIT;

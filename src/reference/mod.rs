@@ -12,11 +12,9 @@ pub(crate) use islands::ReferenceIslands;
 pub(crate) use verified::{first_difference, verified};
 
 use crate::Result;
-use crate::backend::WorldView;
-use crate::backend::{Job, Kernels, Memory, Remembered, Wanted};
+use crate::backend::{Job, Kernels, Memory, Remembered, Wanted, WorldView};
 use crate::lists::grown;
-use crate::rest::Verdicts;
-use crate::rest::{RestReset, RestState};
+use crate::rest::{RestReset, RestState, Verdicts};
 use crate::world::World;
 use crate::world::updates::Updates;
 

@@ -1,13 +1,11 @@
 //! Runs the reference beside a back end, and compares every answer.
 
 use super::{ReferenceIslands, ReferenceKernels};
-use crate::backend::WorldView;
-use crate::backend::{Job, Kernels, Memory, Traffic, Wanted};
+use crate::backend::{Job, Kernels, Memory, Traffic, Wanted, WorldView};
 use crate::error::Difference;
 use crate::handle::NONE;
 use crate::islands::{Facts, Islands, Reached};
-use crate::rest::Verdicts;
-use crate::rest::{RestReset, verdict};
+use crate::rest::{RestReset, Verdicts, verdict};
 use crate::world::World;
 use crate::world::graph::Changes;
 use crate::world::updates::Updates;

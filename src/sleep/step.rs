@@ -40,7 +40,8 @@ impl Sleep {
     }
 
     /// The part of the second phase that comes before the kernels. It only requests wakes,
-    /// since the kernels must see the active set that the solver saw. It can be repeated after a fault.
+    /// since the kernels must see the active set that the solver saw. It can be repeated after a
+    /// fault.
     fn prepare(&mut self, dt: f32) -> Instant {
         let end = self.clock.now.after(dt);
         let ticks = (end.ticks - self.clock.now.ticks) as u32;

@@ -1,4 +1,5 @@
-//! A host that does random things. Two with one seed do the same for as long as their evaluators agree.
+//! A host that does random things. Two with one seed do the same for as long as their evaluators
+//! agree.
 
 use fastrand::Rng;
 use glam::{Quat, Vec3};

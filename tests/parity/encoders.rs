@@ -84,13 +84,13 @@ fn a_step_whose_encoder_was_dropped_can_be_recorded_again() {
     let mut twins = Twins::on(frontier().with_gravity([0.0; 3]), [Backend::gpu(devices::shared())]);
     let bodies = twins.each(|twin| pairs(twin, 200));
     let mut host = Host::attach(devices::shared(), &mut twins.0[1]);
-    for step in 0..90 {
+    for (step, &sleeper) in bodies.iter().enumerate().take(90) {
         // Wakes, a world that outgrows its tables, and new thresholds all make commands.
         let new = Body::dynamic().with_radius(1.0 + step as f32);
         for _ in 0..5 {
             host.set_motion(twins.each(|twin| twin.add_body(&new)).index(), &Motion::IDENTITY);
         }
-        twins.each(|twin| twin.wake(bodies[step], true));
+        twins.each(|twin| twin.wake(sleeper, true));
         twins.each(|twin| twin.begin_step().map(<[_]>::to_vec));
         let [reference, sleep] = &mut twins.0[..] else { unreachable!() };
         reference.end_step(DT).unwrap();

@@ -9,7 +9,7 @@
 //! | `inferred.rs` | what links of unknown load exert |
 //! | `sudden.rs` | which changes wake the whole island all the same |
 //!
-//! Nothing outside this folder asks which policy holds. Under `island` these calls do nothing.
+//! No other rule asks which policy holds. Under `island` these calls do nothing.
 
 mod adrift;
 mod balance;

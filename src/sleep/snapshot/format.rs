@@ -70,7 +70,8 @@ pub(super) struct Saved {
     /// Of the last step, and of this one so far.
     pub invalid: [Vec<BodyHandle>; 2],
     /// In the order of `Sleep::all_kernel_state`.
-    /// Version 1 has none for a body that failed a test and whose timer then restarted between steps.
+    /// Version 1 has none for a body that failed a test and whose timer then restarted between
+    /// steps.
     pub rest: Vec<([f32; 7], [i32; 6], u32, u32)>,
     pub balance_states: Vec<([i32; 6], [i32; 6], i32)>,
     pub taken: Vec<[f32; 6]>,

@@ -36,7 +36,8 @@ pub const LEVELS: &[Level] = &[
     ("bridge", Preset::Default, Preset::Default),
 ];
 
-/// A level's runs take turns of this many steps, so that a machine's changing load falls on all alike.
+/// A level's runs take turns of this many steps, so that a machine's changing load falls on all
+/// alike.
 const TURN: u64 = 30;
 /// With `--quick`, a level has an eighth of its bodies and at most this many steps.
 const QUICK_STEPS: u64 = 300;

@@ -37,8 +37,8 @@ impl Rig {
         Self { sleep, feeding: Feeding::Host(Vec::new()) }
     }
 
-    /// Puts every body's motion into buffers that the device's default limits allow. Each of `forces`
-    /// has three floats for each link.
+    /// Puts every body's motion into buffers that the device's default limits allow. Each of
+    /// `forces` has three floats for each link.
     pub fn resident(mut sleep: Evaluator, gpu: &Gpu, forces: Vec<wgpu::Buffer>) -> Result<Self> {
         const PER_BUFFER: usize = 1 << 22;
         const STRIDE: u64 = size_of::<Motion>() as u64;

@@ -118,7 +118,8 @@ impl Recording {
 
     fn keep(&mut self, sample: Sample, changes: &Changes) -> anyhow::Result<()> {
         self.frames.push(Frame { sample, time: self.time, changes: changes.pack()? });
-        // The limits on shown bodies keep the first and the last frame within the budget by themselves.
+        // The limits on shown bodies keep the first and the last frame within the budget by
+        // themselves.
         while self.frames.len() > 2 && self.is_too_large() {
             self.halve()?;
         }

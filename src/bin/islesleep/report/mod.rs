@@ -1,7 +1,7 @@
 //! The HTML reports: one file each, which works offline.
 //!
-//! A [`Recording`] watches a [`Subject`] step by step and ends as a [`FrameLog`]. The page that plays
-//! it is in `viewer/` at the root of the crate.
+//! A [`Recording`] watches a [`Subject`] step by step and ends as a [`FrameLog`]. The page that
+//! plays it is in `viewer/` at the root of the crate.
 
 mod changes;
 mod chart;

@@ -61,8 +61,8 @@ impl SceneOptions {
         Simulation::new(self.scene, self.bodies.map(|count| count as usize), sleep)
     }
 
-    /// With `--verify`, first takes the whole run with the reference beside the back end. That run is
-    /// one of its own, so that the reference is in none of the times.
+    /// With `--verify`, first takes the whole run with the reference beside the back end. That run
+    /// is one of its own, so that the reference is in none of the times.
     pub fn verify(&self, settings: Settings, opened: &Opened) -> anyhow::Result<()> {
         if opened.verifies() {
             let mut simulation =
