@@ -114,7 +114,11 @@ impl Slots {
         *generation = generation.wrapping_add(1);
     }
 
+    #[inline]
     pub fn recycle(&mut self) {
+        if self.retired.is_empty() {
+            return;
+        }
         // Sorted, so that the order of reuse does not depend on the order of any body's links.
         self.retired.sort_unstable_by(|a, b| b.cmp(a));
         self.free.append(&mut self.retired);

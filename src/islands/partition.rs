@@ -269,6 +269,9 @@ impl Islands for Partition {
             self.traits.resize(slots, 0);
             self.marks.resize(slots, 0);
         }
+        if changes.is_empty() {
+            return;
+        }
         for &pair in &changes.joined {
             self.merge(facts, pair);
         }

@@ -51,9 +51,11 @@ impl Sleep {
         // The host may have found contacts while it solved. Support chooses the thresholds.
         self.update_islands(end);
         self.wake_rules().carried();
-        self.frontier.find_checking(&self.world);
-        self.frontier.wake_cut_off(&self.world, self.islands.as_mut(), &mut self.requests);
-        self.frontier.commit_checking(&mut self.world, &mut self.ledger);
+        if !self.frontier.has_none_to_check() {
+            self.frontier.find_checking(&self.world);
+            self.frontier.wake_cut_off(&self.world, self.islands.as_mut(), &mut self.requests);
+            self.frontier.commit_checking(&mut self.world, &mut self.ledger);
+        }
 
         self.clock.last_dt = dt;
         self.thresholds.follow_classes(&mut self.world, dt);
@@ -144,6 +146,9 @@ impl Sleep {
 
     /// An island with no support cannot sleep in part, and waking it changes who is checking.
     fn update_checking(&mut self) {
+        if self.frontier.has_none_to_check() {
+            return;
+        }
         loop {
             self.frontier.find_checking(&self.world);
             self.frontier.wake_unsupported(&self.world, &self.support, &mut self.requests);

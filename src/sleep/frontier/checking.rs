@@ -81,6 +81,14 @@ impl CheckingSet {
         self.candidates.iter().any(|slot| self.holding_load.has(slot))
     }
 
+    /// Whether the set is empty, and nothing has happened that could add to it.
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        self.slots.is_empty()
+            && self.newly_awake.is_empty()
+            && self.candidates.iter().next().is_none()
+    }
+
     pub fn find(&mut self, world: &World) {
         self.found.clear();
         if !world.settings.is_frontier() {

@@ -225,6 +225,12 @@ impl Frontier {
         world.settings.is_frontier() && world.awake_neighbours(slot).next().is_some()
     }
 
+    /// Whether a search for checking bodies can be spared. An audit spares none.
+    #[inline]
+    pub fn has_none_to_check(&self) -> bool {
+        self.checking.is_idle() && !self.audited
+    }
+
     /// Works out who must be checking. No state changes until
     /// [`commit_checking`](Self::commit_checking).
     pub fn find_checking(&mut self, world: &World) {
