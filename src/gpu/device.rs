@@ -59,6 +59,8 @@ impl Gpu {
     /// Opens the best adapter, even a software driver. `WGPU_ADAPTER_NAME` narrows the choice to
     /// those whose name contains it.
     ///
+    /// Open one and clone it: NVIDIA's Linux driver can hang when threads open several at once.
+    ///
     /// # Errors
     /// If no adapter can run the kernels.
     #[cfg(feature = "blocking")]
