@@ -113,25 +113,28 @@ pub(crate) trait Kernels: Any + Portable {
     /// Starts the state of some awake rows again, from their motion as it is now.
     fn reset(&mut self, view: WorldView<'_>, resets: &[(u32, RestReset)]);
 
-    /// Starts judging a step. It may fill in the rest verdicts at once.
+    /// Starts judging a step. It may give the rest verdicts, and the work's in `balances`, at once.
     fn launch(
         &mut self,
         view: WorldView<'_>,
         updates: &mut Updates,
         job: &Job,
         verdicts: &mut Verdicts,
+        balances: &mut Vec<u8>,
     ) -> Result<()>;
 
-    /// Completes the rest verdicts, and delivers the work's into `balances`. Returns `false` if
-    /// they are not there yet, which it does only without `wait`.
+    /// Delivers the verdicts that the launch did not give. Returns `false` if they are not there
+    /// yet, which it does only without `wait`.
     fn collect(
         &mut self,
-        world: &World,
-        job: &Job,
-        verdicts: &mut Verdicts,
-        balances: &mut Vec<u8>,
-        wait: bool,
-    ) -> Result<bool>;
+        _world: &World,
+        _job: &Job,
+        _verdicts: &mut Verdicts,
+        _balances: &mut Vec<u8>,
+        _wait: bool,
+    ) -> Result<bool> {
+        Ok(true)
+    }
 
     fn export(&self, world: &World, wanted: &Wanted) -> Result<Memory>;
 

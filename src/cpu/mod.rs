@@ -70,7 +70,6 @@ pub(crate) struct CpuKernels {
     states: Vec<RestBlock>,
     remembered: Remembered,
     equilibrium: Equilibrium,
-    balances: Vec<u8>,
 }
 
 impl CpuKernels {
@@ -82,7 +81,6 @@ impl CpuKernels {
             states: Vec::new(),
             remembered: Remembered::default(),
             equilibrium: Equilibrium::default(),
-            balances: Vec::new(),
         }
     }
 
@@ -201,26 +199,15 @@ impl Kernels for CpuKernels {
         _: &mut Updates,
         job: &Job,
         verdicts: &mut Verdicts,
+        balances: &mut Vec<u8>,
     ) -> Result<()> {
         let world = view.world;
         if world.rows.awake > 0 {
             self.make_room(world.rows.awake);
             self.rest(view, &job.step, verdicts);
         }
-        self.equilibrium.run(world, &job.work, &mut self.remembered, &mut self.balances);
+        self.equilibrium.run(world, &job.work, &mut self.remembered, balances);
         Ok(())
-    }
-
-    fn collect(
-        &mut self,
-        _: &World,
-        _: &Job,
-        _: &mut Verdicts,
-        balances: &mut Vec<u8>,
-        _: bool,
-    ) -> Result<bool> {
-        balances.clone_from(&self.balances);
-        Ok(true)
     }
 
     fn export(&self, world: &World, wanted: &Wanted) -> Result<Memory> {

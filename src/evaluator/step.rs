@@ -66,7 +66,7 @@ impl Evaluator {
         self.solving(call)?;
         check_dt(dt)?;
         self.sleep.launch(dt, |call| {
-            call.kernels.launch(call.view, call.updates, call.job, call.verdicts)
+            call.kernels.launch(call.view, call.updates, call.job, call.verdicts, call.balances)
         })
     }
 

@@ -160,6 +160,7 @@ impl Kernels for GpuKernels {
         updates: &mut Updates,
         job: &Job,
         _: &mut Verdicts,
+        _: &mut Vec<u8>,
     ) -> Result<()> {
         self.inner().run(|driver| driver.plan_step(view, updates, job).map(|()| driver.submit()))
     }

@@ -23,7 +23,6 @@ pub(crate) struct ReferenceKernels {
     /// By slot.
     states: Vec<RestState>,
     remembered: Remembered,
-    balances: Vec<u8>,
 }
 
 impl Kernels for ReferenceKernels {
@@ -42,6 +41,7 @@ impl Kernels for ReferenceKernels {
         _: &mut Updates,
         job: &Job,
         verdicts: &mut Verdicts,
+        balances: &mut Vec<u8>,
     ) -> Result<()> {
         let world = view.world;
         for row in 0..world.rows.awake {
@@ -49,20 +49,8 @@ impl Kernels for ReferenceKernels {
             verdicts.by_row()[row] =
                 rest::rest(&world.rows.motion(row), view.thresholds(row), &job.step, state);
         }
-        self.balances = equilibrium::equilibrium(world, &job.work, &mut self.remembered);
+        *balances = equilibrium::equilibrium(world, &job.work, &mut self.remembered);
         Ok(())
-    }
-
-    fn collect(
-        &mut self,
-        _: &World,
-        _: &Job,
-        _: &mut Verdicts,
-        balances: &mut Vec<u8>,
-        _: bool,
-    ) -> Result<bool> {
-        balances.clone_from(&self.balances);
-        Ok(true)
     }
 
     fn export(&self, _: &World, wanted: &Wanted) -> Result<Memory> {

@@ -1,5 +1,6 @@
 //! Runs the reference beside a back end, and compares every answer.
 
+use super::graph::slots;
 use super::{ReferenceIslands, ReferenceKernels};
 use crate::backend::{Job, Kernels, Memory, Traffic, Wanted, WorldView};
 use crate::error::Difference;
@@ -20,6 +21,7 @@ pub(crate) fn verified(
             tested: kernels,
             oracle: ReferenceKernels::default(),
             expected: Vec::new(),
+            expected_balances: Vec::new(),
         }),
         Box::new(VerifiedIslands {
             tested: islands,
@@ -33,6 +35,7 @@ struct VerifiedKernels {
     tested: Box<dyn Kernels>,
     oracle: ReferenceKernels,
     expected: Vec<u8>,
+    expected_balances: Vec<u8>,
 }
 
 impl Kernels for VerifiedKernels {
@@ -59,14 +62,16 @@ impl Kernels for VerifiedKernels {
         updates: &mut Updates,
         job: &Job,
         verdicts: &mut Verdicts,
+        balances: &mut Vec<u8>,
     ) -> Result<()> {
         let world = view.world;
-        self.oracle.launch(view, updates, job, verdicts)?;
+        self.oracle.launch(view, updates, job, verdicts, &mut self.expected_balances)?;
         // The reference's verdicts are taken away, so that a back end cannot pass by writing none.
         let awake = &mut verdicts.by_row()[..world.rows.awake];
         self.expected = awake.to_vec();
         awake.fill(verdict::INVALID);
-        self.tested.launch(view, updates, job, verdicts)
+        balances.clear();
+        self.tested.launch(view, updates, job, verdicts, balances)
     }
 
     fn collect(
@@ -80,8 +85,6 @@ impl Kernels for VerifiedKernels {
         if !self.tested.collect(world, job, verdicts, balances, wait)? {
             return Ok(false);
         }
-        let mut expected_balances = Vec::new();
-        self.oracle.collect(world, job, verdicts, &mut expected_balances, wait)?;
         let mismatch = |found: &[u8], expected: &[u8]| {
             let index =
                 (0..expected.len()).find(|&index| found.get(index) != expected.get(index))?;
@@ -89,26 +92,27 @@ impl Kernels for VerifiedKernels {
         };
         let detail =
             |found, expected| format!("its verdict is {found} and the reference's {expected}");
-        let difference =
-            if let Some((row, found, expected)) = mismatch(verdicts.by_row(), &self.expected) {
-                // The tests run in order, so the earlier of two failures is where they parted.
-                let codes = [found, expected].map(|verdict| usize::from(verdict & verdict::CODE));
-                let code = codes.into_iter().filter(|&code| code > verdict::READY.into()).min();
-                let test = if codes[0] == codes[1] {
-                    "neighbour speed"
-                } else {
-                    verdict::NAMES[code.unwrap_or(0)]
-                };
-                Difference { slot: world.rows.slot(row), test, detail: detail(found, expected) }
-            } else if let Some((index, found, expected)) = mismatch(balances, &expected_balances) {
-                Difference {
-                    slot: job.work.bodies[index].slot,
-                    test: "equilibrium",
-                    detail: detail(found, expected),
-                }
+        let difference = if let Some((row, found, expected)) =
+            mismatch(verdicts.by_row(), &self.expected)
+        {
+            // The tests run in order, so the earlier of two failures is where they parted.
+            let codes = [found, expected].map(|verdict| usize::from(verdict & verdict::CODE));
+            let code = codes.into_iter().filter(|&code| code > verdict::READY.into()).min();
+            let test = if codes[0] == codes[1] {
+                "neighbour speed"
             } else {
-                return Ok(true);
+                verdict::NAMES[code.unwrap_or(0)]
             };
+            Difference { slot: world.rows.slot(row), test, detail: detail(found, expected) }
+        } else if let Some((index, found, expected)) = mismatch(balances, &self.expected_balances) {
+            Difference {
+                slot: job.work.bodies[index].slot,
+                test: "equilibrium",
+                detail: detail(found, expected),
+            }
+        } else {
+            return Ok(true);
+        };
         Err(difference.to_error(world.bodies.handle(difference.slot), job.number))
     }
 
@@ -187,8 +191,7 @@ impl Islands for VerifiedIslands {
                 pass.update(facts, changes);
                 // Labels are arbitrary, so name each island by its lowest slot.
                 let mut lowest = rustc_hash::FxHashMap::default();
-                let members = (0..facts.world.bodies.core.len() as u32)
-                    .filter(|&slot| pass.label(slot) != NONE);
+                let members = slots(facts.world).filter(|&slot| pass.label(slot) != NONE);
                 found.extend(members.map(|slot| {
                     (slot, *lowest.entry(pass.label(slot)).or_insert(slot), pass.is_grounded(slot))
                 }));
@@ -307,11 +310,17 @@ mod tests {
         let [mut tested, mut oracle] = [(); 2].map(|()| ReferenceKernels::default());
         tested.reset(view, &[(0, RestReset::Restart)]);
         oracle.reset(view, &[(0, RestReset::Restart), (1, RestReset::Restart)]);
-        let mut kernels =
-            VerifiedKernels { tested: Box::new(tested), oracle, expected: Vec::new() };
+        let mut kernels = VerifiedKernels {
+            tested: Box::new(tested),
+            oracle,
+            expected: Vec::new(),
+            expected_balances: Vec::new(),
+        };
 
         let job = Job { step: Step::new(0.01, 10_000, false), number: 2, ..Job::default() };
-        kernels.launch(view, &mut Updates::default(), &job, &mut verdicts).unwrap();
+        kernels
+            .launch(view, &mut Updates::default(), &job, &mut verdicts, &mut Vec::new())
+            .unwrap();
         let error =
             kernels.collect(&world, &job, &mut verdicts, &mut Vec::new(), true).unwrap_err();
         assert!(

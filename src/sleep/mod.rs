@@ -84,6 +84,7 @@ pub(crate) struct KernelCall<'a> {
     pub updates: &'a mut Updates,
     pub job: &'a Job,
     pub verdicts: &'a mut Verdicts,
+    pub balances: &'a mut Vec<u8>,
 }
 
 impl Sleep {
@@ -130,6 +131,7 @@ impl Sleep {
                 updates,
                 job: &self.job,
                 verdicts: &mut self.verdicts,
+                balances: self.frontier.balances_mut(),
             })
         })
     }
