@@ -81,9 +81,7 @@ impl Support {
             let delay = delay_ticks(world.limits(slot));
             self.grant_grace(slot, now + u64::from(delay), delay);
         }
-        if !self.queues.is_empty() {
-            self.end_graces(until, &mut regraced);
-        }
+        self.end_graces(until, &mut regraced);
 
         let mut flips = std::mem::take(&mut self.flips);
         islands.support(self.facts(world, verdicts), &regraced, &mut flips);
