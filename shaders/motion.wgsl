@@ -41,6 +41,7 @@ const ANCHOR: u32 = 0u;
 const FILTER: u32 = 7u;
 const TIMER: u32 = 13u;
 const FAILED_TEST: u32 = 14u;
+const SWINGS: u32 = 15u;
 
 const READY: u32 = 0x80000000u;
 const FILTER_BITS: u32 = 4u;

@@ -19,6 +19,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
     let motion = motion_of(slot);
     keep_three(slot, FILTER, bitcast<vec3<u32>>(for_filter(or_zero(motion.velocity), thresholds.acceleration)));
     keep_three(slot, FILTER + 3u, bitcast<vec3<u32>>(for_filter(or_zero(motion.spin), thresholds.spin_acceleration)));
+    keep(slot, SWINGS, 0u);
     if reset != FILTER_ONLY {
         drop_anchor(slot, or_zero(motion.position), vec4(or_zero(motion.rotation.xyz), or_zero(motion.rotation.www).x));
         keep(slot, TIMER, select(0u, READY, reset == AS_READY));

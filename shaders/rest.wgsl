@@ -12,6 +12,8 @@ const SPIN_ACCELERATION: u32 = 6u;
 const INVALID: u32 = 7u;
 const FAST: u32 = 8u;
 const NEVER: u32 = 0x80000000u;
+const TREMBLE: u32 = 3u;
+const SWING_TICKS: u32 = 500000u;
 
 // The first failed test, and what it measured.
 struct Failure {
@@ -50,8 +52,17 @@ fn rest(slot: u32, motion: Motion, thresholds: RestThresholds) -> u32 {
     if failure.test == 0u {
         note(&failure, TURN, turn(slot, motion.rotation, thresholds.turn), thresholds.turn);
     }
-    note(&failure, ACCELERATION, lag(slot, FILTER, motion.velocity, thresholds.acceleration), thresholds.acceleration);
-    note(&failure, SPIN_ACCELERATION, lag(slot, FILTER + 3u, motion.spin, thresholds.spin_acceleration), thresholds.spin_acceleration);
+    let linear = lag(slot, FILTER, motion.velocity, thresholds.acceleration);
+    let angular = lag(slot, FILTER + 3u, motion.spin, thresholds.spin_acceleration);
+    var swings = 0u;
+    if failure.test == 0u {
+        swings = swing(recall(slot, SWINGS), linear, angular, thresholds);
+    }
+    keep(slot, SWINGS, swings);
+    if (swings >> 30u) < TREMBLE {
+        note(&failure, ACCELERATION, abs(linear), thresholds.acceleration);
+        note(&failure, SPIN_ACCELERATION, abs(angular), thresholds.spin_acceleration);
+    }
 
     var code = min(failure.test + 1u, SPIN_ACCELERATION);
     if failure.test != 0u {
@@ -114,8 +125,28 @@ fn lag(slot: u32, word: u32, velocity: vec3<u32>, limit: u32) -> vec4<i32> {
     let product = (before >> vec3(10u)) * step.leak + (((before & vec3(1023)) * step.leak) >> vec3(10u));
     let after = before - ((product + ((1i << step.leak_shift) >> 1u)) >> vec3(step.leak_shift));
     keep_three(slot, word, bitcast<vec3<u32>>(now - clamp(after, vec3(-FILTER_LAG), vec3(FILTER_LAG))));
-    let sizes = select(abs(after), vec3(FILTER_RANGE), abs(now) == vec3(FILTER_RANGE));
-    return vec4(min(sizes >> vec3(FILTER_BITS), vec3(FAR)), 0);
+    let lags = select(after, now, abs(now) == vec3(FILTER_RANGE));
+    return vec4(clamp(lags >> vec3(FILTER_BITS), vec3(-FAR), vec3(FAR)), 0);
+}
+
+// Counts the reversals of the acceleration.
+fn swing(old: u32, linear: vec4<i32>, angular: vec4<i32>, thresholds: RestThresholds) -> u32 {
+    let swings = select(0u, old - globals.step.ticks, (old & 0xffffffu) > globals.step.ticks);
+    if !exceeds(abs(2 * linear), thresholds.acceleration) && !exceeds(abs(2 * angular), thresholds.spin_acceleration) {
+        return swings;
+    }
+    var lags = array(linear.x, linear.y, linear.z, angular.x, angular.y, angular.z);
+    var along = 0;
+    var signs = 0u;
+    for (var i = 0u; i < 6u; i++) {
+        let bit = 1u << (24u + i);
+        along += select(lags[i], -lags[i], (swings & bit) != 0u);
+        signs |= select(0u, bit, lags[i] < 0);
+    }
+    if swings != 0u && along >= 0 {
+        return swings;
+    }
+    return (min(TREMBLE, (swings >> 30u) + 1u) << 30u) | signs | min(SWING_TICKS, thresholds.delay & ~NEVER);
 }
 
 fn pack_failure(failure: Failure) -> u32 {

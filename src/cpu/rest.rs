@@ -11,7 +11,7 @@ use fearless_simd::{i32x16, u32x16};
 use crate::numbers::{HUGE, UNIT_RANGE};
 use crate::rest::exact::{FAR, NEAR};
 use crate::rest::{
-    FILTER_BITS, FILTER_LAG, FILTER_RANGE, RestState, RestThresholds, Step, test, verdict,
+    FILTER_BITS, FILTER_LAG, FILTER_RANGE, RestState, RestThresholds, SWING_TICKS, Step, TREMBLE, test, verdict,
 };
 use crate::world::rows::{LANES, MotionBlock};
 
@@ -20,15 +20,16 @@ type Column = [i32; LANES];
 /// The [`RestState`]s of one block of rows, a column for each word.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
-pub(super) struct RestBlock([Column; 15]);
+pub(super) struct RestBlock([Column; 16]);
 
 const FILTER: usize = 7;
 const TIMER: usize = 13;
 const FAILED_TEST: usize = 14;
+const SWINGS: usize = 15;
 
 impl RestBlock {
     pub fn get(&self, lane: usize) -> RestState {
-        let mut words = [0; 15];
+        let mut words = [0; 16];
         for (word, column) in words.iter_mut().zip(&self.0) {
             *word = column[lane];
         }
@@ -36,7 +37,7 @@ impl RestBlock {
     }
 
     pub fn set(&mut self, lane: usize, state: RestState) {
-        for (column, word) in self.0.iter_mut().zip(bytemuck::cast::<_, [i32; 15]>(state)) {
+        for (column, word) in self.0.iter_mut().zip(bytemuck::cast::<_, [i32; 16]>(state)) {
             column[lane] = word;
         }
     }
@@ -143,8 +144,7 @@ pub(super) fn restart<S: Simd>(
             lanes.store(&mut state.0[word], value);
         }
     }
-    state.0[TIMER] = [0; LANES];
-    state.0[FAILED_TEST] = [0; LANES];
+    state.0[TIMER..].fill([0; LANES]);
 }
 
 /// One vector's worth of a block.
@@ -230,21 +230,33 @@ impl<S: Simd> Lanes<S> {
             }
         }
 
-        for (part, test) in [test::ACCELERATION, test::SPIN_ACCELERATION].into_iter().enumerate() {
-            let limit = self.load(&thresholds[4 + part]);
-            let mut sizes = [zero; 4];
-            for (i, size) in sizes[..3].iter_mut().enumerate() {
-                let word = FILTER + 3 * part + i;
-                *size = self.lag(now[word], &mut state.0[word], limit, valid, step);
+        let limits = [self.load(&thresholds[4]), self.load(&thresholds[5])];
+        let (mut lags, mut sizes, mut largest) = ([zero; 6], [[zero; 4]; 2], zero);
+        for (i, lag) in lags.iter_mut().enumerate() {
+            *lag = self.lag(now[FILTER + i], &mut state.0[FILTER + i], limits[i / 3], valid, step);
+            sizes[i / 3][i % 3] = lag.abs();
+            largest |= lag.abs();
+        }
+        let (is_slow, old) = (failure.test.simd_eq(0), self.load(&state.0[SWINGS]));
+        let goes_on = is_slow & (old & 0xff_ffff).simd_gt(step.ticks as i32);
+        let mut swings = goes_on.select(old - step.ticks as i32, zero);
+        // No threshold is under half of `NEAR`, and swings count from half of that.
+        if (is_slow & largest.simd_ge(NEAR / 8)).any_true() {
+            let mut doubled = sizes;
+            for size in doubled.as_flattened_mut() {
+                *size += *size;
             }
-            // No threshold is under half of `NEAR`.
-            if any_slow && (sizes[0] | sizes[1] | sizes[2]).simd_ge(NEAR / 4).any_true() {
+            let counts = self.exceeds(doubled[0], limits[0]) | self.exceeds(doubled[1], limits[1]);
+            swings = self.swing(swings, &lags, is_slow & counts, self.load(&thresholds[8]));
+            let trembles = ((swings >> 30) & 3).simd_eq(TREMBLE as i32);
+            for (part, mut sizes) in sizes.into_iter().enumerate() {
                 for size in &mut sizes {
-                    *size = (*size).min(FAR as i32);
+                    *size = trembles.select(zero, *size);
                 }
-                self.note(&mut failure, test, sizes, limit);
+                self.note(&mut failure, test::ACCELERATION + part as u32, sizes, limits[part]);
             }
         }
+        self.store(&mut state.0[SWINGS], valid.select(swings, old));
 
         let passed = failure.test.simd_eq(0);
         let (timer, delay) = (self.load(&state.0[TIMER]), self.load(&thresholds[8]));
@@ -294,8 +306,27 @@ impl<S: Simd> Lanes<S> {
         let product = (before >> 10) * step.leak + (((before & 1023) * step.leak) >> 10);
         let after = before - ((product + ((1 << step.leak_shift) >> 1)) >> step.leak_shift);
         self.store(filter, valid.select(now - after.max(-FILTER_LAG).min(FILTER_LAG), old));
-        // The range is a power of two, so only a saturated velocity has its bit.
-        (after.abs() | (now.abs() & FILTER_RANGE)) >> FILTER_BITS
+        let lag = now.abs().simd_eq(FILTER_RANGE).select(now, after);
+        (lag >> FILTER_BITS).max(-FAR as i32).min(FAR as i32)
+    }
+
+    #[inline(always)]
+    fn swing(
+        self,
+        swings: S::i32s,
+        lags: &[S::i32s; 6],
+        counts: S::mask32s,
+        delay: S::i32s,
+    ) -> S::i32s {
+        let (mut along, mut signs) = (self.splat(0), self.splat(0));
+        for (i, &lag) in lags.iter().enumerate() {
+            let bit = 1 << (24 + i);
+            along += (swings & bit).simd_eq(0).select(lag, self.splat(0) - lag);
+            signs |= (lag >> 31) & bit;
+        }
+        let number = (((swings >> 30) & 3) + 1).min(TREMBLE as i32);
+        let next = (number << 30) | signs | (delay & i32::MAX).min(SWING_TICKS as i32);
+        (counts & (swings.simd_eq(0) | along.simd_lt(0))).select(next, swings)
     }
 
     /// Whether every component in every lane is under three eighths of the limit. The exact test

@@ -96,12 +96,13 @@ fn the_rest_state_has_its_words_where_the_shaders_look() {
         4 * word as usize
     };
     assert_eq!(
-        ["ANCHOR", "FILTER", "TIMER", "FAILED_TEST"].map(constant),
+        ["ANCHOR", "FILTER", "TIMER", "FAILED_TEST", "SWINGS"].map(constant),
         [
             offset_of!(RestState, anchor),
             offset_of!(RestState, filter),
             offset_of!(RestState, timer),
-            offset_of!(RestState, failed_test)
+            offset_of!(RestState, failed_test),
+ offset_of!(RestState, swings)
         ],
     );
 }

@@ -6,7 +6,7 @@ use crate::Motion;
 use crate::numbers::{coarse, is_sane, is_unit};
 use crate::rest::exact::{FAR, exceeds, for_filter, gap, leak, pack_failure, scale};
 use crate::rest::{
-    FILTER_BITS, FILTER_LAG, FILTER_RANGE, READY, RestState, RestThresholds, Step, test, verdict,
+    FILTER_BITS, FILTER_LAG, FILTER_RANGE, READY, RestState, RestThresholds, SWING_TICKS, Step, TREMBLE, test, verdict,
 };
 
 /// Judges one step of a body's motion, and advances what is remembered of it.
@@ -28,24 +28,23 @@ pub(crate) fn rest(
     let anchor_rotation: [f32; 4] = from_fn(|i| state.anchor[3 + i]);
     let nearer = if dot < 0 { anchor_rotation.map(|c| -c) } else { anchor_rotation };
 
-    let (linear, angular) = state.filter.split_at_mut(3);
     let measures = [
         (test::SPEED, size(velocity, thresholds.speed), thresholds.speed),
         (test::SPIN, size(spin, thresholds.spin), thresholds.spin),
         (test::DRIFT, apart(&motion.position, &state.anchor, thresholds.drift), thresholds.drift),
         (test::TURN, apart(&motion.rotation, &nearer, thresholds.turn), thresholds.turn),
-        (
-            test::ACCELERATION,
-            lag(velocity, linear, thresholds.acceleration, step),
-            thresholds.acceleration,
-        ),
-        (
-            test::SPIN_ACCELERATION,
-            lag(spin, angular, thresholds.spin_acceleration, step),
-            thresholds.spin_acceleration,
-        ),
     ];
-    let failure = measures.into_iter().find(|&(_, sizes, limit)| exceeds(sizes, limit));
+    let fails = |&(_, sizes, limit): &(u32, [i32; 4], f32)| exceeds(sizes, limit);
+    let mut failure = measures.into_iter().find(fails);
+
+    let (linear, angular) = state.filter.split_at_mut(3);
+    let limits = [thresholds.acceleration, thresholds.spin_acceleration];
+    let lags = [lag(velocity, linear, limits[0], step), lag(spin, angular, limits[1], step)];
+    state.swings = if failure.is_none() { swing(state.swings, lags, thresholds, step) } else { 0 };
+    if state.swings >> 30 < TREMBLE {
+        let measure = |part: usize| (test::ACCELERATION + part as u32, sizes(lags[part]), limits[part]);
+        failure = failure.or((0..2).map(measure).find(fails));
+    }
 
     let elapsed = (state.timer & !READY) + step.ticks;
     let completed = step.ticks > 0 && elapsed >= thresholds.delay & !RestThresholds::NEVER;
@@ -75,16 +74,36 @@ fn size(vector: &[f32; 3], limit: f32) -> [i32; 4] {
     apart(vector, &[0.0; 3], limit)
 }
 
+fn sizes([x, y, z]: [i32; 3]) -> [i32; 4] {
+    [x, y, z, 0].map(i32::abs)
+}
+
 /// Advances a filter, and measures how far it then lags the velocity.
-fn lag(velocity: &[f32; 3], filter: &mut [i32], limit: f32, step: &Step) -> [i32; 4] {
-    let mut sizes = [0; 4];
-    for i in 0..3 {
+fn lag(velocity: &[f32; 3], filter: &mut [i32], limit: f32, step: &Step) -> [i32; 3] {
+    from_fn(|i| {
         let now = for_filter(velocity[i], limit);
         let before = now - filter[i];
         let after = before - leak(before, step);
         filter[i] = now - after.clamp(-FILTER_LAG, FILTER_LAG);
-        let size = if now.abs() == FILTER_RANGE { FILTER_RANGE } else { after.abs() };
-        sizes[i] = (size >> FILTER_BITS).min(FAR as i32);
+        let lag = if now.abs() == FILTER_RANGE { now } else { after };
+        (lag >> FILTER_BITS).clamp(-FAR as i32, FAR as i32)
+    })
+}
+
+/// Advances [`RestState::swings`]. They count from half the limit, so that a tremble which is
+/// near the limit has been recognised before it passes it.
+fn swing(swings: u32, lags: [[i32; 3]; 2], thresholds: &RestThresholds, step: &Step) -> u32 {
+    let swings = if swings & 0xff_ffff > step.ticks { swings - step.ticks } else { 0 };
+    let counts = exceeds(sizes(lags[0].map(|c| 2 * c)), thresholds.acceleration)
+        || exceeds(sizes(lags[1].map(|c| 2 * c)), thresholds.spin_acceleration);
+    let (mut along, mut signs) = (0, 0);
+    for (bit, &lag) in (24..).zip(lags.as_flattened()) {
+        along += if swings >> bit & 1 == 1 { -lag } else { lag };
+        signs |= u32::from(lag < 0) << bit;
     }
-    sizes
+    if !counts || swings != 0 && along >= 0 {
+        return swings;
+    }
+    let ticks = SWING_TICKS.min(thresholds.delay & !RestThresholds::NEVER);
+    TREMBLE.min((swings >> 30) + 1) << 30 | signs | ticks
 }

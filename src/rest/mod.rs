@@ -31,6 +31,12 @@ pub(crate) const FILTER_RANGE: i32 = 1 << 29;
 /// was, the filter has forgotten it within three time constants.
 pub(crate) const FILTER_LAG: i32 = 1 << 21;
 
+/// A *swing* is a reversal of the acceleration. This many in a row, each within [`SWING_TICKS`] of
+/// the last, are a tremble. An impact and the fall after it are only two.
+pub(crate) const TREMBLE: u32 = 3;
+/// An acceleration that keeps its direction for this long, or for the delay, is sustained.
+pub(crate) const SWING_TICKS: u32 = 500_000;
+
 /// The bit of a timer that says the body is ready. The rest counts ticks since the anchor.
 pub(crate) const READY: u32 = 1 << 31;
 
@@ -71,6 +77,9 @@ pub(crate) struct RestState {
     pub timer: u32,
     /// The last failed test and what it measured: see [`exact::pack_failure`].
     pub failed_test: u32,
+    /// From the top: the number of swings in a row (two bits), a bit for each component that the
+    /// last one made negative (six), and the ticks within which the next must come (24).
+    pub swings: u32,
 }
 
 /// How a body's [`RestState`] starts again. A greater value includes the lesser.
@@ -95,10 +104,10 @@ impl RestState {
         let limits = [thresholds.acceleration, thresholds.spin_acceleration];
         let filter = std::array::from_fn(|i| exact::for_filter(words[7 + i], limits[i / 3]));
         if reset == RestReset::Filter {
-            return Self { filter, ..self };
+            return Self { filter, swings: 0, ..self };
         }
         let timer = if reset == RestReset::Ready { READY } else { 0 };
-        Self { anchor: std::array::from_fn(|i| words[i]), filter, timer, failed_test: 0 }
+        Self { anchor: std::array::from_fn(|i| words[i]), filter, timer, ..Self::default() }
     }
 }
 

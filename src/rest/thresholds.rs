@@ -22,12 +22,9 @@ pub(crate) fn ticks_to_notice(limits: &BodyLimits, acceleration: f64) -> u32 {
     if acceleration == 0.0 {
         return 1;
     }
-    // Either measure may start at its limit in the opposite direction. The filter also leaks, and
-    // so gets twice the margin and no more than its time constant.
-    let by_speed = 2.0 * limits.get(Limit::LinearSpeed) / acceleration;
-    let by_filter = Some(4.0 * limits.get(Limit::LinearAcceleration) * SMOOTHING / acceleration);
-    let seconds =
-        by_filter.filter(|&time| time <= SMOOTHING).map_or(by_speed, |time| time.min(by_speed));
+    // The speed may start at its limit in the opposite direction. The acceleration test is no
+    // help, since it lets a body off that has been trembling.
+    let seconds = 2.0 * limits.get(Limit::LinearSpeed) / acceleration;
     ((seconds * TICKS_PER_SECOND).ceil() as u32).min(delay_ticks(limits)).max(1)
 }
 

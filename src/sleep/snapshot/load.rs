@@ -92,7 +92,7 @@ fn memory(saved: &mut Saved) -> Result<Memory> {
         let valid = is_sane(&anchor)
             && within(&filter, FILTER_RANGE + FILTER_LAG)
             && timer & !READY < 1 << 30;
-        check(valid, "a timer").map(|()| RestState { anchor, filter, timer, failed_test })
+        check(valid, "a timer").map(|()| RestState { anchor, filter, timer, failed_test, swings: 0 })
     });
     let balance_states = saved.balance_states.iter().map(|&(net, integral, strain)| {
         let valid =
