@@ -1,42 +1,10 @@
-// The equilibrium pass. The twin of `src/cpu/equilibrium.rs`.
+// Relaxing. The twin of `src/cpu/equilibrium.rs`.
 //
 // Dispatches over bodies and over links alternate. A link adds its change to each end's net with
 // an integer atomic, so the order does not matter and a body with 10,000 links holds nothing up.
 
-struct Params {
-    count: u32,
-    round: u32,
-    rounds: u32,
-    // Whether the round is a trial.
-    alone: u32,
-    checking: u32,
-    // The word of `verdicts` at which this pass's bits start.
-    first_word: u32,
-}
-
-struct Net {
-    sum: array<atomic<i32>, 6>,
-    burden: atomic<u32>,
-    faults: atomic<u32>,
-}
-
-const BAD_FRAME: u32 = 1u;
-const OVERBURDENED: u32 = 2u;
-
-@group(0) @binding(2) var<storage, read> bodies: array<WorkBody>;
 @group(0) @binding(3) var<storage, read> links: array<WorkLink>;
-@group(0) @binding(4) var<storage, read_write> body_states: array<BodyState>;
 @group(0) @binding(5) var<storage, read_write> link_states: array<LinkState>;
-@group(0) @binding(6) var<storage, read_write> nets: array<Net>;
-@group(0) @binding(7) var<storage, read_write> verdicts: array<atomic<u32>>;
-
-fn net_of(b: u32) -> Six {
-    var words: array<i32, 6>;
-    for (var k = 0u; k < 6u; k++) {
-        words[k] = atomicLoad(&nets[b].sum[k]);
-    }
-    return unpack(words);
-}
 
 // Replaces a link's part of one end's net.
 fn replace(l: u32, side: u32, now: Six) {
@@ -56,12 +24,12 @@ fn open_bodies(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgr
     if b >= params.count {
         return;
     }
-    atomicStore(&nets[b].faults, select(BAD_FRAME, 0u, set_frame(b)));
-    atomicStore(&nets[b].burden, 0u);
-    recall(b);
-    var net = pack(opening_net(b));
-    for (var k = 0u; k < 6u; k++) {
-        atomicStore(&nets[b].sum[k], net[k]);
+    open_body(b);
+    let state = body_states[b].balance_state;
+    if body_is(b, RELAXING) {
+        set_net(b, state.mean);
+    } else {
+        set_net(b, state.net);
     }
 }
 
@@ -79,14 +47,10 @@ fn couple_links(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workg
         }
         let pushed = full_push(l, side, 0u);
         link_states[l].opening[side] = pack(pushed);
-        // Whatever the order, some link sees the sum pass the limit before it can wrap.
-        let burden = u32(select(RANGE, largest_of(pushed), valid));
-        if atomicAdd(&nets[b].burden, burden) + burden >= u32(RANGE) {
-            atomicOr(&nets[b].faults, OVERBURDENED);
-        }
+        add_burden(b, u32(select(RANGE, largest_of(pushed), valid)), u32(RANGE));
         // The boundary's links add only their changes.
         link_states[l].pushed[side] = pack(pushed);
-        if body_is(b, CHECKING) {
+        if body_is(b, RELAXING) {
             link_states[l].pushed[side] = array<i32, 6>();
             replace(l, side, pushed);
         }
@@ -101,19 +65,16 @@ fn feel_bodies(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgr
     }
     // An overburdened body's net may not have fitted, and starts from nothing.
     if params.round == 0u && params.alone == 0u && (atomicLoad(&nets[b].faults) & OVERBURDENED) != 0u {
-        for (var k = 0u; k < 6u; k++) {
-            atomicStore(&nets[b].sum[k], 0);
-        }
+        set_net(b, array<i32, 6>());
     }
     let net = net_of(b);
     body_states[b].felt = pack(felt(b, net));
     if params.round == 0u {
-        let holding = passes(b, net, bodies[b].rest);
         if params.alone == 0u {
-            body_states[b].was_holding = u32(holding);
+            body_states[b].opening = largest_of(net);
         } else {
             body_states[b].net = pack(net);
-            body_states[b].tried = u32(holding && body_is(b, CHECKING));
+            body_states[b].stuck = u32(is_stuck(b, net));
         }
     }
 }
@@ -127,6 +88,11 @@ fn sweep_links(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgr
     let present = u32(links[l].ends[0].body != NONE) | (u32(links[l].ends[1].body != NONE) << 1u);
     if params.alone != 0u && params.round == 0u {
         keep_taken(l);
+        for (var side = 0u; side < 2u; side++) {
+            if ((present >> side) & 1u) != 0u {
+                atomicAdd(&nets[links[l].ends[side].body].eased, eased(l, side));
+            }
+        }
         link_states[l].efforts[1] = link_states[l].efforts[0];
     }
     // A sweep moves one effort against both ends; a trial moves each end's against that end alone.
@@ -134,7 +100,7 @@ fn sweep_links(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgr
         var sides = present;
         if params.alone != 0u {
             sides &= 1u << effort;
-            if sides == 0u || body_states[links[l].ends[effort].body].tried == 0u {
+            if sides == 0u || body_states[links[l].ends[effort].body].stuck == 0u {
                 continue;
             }
         }
@@ -148,16 +114,11 @@ fn sweep_links(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgr
     }
 }
 
-// Four bits for each checking body, then one for each on the boundary.
 @compute @workgroup_size(64)
 fn judge_bodies(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
     let b = invocation(id, groups);
     if b >= params.count {
         return;
     }
-    let verdict = judge(b, net_of(b), atomicLoad(&nets[b].faults) != 0u);
-    let bit = b + 3u * min(b, params.checking);
-    if verdict != 0u {
-        atomicOr(&verdicts[params.first_word + bit / 32u], verdict << (bit % 32u));
-    }
+    give_verdict(b, judge(b, net_of(b), atomicLoad(&nets[b].eased), atomicLoad(&nets[b].faults) != 0u));
 }

@@ -10,19 +10,25 @@ struct WorkBody {
     reach: array<i32, 3>,
     push: array<i32, 3>,
     twist: array<i32, 3>,
+    scales: array<u32, 2>,
+    gain: i32,
     rest: array<i32, 2>,
     wake: array<i32, 2>,
     delay: i32,
+    turn: i32,
 }
 
-const CHECKING: u32 = 64u;
+const RELAXING: u32 = 64u;
 const FRESH_BODY: u32 = 128u;
-const ENTERING: u32 = 256u;
-const OVERLOADED: u32 = 512u;
+const OVERLOADED: u32 = 256u;
+const PILED: u32 = 512u;
+const GRIPPED: u32 = 2048u;
+const GRIP_PER_LIMIT: u32 = 12u;
 
 struct BalanceState {
     net: array<i32, 6>,
-    integral: array<i32, 6>,
+    mean: array<i32, 6>,
+    accepted: array<i32, 6>,
     strain: i32,
 }
 
@@ -31,18 +37,19 @@ struct BodyState {
     pose: array<u32, 7>,
     balance_state: BalanceState,
     turning: array<array<i32, 3>, 3>,
-    was_holding: u32,
-    tried: u32,
+    // The largest component of the net before the sweeps, and whether they left it stuck.
+    opening: i32,
+    stuck: u32,
     net: array<i32, 6>,
     felt: array<i32, 6>,
 }
 
 const IDLE: u32 = 0u;
-const HOLDING: u32 = 1u;
-const CALM: u32 = 2u;
-const UNBALANCED: u32 = 3u;
-const STRANDED: u32 = 4u;
-const INVALID: u32 = 5u;
+const CHANGING: u32 = 1u;
+const HOLDING: u32 = 3u;
+const UNBALANCED: u32 = 4u;
+const STRANDED: u32 = 5u;
+const INVALID: u32 = 6u;
 
 fn body_is(b: u32, flag: u32) -> bool {
     return (bodies[b].flags & flag) != 0u;
@@ -87,67 +94,57 @@ fn turn(b: u32, torque: vec3<i32>) -> vec3<i32> {
     return vec3(dot_fixed(three(rows[0]), torque), dot_fixed(three(rows[1]), torque), dot_fixed(three(rows[2]), torque));
 }
 
-fn recall(b: u32) {
-    if body_is(b, FRESH_BODY) {
-        body_states[b].balance_state = BalanceState();
-    } else if body_is(b, ENTERING) {
-        body_states[b].balance_state.integral = array<i32, 6>();
-    }
-}
-
-fn opening_net(b: u32) -> Six {
-    if body_is(b, CHECKING) {
-        return Six(without_locked(three(bodies[b].push), bodies[b].flags), turn(b, three(bodies[b].twist)));
-    }
-    return unpack(body_states[b].balance_state.net);
-}
-
 fn passes(b: u32, net: Six, limits: array<i32, 2>) -> bool {
     let on_sphere = mul3(within(net.angular, 1 << 22u), three(bodies[b].reach));
     return reaches(net.linear, limits[0]) || reaches(on_sphere, limits[1]);
 }
 
 fn felt(b: u32, net: Six) -> Six {
-    let rest = bodies[b].rest;
-    if body_is(b, CHECKING) && passes(b, net, array(max(rest[0] >> 2u, 1), max(rest[1] >> 2u, 1))) {
+    var limits = bodies[b].rest;
+    if body_is(b, PILED) {
+        limits = bodies[b].wake;
+    }
+    if body_is(b, RELAXING) && passes(b, net, array(limits[0] >> 2u, limits[1] >> 2u)) {
         return net;
     }
     return Six();
 }
 
-fn integrate(integral: vec3<i32>, left: vec3<i32>) -> vec3<i32> {
-    return integral + mul3(within(left, 1 << 25u) * 16 - integral, vec3(globals.leak));
+fn has_news(b: u32) -> bool {
+    let net = unpack(body_states[b].balance_state.net);
+    let accepted = unpack(body_states[b].balance_state.accepted);
+    return passes(b, Six(net.linear - accepted.linear, net.angular - accepted.angular), bodies[b].rest);
 }
 
-fn judge(b: u32, left: Six, invalid: bool) -> u32 {
-    let net = unpack(body_states[b].net);
-    body_states[b].balance_state.net = pack(six_within(net, RANGE));
-    let holding = passes(b, net, bodies[b].rest);
-    if !body_is(b, CHECKING) {
-        return u32(globals.improved != 0u && (holding || invalid));
+fn verdict_on_news(b: u32) -> u32 {
+    return select(HOLDING, CHANGING, body_is(b, PILED));
+}
+
+fn is_stuck(b: u32, net: Six) -> bool {
+    return body_is(b, RELAXING) && passes(b, net, bodies[b].wake) && largest_of(net) >= (body_states[b].opening >> 1u);
+}
+
+fn judge(b: u32, left: Six, eased: i32, invalid: bool) -> u32 {
+    let swept = unpack(body_states[b].net);
+    body_states[b].balance_state.net = pack(six_within(swept, RANGE));
+    if !passes(b, six_within(swept, RANGE), bodies[b].rest) {
+        body_states[b].balance_state.accepted = array<i32, 6>();
     }
+    if !body_is(b, RELAXING) {
+        let is_strained = invalid || passes(b, six_within(swept, RANGE), bodies[b].wake);
+        return select(select(IDLE, verdict_on_news(b), has_news(b)), HOLDING, is_strained);
+    }
+    let strain = body_states[b].balance_state.strain;
     if invalid {
         return INVALID;
-    }
-    let strained = passes(b, net, bodies[b].wake);
-    if globals.improved == 0u {
-        return select(IDLE, UNBALANCED, strained);
-    }
-
-    let old = unpack(body_states[b].balance_state.integral);
-    let integral = Six(integrate(old.linear, left.linear), integrate(old.angular, left.angular));
-    body_states[b].balance_state.integral = pack(integral);
-    let delay = bodies[b].delay;
-    var strain = body_states[b].balance_state.strain;
-    strain = select(max(strain - globals.ticks, -delay), min(max(strain, 0) + globals.ticks, delay), strained);
-    body_states[b].balance_state.strain = strain;
-
-    if passes(b, Six(integral.linear >> vec3(4u), integral.angular >> vec3(4u)), bodies[b].wake) {
+    } else if body_is(b, GRIPPED) && i32(u32(max(eased, 0)) / (GRIP_PER_LIMIT / 2u)) > min(bodies[b].wake[0], bodies[b].wake[1]) {
         return UNBALANCED;
-    } else if strained && globals.ticks > 0 && strain >= delay {
-        return STRANDED;
-    } else if !holding && body_states[b].was_holding == 0u {
+    } else if body_states[b].stuck == 0u {
+        body_states[b].balance_state.strain = min(strain, 0);
         return IDLE;
+    } else if passes(b, left, bodies[b].wake) && 4 * (largest_of(left) >> 2u) >= 3 * (largest_of(swept) >> 2u) {
+        return UNBALANCED;
     }
-    return select(HOLDING, CALM, !strained && strain <= -delay);
+    body_states[b].balance_state.strain = min(max(strain, 0) + max(bodies[b].turn, globals.ticks), bodies[b].delay);
+    return select(IDLE, STRANDED, body_states[b].balance_state.strain == bodies[b].delay);
 }

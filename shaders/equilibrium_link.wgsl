@@ -48,7 +48,6 @@ struct LinkState {
     pushed: array<array<i32, 6>, 2>,
 }
 
-const LONGEST_ARM: i32 = 64 * ONE;
 const LARGEST_ROW: i32 = 256 * ONE;
 const HEAVIEST: u32 = 1073741824u;
 
@@ -58,10 +57,6 @@ fn link_is(l: u32, flag: u32) -> bool {
 
 fn holds(l: u32, row: u32) -> bool {
     return ((link_states[l].holds >> row) & 1u) != 0u;
-}
-
-fn are_sane(bits: array<u32, 3>) -> bool {
-    return is_sane(bits[0]) && is_sane(bits[1]) && is_sane(bits[2]);
 }
 
 // Sets the link's coupling and its opening force, and returns whether it is valid.
@@ -112,7 +107,7 @@ fn couple(l: u32) -> bool {
         var end_spread = 0;
         for (var r = 0u; r < 6u; r++) {
             var row = Six();
-            if holds(l, r) || link_states[l].base[r] != 0 {
+            if holds(l, r) {
                 if r < 3u {
                     row.linear = without_locked(directions[r], bodies[end.body].flags);
                     row.angular = turn(end.body, cross_fixed(arm, directions[r]));
@@ -170,7 +165,7 @@ fn weigh(l: u32, side: u32, share: u32) {
     }
 }
 
-// What an effort adds to the net of one end.
+// What an effort, less the host's load, adds to the net of one end.
 fn push(l: u32, side: u32, effort: u32) -> Six {
     let opening = unpack(link_states[l].opening[side]);
     let stride = bodies[links[l].ends[side].body].stride;
@@ -184,8 +179,8 @@ fn push(l: u32, side: u32, effort: u32) -> Six {
 fn full_push(l: u32, side: u32, effort: u32) -> Six {
     var sum = Six();
     for (var r = 0u; r < 6u; r++) {
-        let force = link_states[l].efforts[effort].ahead[r];
-        if force != 0 {
+        let force = link_states[l].efforts[effort].ahead[r] - link_states[l].base[r];
+        if force != 0 && holds(l, r) {
             let row = unpack(link_states[l].rows[side][r]);
             sum.linear += mul3(vec3(force), row.linear);
             sum.angular += mul3(vec3(force), row.angular);
@@ -259,6 +254,16 @@ fn keep_in_cone(force: vec3<i32>, friction: i32) -> vec3<i32> {
         }
     }
     return vec3(normal, force.yz);
+}
+
+// How much less grip the link gives one end than the host's load does.
+fn eased(l: u32, side: u32) -> i32 {
+    if !link_is(l, CONTACT) || link_states[l].holds == 0u {
+        return 0;
+    }
+    let end = links[l].ends[side];
+    let grip = mul(link_states[l].base[0] - link_states[l].efforts[0].force[0], min(link_states[l].friction, ONE));
+    return within(shift_rounded(vec3(mul(grip, end.gain)), end.shift), bodies[end.body].stride).x;
 }
 
 fn keep_taken(l: u32) {

@@ -3,6 +3,7 @@
 const ONE: i32 = 65536;
 const OFF: i32 = 0x7fffffff;
 const RANGE: i32 = 536870912;
+const LONGEST_ARM: i32 = 64 * ONE;
 
 // A net or a force: three linear components, then three angular ones.
 struct Six {
@@ -44,9 +45,12 @@ fn six_within(x: Six, range: i32) -> Six {
     return Six(within(x.linear, range), within(x.angular, range));
 }
 
+fn largest(x: vec3<i32>) -> i32 {
+    return max(max(abs(x.x), abs(x.y)), abs(x.z));
+}
+
 fn largest_of(x: Six) -> i32 {
-    let sizes = max(abs(x.linear), abs(x.angular));
-    return max(max(sizes.x, sizes.y), sizes.z);
+    return max(largest(x.linear), largest(x.angular));
 }
 
 fn unpack(words: array<i32, 6>) -> Six {
@@ -59,6 +63,10 @@ fn pack(x: Six) -> array<i32, 6> {
 
 fn three(words: array<i32, 3>) -> vec3<i32> {
     return vec3(words[0], words[1], words[2]);
+}
+
+fn are_sane(bits: array<u32, 3>) -> bool {
+    return is_sane(bits[0]) && is_sane(bits[1]) && is_sane(bits[2]);
 }
 
 fn from_floats(bits: array<u32, 3>, scale: u32, range: i32) -> vec3<i32> {

@@ -12,7 +12,7 @@ const SPIN_ACCELERATION: u32 = 6u;
 const INVALID: u32 = 7u;
 const FAST: u32 = 8u;
 const NEVER: u32 = 0x80000000u;
-const TREMBLE: u32 = 3u;
+const TREMBLE: u32 = 4u;
 const SWING_TICKS: u32 = 500000u;
 
 // The first failed test, and what it measured.
@@ -59,9 +59,18 @@ fn rest(slot: u32, motion: Motion, thresholds: RestThresholds) -> u32 {
         swings = swing(recall(slot, SWINGS), linear, angular, thresholds);
     }
     keep(slot, SWINGS, swings);
-    if (swings >> 30u) < TREMBLE {
-        note(&failure, ACCELERATION, abs(linear), thresholds.acceleration);
-        note(&failure, SPIN_ACCELERATION, abs(angular), thresholds.spin_acceleration);
+    var accelerating = Failure(0u, vec4(0));
+    if failure.test == 0u && ((swings >> 20u) & 15u) < TREMBLE {
+        note(&accelerating, ACCELERATION, abs(linear), thresholds.acceleration);
+        note(&accelerating, SPIN_ACCELERATION, abs(angular), thresholds.spin_acceleration);
+    }
+    // A body that is slowing down, or was only jolted, is not ready meanwhile. Its timer goes on.
+    if accelerating.test != 0u && (swings & 0xfffffu) == 0u {
+        let speeding_up = sum_of_products(linear, vec4(sign(for_filter(motion.velocity, thresholds.acceleration)), 0))
+            + sum_of_products(angular, vec4(sign(for_filter(motion.spin, thresholds.spin_acceleration)), 0));
+        if speeding_up > 0 {
+            failure = accelerating;
+        }
     }
 
     var code = min(failure.test + 1u, SPIN_ACCELERATION);
@@ -78,7 +87,7 @@ fn rest(slot: u32, motion: Motion, thresholds: RestThresholds) -> u32 {
             timer = READY;
         }
         keep(slot, TIMER, timer);
-        code = u32((timer & READY) != 0u && (thresholds.delay & NEVER) == 0u);
+        code = u32((timer & READY) != 0u && (thresholds.delay & NEVER) == 0u && accelerating.test == 0u);
     }
 
     if globals.step.frontier != 0u
@@ -131,22 +140,22 @@ fn lag(slot: u32, word: u32, velocity: vec3<u32>, limit: u32) -> vec4<i32> {
 
 // Counts the reversals of the acceleration.
 fn swing(old: u32, linear: vec4<i32>, angular: vec4<i32>, thresholds: RestThresholds) -> u32 {
-    let swings = select(0u, old - globals.step.ticks, (old & 0xffffffu) > globals.step.ticks);
+    let aged = select(0u, old - globals.step.ticks, (old & 0xfffffu) > globals.step.ticks);
     if !exceeds(abs(2 * linear), thresholds.acceleration) && !exceeds(abs(2 * angular), thresholds.spin_acceleration) {
-        return swings;
+        return aged;
     }
     var lags = array(linear.x, linear.y, linear.z, angular.x, angular.y, angular.z);
-    var along = 0;
+    var onward = 0;
     var signs = 0u;
     for (var i = 0u; i < 6u; i++) {
         let bit = 1u << (24u + i);
-        along += select(lags[i], -lags[i], (swings & bit) != 0u);
+        onward += select(lags[i], -lags[i], (old & bit) != 0u);
         signs |= select(0u, bit, lags[i] < 0);
     }
-    if swings != 0u && along >= 0 {
-        return swings;
+    if old == 0u || onward < 0 {
+        return (min(TREMBLE, ((aged >> 20u) & 15u) + 1u) << 20u) | signs | min(SWING_TICKS, thresholds.delay & ~NEVER);
     }
-    return (min(TREMBLE, (swings >> 30u) + 1u) << 30u) | signs | min(SWING_TICKS, thresholds.delay & ~NEVER);
+    return select(aged, (1u << 20u) | (old & 0x3f000000u), aged == 0u);
 }
 
 fn pack_failure(failure: Failure) -> u32 {

@@ -139,6 +139,7 @@ pub struct Body {
     pub(crate) force: [f32; 3],
     pub(crate) torque: [f32; 3],
     pub(crate) can_sleep: Option<bool>,
+    pub(crate) can_freeze: bool,
     pub(crate) profile: Option<ProfileHandle>,
     pub(crate) limits: Profile,
     pub(crate) asleep: bool,
@@ -160,6 +161,7 @@ impl Body {
             force: [0.0; 3],
             torque: [0.0; 3],
             can_sleep: None,
+            can_freeze: true,
             profile: None,
             limits: Profile::new(),
             asleep: false,
@@ -195,6 +197,10 @@ impl Body {
         gravity_scale, with_gravity_scale: f32;
         /// The ways in which the body cannot move.
         locked_axes, with_locked_axes: LockedAxes;
+        /// Whether the host can hold the body still while others of its island move; true unless
+        /// set. One that it cannot, such as a link of a multibody, falls asleep only with its whole
+        /// island, and wakes where another would start checking.
+        can_freeze, with_can_freeze: bool;
         /// Limits for this body alone. They replace those of its profile and the world.
         limits, with_limits: Profile;
         /// Whether the body starts asleep. Only adding reads this, and only if the body may sleep.

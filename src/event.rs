@@ -41,9 +41,10 @@ named_enum! {
         SupportChanged = "support_changed",
         /// Gravity, another world setting or its profile changed.
         SettingsChanged = "settings_changed",
-        /// Another body of its island woke.
+        /// Another body of its island woke. Under `frontier`, one that it leans on, is tied to, or
+        /// shares an impact with.
         Island = "island",
-        /// A new contact closed faster than the impact speed.
+        /// A new contact would move it faster than the impact speed.
         Impact = "impact",
         /// A linked body is faster than the neighbour limits.
         FastNeighbour = "fast_neighbour",

@@ -88,7 +88,7 @@ pub use cpu::CpuOptions;
 pub use error::{Error, GpuError, Result};
 pub use evaluator::{Backend, Evaluator, IslandId};
 pub use event::{Counts, Event, Reason, State, Totals, Wake};
-pub use explain::{Blocker, Cause, Explanation, FailedTest, Flapper, Survey};
+pub use explain::{Blocker, Cause, Cost, Explanation, FailedTest, FirstCause, Flapper, Survey};
 pub use handle::{BodyHandle, LinkHandle, MAX_BODIES, MAX_LINKS, MAX_PROFILES, ProfileHandle};
 pub use link::{FreeAxes, Link, LinkKind, Load};
 pub use preset::Preset;

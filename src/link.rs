@@ -85,9 +85,19 @@ macro_rules! optional_vectors {
 }
 
 impl Load {
+    pub(crate) const UNKNOWN: Self = Self {
+        force: None,
+        torque: [0.0; 3],
+        point: None,
+        normal: None,
+        friction: 0.0,
+        free_linear: FreeAxes::None,
+        free_angular: FreeAxes::None,
+    };
+
     /// A load of which nothing is known.
     pub fn new() -> Self {
-        Self::default()
+        Self::UNKNOWN
     }
 
     optional_vectors! {
@@ -198,7 +208,7 @@ impl Link {
         load, with_load: Load;
     }
 
-    /// How fast a new contact closes, which decides whether it is an impact. Unless set, it comes
+    /// How fast a new contact closes, which decides how much it wakes. Unless set, it comes
     /// from the bodies' last known velocities. Only adding reads this.
     pub fn closing_speed(&self) -> Option<f32> {
         self.closing_speed

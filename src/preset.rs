@@ -69,6 +69,7 @@ impl Preset {
             gravity_wakes: [true, true, false, false, false][column],
             moved_static_wakes: [true, true, true, false, true][column],
             can_sleep_by_default: [true, true, true, true, false][column],
+            margin: [true, false, true, true, true][column],
         }
     }
 }

@@ -27,7 +27,7 @@ named_enum! {
         /// Change of orientation over the delay, for each second. It follows `RotationalSpeed`
         /// unless you or the preset set it.
         RotationalDrift = "rotational_drift",
-        /// The smoothed acceleration of a resting body's centre of mass.
+        /// The smoothed acceleration of a resting body's centre of mass. A tremble may pass it.
         LinearAcceleration = "linear_acceleration",
         /// A resting body's smoothed angular acceleration times its radius.
         RotationalAcceleration = "rotational_acceleration",
@@ -37,12 +37,13 @@ named_enum! {
         NeighbourLinearSpeed = "neighbour_linear_speed",
         /// The same, for rotation.
         NeighbourRotationalSpeed = "neighbour_rotational_speed",
-        /// Under `frontier`, forces that would accelerate a checking body this much wake it.
+        /// Under `frontier`, forces that would accelerate a checking body this much wake it. One
+        /// that hangs must meet its rest limit too, and one that a pile presses on may take more.
         WakeLinearAcceleration = "wake_linear_acceleration",
         /// The same, for torques.
         WakeRotationalAcceleration = "wake_rotational_acceleration",
-        /// Under `frontier`, a new contact or a change of velocity faster than this wakes the
-        /// whole island.
+        /// Under `frontier`, a new contact or a change of velocity wakes as much mass as would
+        /// take its momentum at this speed. A body that is struck faster always wakes.
         ImpactSpeed = "impact_speed",
     }
 }

@@ -22,13 +22,9 @@ impl Bits {
         changes
     }
 
-    /// Whether no bit was set since the last [`clear`](Self::clear).
+    /// Whether no bit was ever set.
     pub fn is_unused(&self) -> bool {
         self.0.is_empty()
-    }
-
-    pub fn clear(&mut self) {
-        self.0.clear();
     }
 }
 

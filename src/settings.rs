@@ -58,6 +58,7 @@ pub struct Settings {
     pub(crate) gravity_wakes: bool,
     pub(crate) moved_static_wakes: bool,
     pub(crate) can_sleep_by_default: bool,
+    pub(crate) margin: bool,
 }
 
 impl Settings {
@@ -91,6 +92,9 @@ impl Settings {
         moved_static_wakes, with_moved_static_wakes: bool;
         /// Whether bodies may sleep unless [told otherwise](crate::Body::can_sleep).
         can_sleep_by_default, with_can_sleep_by_default: bool;
+        /// Whether [`Policy::Frontier`] goes on simulating the resting bodies next to what moves,
+        /// and all that leans on a simulated body.
+        margin, with_margin: bool;
     }
 
     vectors! {

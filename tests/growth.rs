@@ -89,10 +89,29 @@ fn removing_many_checking_bodies() {
         let (mut sleep, ground) = world(Policy::Frontier);
         let hub = put_on(&mut sleep, ground, Body::dynamic().with_can_sleep(false));
         let bodies: Vec<_> = (0..size).map(|_| put_on(&mut sleep, hub, Body::dynamic())).collect();
-        step(&mut sleep, 1.0);
+        (0..2).for_each(|_| step(&mut sleep, 1.0));
         assert_eq!(sleep.checking(), bodies);
         bodies[1..].iter().for_each(|&body| sleep.remove_body(body, true).unwrap());
         assert_eq!(sleep.checking(), &bodies[..1]);
+    });
+}
+
+#[test]
+fn many_impacts_at_once_on_what_lies_on_one_deck() {
+    assert_linear(|size| {
+        let (mut sleep, ground) = world(Policy::Frontier);
+        let mut lay = |below| {
+            let body = sleep.add_body(&Body::dynamic()).unwrap();
+            for load in [islesleep::Load::new(), islesleep::Load::new().with_force([0.0; 3])] {
+                sleep.add_link(&Link::contact(body, below).with_load(load), true).unwrap();
+            }
+            body
+        };
+        let deck = lay(ground);
+        let bodies: Vec<_> = (0..size).map(|_| lay(deck)).collect();
+        step(&mut sleep, 1.0);
+        bodies.iter().for_each(|&body| sleep.apply_impulse(body, [0.7, 0.0, 0.0], true).unwrap());
+        assert_eq!(sleep.begin_step().unwrap().len(), bodies.len() + 1);
     });
 }
 

@@ -1,11 +1,11 @@
-//! The equilibrium pass on the CPU. Links add only their changes to the nets, and those that feel
+//! Relaxing on the CPU. Links add only their changes to the nets, and those that feel
 //! nothing are skipped. The twin of `shaders/equilibrium.wgsl`.
 
 use crate::backend::Remembered;
 use crate::equilibrium::body::{self, Frame, Outcome};
 use crate::equilibrium::fixed::RANGE;
 use crate::equilibrium::link::{Coupling, Effort};
-use crate::equilibrium::{LoadRecord, SWEEPS, Six, TRIALS, Work, WorkBody, WorkLink};
+use crate::equilibrium::{LoadRecord, SWEEPS, Six, TRIALS, Work, WorkLink};
 use crate::handle::NONE;
 use crate::world::World;
 
@@ -14,6 +14,14 @@ struct LinkState {
     effort: Effort,
     /// What the link adds to each end's net at present.
     pushed: [Six; 2],
+}
+
+impl LinkState {
+    /// Brings the net of one end up to date with the effort.
+    #[inline(always)]
+    fn update(&mut self, link: &WorkLink, side: usize, net: &mut Six) {
+        replace(net, &mut self.pushed[side], self.coupling.push(link, side, &self.effort.ahead));
+    }
 }
 
 /// One end of a link, tried with the other end immovable.
@@ -37,6 +45,7 @@ pub(super) struct Equilibrium {
 }
 
 impl Equilibrium {
+    #[inline(always)]
     pub fn run(
         &mut self,
         world: &World,
@@ -48,6 +57,9 @@ impl Equilibrium {
         self.sweep(work);
         for (link, state) in work.links.iter().zip(&self.links) {
             *memory.taken(link.slot) = state.coupling.taken(link, &state.effort.force);
+            for (side, b) in sleepers(link) {
+                self.outcomes[b].eased += state.coupling.eased(link, side, &state.effort.force);
+            }
         }
         self.try_alone(work);
         verdicts.clear();
@@ -56,6 +68,7 @@ impl Equilibrium {
         }));
     }
 
+    #[inline(always)]
     fn sum(&mut self, world: &World, work: &Work, memory: &mut Remembered) {
         self.frames.clear();
         self.outcomes.clear();
@@ -66,11 +79,12 @@ impl Equilibrium {
             let frame = Frame::new(body, &world.motion(body.slot));
             let balance_state = memory.balance_state(body.slot);
             *balance_state = body::recall(body, balance_state);
-            let net = body::opening_net(body, &frame, balance_state);
+            let net = body::opening_net(body, balance_state);
             self.outcomes.push(Outcome {
-                was_holding: false,
+                opening: net,
                 net,
                 left: net,
+                eased: 0,
                 invalid: frame.invalid,
             });
             self.frames.push(frame);
@@ -81,7 +95,7 @@ impl Equilibrium {
                 Coupling::new(link, &load, memory.taken(link.slot), &work.bodies, &self.frames);
             for (side, b) in sleepers(link) {
                 self.burdens[b] = (self.burdens[b] + coupling.burden(side)).min(RANGE);
-                if b < work.checking && self.burdens[b] < RANGE {
+                if b < work.relaxing && self.burdens[b] < RANGE {
                     replace(&mut self.outcomes[b].net, &mut [0; 6], coupling.opening[side]);
                 }
             }
@@ -96,41 +110,46 @@ impl Equilibrium {
         {
             (outcome.invalid, outcome.net) = (true, [0; 6]);
         }
-        for (body, outcome) in work.bodies.iter().zip(&mut self.outcomes) {
-            outcome.was_holding = body::passes(body, &outcome.net, body.rest);
+        for outcome in &mut self.outcomes {
+            outcome.opening = outcome.net;
         }
     }
 
+    #[inline(always)]
     fn sweep(&mut self, work: &Work) {
         self.felt.clear();
         self.felt.resize(work.bodies.len(), [0; 6]);
         for round in 0..SWEEPS {
-            for b in 0..work.checking {
+            for b in 0..work.relaxing {
                 self.felt[b] = body::felt(&work.bodies[b], &self.outcomes[b].net);
             }
             let mut any_moved = false;
             for (link, state) in work.links.iter().zip(&mut self.links) {
-                let felt = link.ends.map(|end| self.felt.get(end.body as usize));
+                let felt = std::array::from_fn(|side| self.felt.get(link.ends[side].body as usize));
                 let before = state.effort.ahead;
                 any_moved |= state.coupling.sweep(link, felt, round, SWEEPS, &mut state.effort);
                 if state.effort.ahead == before {
                     continue;
                 }
-                for (side, b) in sleepers(link) {
-                    let now = state.coupling.push(link, side, &state.effort.ahead);
-                    replace(&mut self.outcomes[b].net, &mut state.pushed[side], now);
+                for (side, b) in sleepers(link).filter(|&(_, b)| b < work.relaxing) {
+                    state.update(link, side, &mut self.outcomes[b].net);
                 }
             }
             if !any_moved {
                 break;
             }
         }
+        // The boundary feels nothing, so it need hear only of the last sweep.
+        for (link, state) in work.links.iter().zip(&mut self.links) {
+            for (side, b) in sleepers(link).filter(|&(_, b)| b >= work.relaxing) {
+                state.update(link, side, &mut self.outcomes[b].net);
+            }
+        }
     }
 
+    #[inline(always)]
     fn try_alone(&mut self, work: &Work) {
-        let tried = |body: &WorkBody, outcome: &Outcome| {
-            body.is(WorkBody::CHECKING) && body::passes(body, &outcome.net, body.rest)
-        };
+        let tried = |body, outcome: &Outcome| body::is_stuck(body, &outcome.opening, &outcome.net);
         for outcome in &mut self.outcomes {
             outcome.left = outcome.net;
         }
@@ -151,7 +170,7 @@ impl Equilibrium {
             return;
         }
         for round in 0..TRIALS {
-            for b in 0..work.checking {
+            for b in 0..work.relaxing {
                 self.felt[b] = body::felt(&work.bodies[b], &self.outcomes[b].left);
             }
             for trial in &mut self.trials {
@@ -175,7 +194,7 @@ fn sleepers(link: &WorkLink) -> impl Iterator<Item = (usize, usize)> + '_ {
 }
 
 /// Replaces a link's part of a net.
-#[inline]
+#[inline(always)]
 fn replace(net: &mut Six, part: &mut Six, now: Six) {
     for k in 0..6 {
         net[k] += now[k] - part[k];

@@ -2,12 +2,14 @@
 
 mod equilibrium;
 mod rest;
+mod watch;
 
 use bytemuck::Zeroable;
 use fearless_simd::{Level, dispatch};
 
 use self::equilibrium::Equilibrium;
 use self::rest::{RestBlock, Run};
+use self::watch::Watch;
 use crate::Result;
 use crate::backend::{Job, Kernels, Memory, Remembered, Wanted, WorldView};
 use crate::rest::{RestReset, RestState, RestThresholds, Step, Verdicts};
@@ -70,6 +72,7 @@ pub(crate) struct CpuKernels {
     states: Vec<RestBlock>,
     remembered: Remembered,
     equilibrium: Equilibrium,
+    watch: Watch,
 }
 
 impl CpuKernels {
@@ -81,6 +84,7 @@ impl CpuKernels {
             states: Vec::new(),
             remembered: Remembered::default(),
             equilibrium: Equilibrium::default(),
+            watch: Watch::default(),
         }
     }
 
@@ -206,7 +210,8 @@ impl Kernels for CpuKernels {
             self.make_room(world.rows.awake);
             self.rest(view, &job.step, verdicts);
         }
-        self.equilibrium.run(world, &job.work, &mut self.remembered, balances);
+        dispatch!(self.level, _simd => self.equilibrium.run(world, &job.work, &mut self.remembered, balances));
+        self.watch.run(world, &job.work, &mut self.remembered, balances);
         Ok(())
     }
 

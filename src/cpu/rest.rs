@@ -11,7 +11,8 @@ use fearless_simd::{i32x16, u32x16};
 use crate::numbers::{HUGE, UNIT_RANGE};
 use crate::rest::exact::{FAR, NEAR};
 use crate::rest::{
-    FILTER_BITS, FILTER_LAG, FILTER_RANGE, RestState, RestThresholds, SWING_TICKS, Step, TREMBLE, test, verdict,
+    FILTER_BITS, FILTER_LAG, FILTER_RANGE, RestState, RestThresholds, SWING_TICKS, Step, TREMBLE,
+    test, verdict,
 };
 use crate::world::rows::{LANES, MotionBlock};
 
@@ -238,8 +239,8 @@ impl<S: Simd> Lanes<S> {
             largest |= lag.abs();
         }
         let (is_slow, old) = (failure.test.simd_eq(0), self.load(&state.0[SWINGS]));
-        let goes_on = is_slow & (old & 0xff_ffff).simd_gt(step.ticks as i32);
-        let mut swings = goes_on.select(old - step.ticks as i32, zero);
+        let goes_on = is_slow & (old & 0xf_ffff).simd_gt(step.ticks as i32);
+        let (mut swings, mut accelerating) = (goes_on.select(old - step.ticks as i32, zero), zero);
         // No threshold is under half of `NEAR`, and swings count from half of that.
         if (is_slow & largest.simd_ge(NEAR / 8)).any_true() {
             let mut doubled = sizes;
@@ -247,11 +248,19 @@ impl<S: Simd> Lanes<S> {
                 *size += *size;
             }
             let counts = self.exceeds(doubled[0], limits[0]) | self.exceeds(doubled[1], limits[1]);
-            swings = self.swing(swings, &lags, is_slow & counts, self.load(&thresholds[8]));
-            let trembles = ((swings >> 30) & 3).simd_eq(TREMBLE as i32);
+            let ticks = (self.load(&thresholds[8]) & i32::MAX).min(SWING_TICKS as i32);
+            swings = (is_slow & counts).select(self.swing([old, swings], &lags, ticks), swings);
+            let mut speeding_up = zero;
+            for (i, &lag) in lags.iter().enumerate() {
+                speeding_up += lag * self.for_filter(now[FILTER + i], limits[i / 3]).max(-1).min(1);
+            }
+            let is_steady = ((swings >> 20) & 15).simd_lt(TREMBLE as i32);
+            let fails = is_steady & (swings & 0xf_ffff).simd_eq(0) & speeding_up.simd_gt(0);
             for (part, mut sizes) in sizes.into_iter().enumerate() {
+                accelerating |=
+                    (is_steady & self.exceeds(sizes, limits[part])).select(self.splat(-1), zero);
                 for size in &mut sizes {
-                    *size = trembles.select(zero, *size);
+                    *size = fails.select(*size, zero);
                 }
                 self.note(&mut failure, test::ACCELERATION + part as u32, sizes, limits[part]);
             }
@@ -278,7 +287,7 @@ impl<S: Simd> Lanes<S> {
             self.store(&mut state.0[FAILED_TEST], failed_test);
         }
 
-        let ready = ((timer & !delay) >> 31) & i32::from(verdict::READY);
+        let ready = ((timer & !delay & !accelerating) >> 31) & i32::from(verdict::READY);
         let mut code =
             passed.select(ready, (failure.test + 1).min(i32::from(verdict::ACCELERATING)));
         let (linear, angular) = (self.load(&thresholds[6]), self.load(&thresholds[7]));
@@ -310,23 +319,18 @@ impl<S: Simd> Lanes<S> {
         (lag >> FILTER_BITS).max(-FAR as i32).min(FAR as i32)
     }
 
+    /// The swings of a lane whose lag counts. `aged` is `old` a step later, or zero if that is overdue.
     #[inline(always)]
-    fn swing(
-        self,
-        swings: S::i32s,
-        lags: &[S::i32s; 6],
-        counts: S::mask32s,
-        delay: S::i32s,
-    ) -> S::i32s {
-        let (mut along, mut signs) = (self.splat(0), self.splat(0));
+    fn swing(self, [old, aged]: [S::i32s; 2], lags: &[S::i32s; 6], ticks: S::i32s) -> S::i32s {
+        let (mut onward, mut signs) = (self.splat(0), self.splat(0));
         for (i, &lag) in lags.iter().enumerate() {
             let bit = 1 << (24 + i);
-            along += (swings & bit).simd_eq(0).select(lag, self.splat(0) - lag);
+            onward += (old & bit).simd_eq(0).select(lag, self.splat(0) - lag);
             signs |= (lag >> 31) & bit;
         }
-        let number = (((swings >> 30) & 3) + 1).min(TREMBLE as i32);
-        let next = (number << 30) | signs | (delay & i32::MAX).min(SWING_TICKS as i32);
-        (counts & (swings.simd_eq(0) | along.simd_lt(0))).select(next, swings)
+        let next = (((aged >> 20) & 15) + 1).min(TREMBLE as i32) << 20 | signs | ticks;
+        let same = aged.simd_eq(0).select((old & 0x3f00_0000) | 1 << 20, aged);
+        (old.simd_eq(0) | onward.simd_lt(0)).select(next, same)
     }
 
     /// Whether every component in every lane is under three eighths of the limit. The exact test

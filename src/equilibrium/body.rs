@@ -2,6 +2,7 @@
 
 use std::array::from_fn;
 
+use super::describe::GRIP_PER_LIMIT;
 use super::fixed::{ONE, RANGE, Three, cross, dot, from_float, mul, reaches};
 use super::{BalanceState, Pace, Six, WorkBody, balance};
 use crate::Motion;
@@ -30,8 +31,9 @@ impl Frame {
         Self { position: motion.position, turning, invalid: body.is(WorkBody::OVERLOADED) }
     }
 
+    #[inline]
     pub fn turn(&self, torque: Three) -> Three {
-        self.turning.map(|row| dot(row, torque))
+        from_fn(|k| dot(self.turning[k], torque))
     }
 }
 
@@ -51,24 +53,22 @@ pub(crate) fn unlocked(body: &WorkBody, linear: Three) -> Three {
 }
 
 /// What is remembered of the body that still holds.
-pub(crate) fn recall(body: &WorkBody, balance_state: &BalanceState) -> BalanceState {
-    match (body.is(WorkBody::FRESH), body.is(WorkBody::ENTERING)) {
-        (true, _) => BalanceState::default(),
-        (false, true) => BalanceState { integral: [0; 6], ..*balance_state },
-        (false, false) => *balance_state,
-    }
+pub(crate) fn recall(body: &WorkBody, state: &BalanceState) -> BalanceState {
+    if body.is(WorkBody::FRESH) { BalanceState::default() } else { *state }
 }
 
-/// The net before any link is added. The boundary's links add only their changes.
-pub(crate) fn opening_net(body: &WorkBody, frame: &Frame, balance_state: &BalanceState) -> Six {
-    if body.is(WorkBody::CHECKING) {
-        join(unlocked(body, body.push), frame.turn(body.twist))
-    } else {
-        balance_state.net
-    }
+/// The net before any link adds what it has taken up. The boundary's links add only their changes.
+pub(crate) fn opening_net(body: &WorkBody, state: &BalanceState) -> Six {
+    if body.is(WorkBody::RELAXING) { state.mean } else { state.net }
+}
+
+#[inline]
+pub(crate) fn largest(vector: &[i32]) -> i32 {
+    vector.iter().fold(0, |largest, c| c.abs().max(largest))
 }
 
 /// Whether the net accelerates the centre, or a point on the bounding sphere, by `limits` or more.
+#[inline]
 pub(crate) fn passes(body: &WorkBody, net: &Six, limits: [i32; 2]) -> bool {
     let on_sphere = from_fn(|k| mul(net[3 + k].clamp(-(1 << 22), 1 << 22), body.reach[k]));
     reaches([net[0], net[1], net[2]], limits[0]) || reaches(on_sphere, limits[1])
@@ -77,60 +77,78 @@ pub(crate) fn passes(body: &WorkBody, net: &Six, limits: [i32; 2]) -> bool {
 /// The net as the links see it in a sweep. A small one counts as none, so that a pile comes to an
 /// exact standstill and costs little.
 pub(crate) fn felt(body: &WorkBody, net: &Six) -> Six {
-    let worth_moving = passes(body, net, body.rest.map(|limit| (limit >> 2).max(1)));
-    if body.is(WorkBody::CHECKING) && worth_moving { *net } else { [0; 6] }
+    let limits = if body.is(WorkBody::PILED) { body.wake } else { body.rest };
+    let limits = [limits[0] >> 2, limits[1] >> 2];
+    if body.is(WorkBody::RELAXING) && passes(body, net, limits) { *net } else { [0; 6] }
+}
+
+/// Whether the net differs from the accepted one by the rest limits.
+#[inline]
+pub(crate) fn has_news(body: &WorkBody, state: &BalanceState) -> bool {
+    passes(body, &from_fn(|k| state.net[k] - state.accepted[k]), body.rest)
+}
+
+/// The verdict for a body that [`has_news`] under its wake limits.
+pub(crate) fn verdict_on_news(body: &WorkBody) -> u8 {
+    if body.is(WorkBody::PILED) { balance::CHANGING } else { balance::HOLDING }
+}
+
+/// Whether the sweeps left a body over its wake limits, and with half of its net or more. Only such a
+/// body is tried alone.
+pub(crate) fn is_stuck(body: &WorkBody, opening: &Six, net: &Six) -> bool {
+    body.is(WorkBody::RELAXING)
+        && passes(body, net, body.wake)
+        && largest(net) >= largest(opening) >> 1
 }
 
 /// What the sweeps found for one body.
 pub(crate) struct Outcome {
-    /// Whether it held load before the sweeps.
-    pub was_holding: bool,
+    /// The net before the sweeps.
+    pub opening: Six,
     /// The net after the sweeps.
     pub net: Six,
     /// The net after the trials: what its links cannot take up.
     pub left: Six,
+    /// The grip that its contacts have lost since the host gave their loads.
+    pub eased: i32,
     pub invalid: bool,
 }
 
+/// A relaxing body is watched afterwards, which says whether it still holds load.
 pub(crate) fn judge(
     body: &WorkBody,
     outcome: &Outcome,
     pace: &Pace,
-    balance_state: &mut BalanceState,
+    state: &mut BalanceState,
 ) -> u8 {
-    balance_state.net = outcome.net.map(|c| c.clamp(-RANGE, RANGE));
-    let holding = passes(body, &outcome.net, body.rest);
-    if !body.is(WorkBody::CHECKING) {
-        return u8::from(pace.improved != 0 && (holding || outcome.invalid));
+    state.net = outcome.net.map(|c| c.clamp(-RANGE, RANGE));
+    if !passes(body, &state.net, body.rest) {
+        state.accepted = [0; 6];
     }
+    if !body.is(WorkBody::RELAXING) {
+        let is_strained = outcome.invalid || passes(body, &state.net, body.wake);
+        return match (is_strained, has_news(body, state)) {
+            (true, _) => balance::HOLDING,
+            (false, true) => verdict_on_news(body),
+            (false, false) => balance::IDLE,
+        };
+    }
+    // Trials that were still making headway would prove nothing.
+    let [left, net] = [outcome.left, outcome.net].map(|net| largest(&net) >> 2);
     if outcome.invalid {
-        return balance::INVALID;
-    }
-    let strained = passes(body, &outcome.net, body.wake);
-    if pace.improved == 0 {
-        return if strained { balance::UNBALANCED } else { balance::IDLE };
-    }
-
-    for (integral, left) in balance_state.integral.iter_mut().zip(outcome.left) {
-        *integral += mul(left.clamp(-(1 << 25), 1 << 25) * 16 - *integral, pace.leak);
-    }
-    balance_state.strain = if strained {
-        (balance_state.strain.max(0) + pace.ticks).min(body.delay)
-    } else {
-        (balance_state.strain - pace.ticks).max(-body.delay)
-    };
-
-    if passes(body, &balance_state.integral.map(|c| c >> 4), body.wake) {
+        balance::INVALID
+    } else if body.is(WorkBody::GRIPPED)
+        && outcome.eased / (GRIP_PER_LIMIT / 2) > body.wake[0].min(body.wake[1])
+    {
+        // Its limits count on twice the grip that it has left, so it needs fresh forces.
         balance::UNBALANCED
-    } else if strained && pace.ticks > 0 && balance_state.strain >= body.delay {
-        balance::STRANDED
-    } else if !holding && !outcome.was_holding {
-        // A body that has just passed its load on stays checking for one more step. Otherwise two
-        // bodies could hand a load back and forth, each taking the other for the ground.
+    } else if !is_stuck(body, &outcome.opening, &outcome.net) {
+        state.strain = state.strain.min(0);
         balance::IDLE
-    } else if !strained && balance_state.strain <= -body.delay {
-        balance::CALM
+    } else if passes(body, &outcome.left, body.wake) && 4 * left >= 3 * net {
+        balance::UNBALANCED
     } else {
-        balance::HOLDING
+        state.strain = (state.strain.max(0) + body.turn.max(pace.ticks)).min(body.delay);
+        if state.strain == body.delay { balance::STRANDED } else { balance::IDLE }
     }
 }

@@ -28,7 +28,8 @@ pub(crate) fn dot(a: Three, b: Three) -> i32 {
 
 #[inline]
 pub(crate) fn cross(a: Three, b: Three) -> Three {
-    [(1, 2), (2, 0), (0, 1)].map(|(i, j)| mul(a[i], b[j]) - mul(a[j], b[i]))
+    let term = |i: usize, j: usize| mul(a[i], b[j]) - mul(a[j], b[i]);
+    [term(1, 2), term(2, 0), term(0, 1)]
 }
 
 /// How far to shift `largest` right to leave at most 14 bits.
@@ -37,13 +38,15 @@ pub(crate) fn excess_bits(largest: i32) -> u32 {
 }
 
 /// Whether the vector is at least `limit` long.
+#[inline]
 pub(crate) fn reaches(vector: Three, limit: i32) -> bool {
     let shift = excess_bits(limit);
-    let squares = vector.map(|c| (c.abs() >> shift).min(1 << 14).pow(2));
-    limit != OFF && squares.iter().sum::<i32>() >= (limit >> shift).pow(2)
+    let squares = vector.iter().map(|c| (c.abs() >> shift).min(1 << 14).pow(2));
+    limit != OFF && squares.sum::<i32>() >= (limit >> shift).pow(2)
 }
 
 /// `value` times the power of two `scale`, within `range`.
+#[inline]
 pub(crate) fn from_float(value: f32, scale: f32, range: i32) -> i32 {
     (value * scale).clamp(-range as f32, range as f32) as i32
 }

@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use super::body::{Frame, join, unlocked};
+use super::body::{Frame, join, largest, unlocked};
 use super::fixed::{
     ONE, RANGE, basis, cross, dot, excess_bits, from_float, mul, shift_rounded, to_float,
 };
@@ -12,7 +12,7 @@ use crate::numbers::is_sane;
 use crate::rest::exact::signed_gap;
 
 /// Lever arms reach 64 length units, and Jacobians 256.
-const LONGEST_ARM: i32 = 64 * ONE;
+pub(super) const LONGEST_ARM: i32 = 64 * ONE;
 const LARGEST_ROW: i32 = 256 * ONE;
 /// A row that would weigh this much takes up nothing.
 const HEAVIEST: u32 = 1 << 30;
@@ -29,7 +29,7 @@ pub(crate) struct Coupling {
     /// The most that a row may carry.
     cap: i32,
     friction: i32,
-    /// For each end, what the force at the start of the step adds to its net.
+    /// For each end, what it had taken up before this step adds to its net.
     pub opening: [Six; 2],
     strides: [i32; 2],
     /// The rows that can take up load.
@@ -55,6 +55,7 @@ impl Effort {
 
 impl Coupling {
     /// Returns the coupling, and the force that the link starts the step with.
+    #[inline(always)]
     pub fn new(
         link: &WorkLink,
         load: &LoadRecord,
@@ -95,7 +96,7 @@ impl Coupling {
             }
             let mut end_spread = 0;
             for (r, &direction) in directions.iter().enumerate() {
-                if this.holds >> r & 1 == 0 && this.base[r] == 0 {
+                if this.holds >> r & 1 == 0 {
                     continue;
                 }
                 let row = if r < 3 {
@@ -103,7 +104,7 @@ impl Coupling {
                 } else {
                     join([0; 3], frame.turn(direction).map(|c| shift_rounded(c, end.length_shift)))
                 };
-                let largest = row.iter().fold(0, |largest, c| c.abs().max(largest));
+                let largest = largest(&row);
                 this.invalid |= largest > LARGEST_ROW;
                 end_spread += (largest.min(LARGEST_ROW) >> 16) + 1;
                 let sign = 1 - 2 * side as i32;
@@ -127,55 +128,66 @@ impl Coupling {
 
     /// Bounds each row by the sum of its couplings to the link's rows (Gershgorin), and splits the
     /// body's mass among its links, so that all may move at once and stay stable.
+    #[inline(always)]
     fn weigh(&mut self, side: usize, share: u32) {
         if share == 0 {
             return;
         }
-        let rows = &self.rows[side];
+        let (rows, mut sums) = (&self.rows[side], [0; 6]);
         for r in self.bearing_rows() {
-            let coupling = |other: usize| -> i32 {
-                (0..6).map(|k| mul(rows[r][k] >> 4, rows[other][k] >> 4)).sum()
-            };
-            let sum: u32 = self.bearing_rows().map(|other| coupling(other).unsigned_abs()).sum();
-            self.weights[side][r] = ((sum >> 4) + 1).min(HEAVIEST / share + 1) * share;
+            for other in self.bearing_rows().take_while(|&other| other <= r) {
+                let mut coupling = 0;
+                for (a, b) in rows[r].iter().zip(&rows[other]) {
+                    coupling += mul(a >> 4, b >> 4);
+                }
+                sums[r] += coupling.unsigned_abs();
+                sums[other] += if other < r { coupling.unsigned_abs() } else { 0 };
+            }
+        }
+        for r in self.bearing_rows() {
+            self.weights[side][r] = ((sums[r] >> 4) + 1).min(HEAVIEST / share + 1) * share;
         }
     }
 
+    #[inline(always)]
     fn bearing_rows(&self) -> impl Iterator<Item = usize> + use<> {
-        let holds = self.holds;
-        (0..6).filter(move |r| holds >> r & 1 == 1)
+        let mut left = self.holds;
+        std::iter::from_fn(move || {
+            let row = left.trailing_zeros() as usize;
+            left &= left.wrapping_sub(1);
+            (row < 6).then_some(row)
+        })
     }
 
-    /// What `force` adds to the net of one end.
-    #[inline]
+    /// What `force`, less the host's load, adds to the net of one end.
+    #[inline(always)]
     pub fn push(&self, link: &WorkLink, side: usize, force: &Six) -> Six {
         let (opening, stride) = (&self.opening[side], self.strides[side]);
         let full = self.full_push(link, side, force);
         from_fn(|k| full[k].clamp(opening[k] - stride, opening[k] + stride))
     }
 
-    #[inline]
+    #[inline(always)]
     fn full_push(&self, link: &WorkLink, side: usize, force: &Six) -> Six {
         let mut sum = [0; 6];
-        for (row, &force) in self.rows[side].iter().zip(force).filter(|(_, force)| **force != 0) {
-            for (sum, &c) in sum.iter_mut().zip(row) {
-                *sum += mul(force, c);
+        for r in self.bearing_rows().filter(|&r| force[r] != self.base[r]) {
+            for (sum, &c) in sum.iter_mut().zip(&self.rows[side][r]) {
+                *sum += mul(force[r] - self.base[r], c);
             }
         }
         let end = &link.ends[side];
-        sum.map(|c| shift_rounded(mul(c, end.gain), end.shift).clamp(-RANGE, RANGE))
+        from_fn(|k| shift_rounded(mul(sum[k], end.gain), end.shift).clamp(-RANGE, RANGE))
     }
 
     /// This link's part of one end's *burden*. A body can be judged while that is under [`RANGE`],
     /// however many links share it.
     pub fn burden(&self, side: usize) -> i32 {
-        let largest = self.opening[side].iter().fold(0, |largest, c| c.abs().max(largest));
-        if self.invalid { RANGE } else { largest }
+        if self.invalid { RANGE } else { largest(&self.opening[side]) }
     }
 
     /// One sweep, against the nets that the ends feel. An end that feels `None` is immovable.
     /// Returns whether the effort was updated.
-    #[inline]
+    #[inline(always)]
     pub fn sweep(
         &self,
         link: &WorkLink,
@@ -184,22 +196,30 @@ impl Coupling {
         rounds: u32,
         effort: &mut Effort,
     ) -> bool {
-        let still =
-            felt.iter().flatten().all(|net| **net == [0; 6]) && effort.ahead == effort.force;
-        if self.holds == 0 || still && round > 0 {
+        let is_felt =
+            |side: usize| felt[side].is_some_and(|net| net.iter().fold(0, |all, c| all | c) != 0);
+        let is_felt = [is_felt(0), is_felt(1)];
+        if self.holds == 0 || round > 0 && is_felt == [false; 2] && effort.ahead == effort.force {
             return false;
         }
-        let felt = felt.map(|net| net.map(|net| net.map(|c| c.clamp(-self.cap / 4, self.cap / 4))));
+        let (mut slips, mut weights) = ([0; 6], [0; 6]);
+        for side in 0..2 {
+            let Some(net) = felt[side] else { continue };
+            weights = from_fn(|r| weights[r] + self.weights[side][r]);
+            if is_felt[side] {
+                let net: Six = from_fn(|k| net[k].max(-self.cap / 4).min(self.cap / 4));
+                for r in self.bearing_rows() {
+                    let mut slip = 0;
+                    for (&c, &row) in net.iter().zip(&self.rows[side][r]) {
+                        slip += mul(c, row);
+                    }
+                    slips[r] += slip >> 1;
+                }
+            }
+        }
         let mut force = effort.force;
         for r in self.bearing_rows() {
-            let (mut slip, mut weight) = (0, 0);
-            for (side, net) in felt.iter().enumerate() {
-                let Some(net) = net else { continue };
-                slip +=
-                    net.iter().zip(self.rows[side][r]).map(|(&c, row)| mul(c, row)).sum::<i32>()
-                        >> 1;
-                weight += self.weights[side][r];
-            }
+            let (slip, weight) = (slips[r], weights[r]);
             let size = (slip.unsigned_abs().min(1 << 24) << 5) / ((weight >> 8) + 1);
             let change = if weight < HEAVIEST { size as i32 * slip.signum() } else { 0 };
             force[r] = (effort.ahead[r] - change).clamp(-self.cap, self.cap);
@@ -216,6 +236,7 @@ impl Coupling {
         true
     }
 
+    #[inline(always)]
     fn keep_in_cone(&self, force: &mut Six) {
         force[0] = force[0].max(0);
         let hold = mul(force[0].min(RANGE / ((self.friction >> 16) + 1)), self.friction);
@@ -230,6 +251,17 @@ impl Coupling {
             force[1] = mul(force[1], share);
             force[2] = mul(force[2], share);
         }
+    }
+
+    /// How much less grip `force` gives one end than the host's load does, in the unit of its net.
+    #[inline(always)]
+    pub fn eased(&self, link: &WorkLink, side: usize, force: &Six) -> i32 {
+        if !link.is(WorkLink::CONTACT) || self.holds == 0 {
+            return 0;
+        }
+        let (end, stride) = (&link.ends[side], self.strides[side]);
+        let eased = mul(self.base[0] - force[0], self.friction.min(ONE));
+        shift_rounded(mul(eased, end.gain), end.shift).clamp(-stride, stride)
     }
 
     /// What to remember of a link that ends the sweeps with `force`.

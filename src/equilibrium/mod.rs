@@ -1,32 +1,40 @@
 //! Do the forces on a checking body still balance?
 //!
-//! A step sums each checking body's forces, then runs [`SWEEPS`] Jacobi sweeps in which sleeping
-//! links take up what is left and pass it on. Sleepers next to the checking set, the *boundary*,
-//! are immovable in the sweeps and only collect load. Load on its way to the ground must not wake
-//! the bodies that it passes, so [`TRIALS`] more sweeps then ask what each body's own links could
-//! take up if all its neighbours were immovable. What even they cannot is integrated and tested.
+//! *Watching* is cheap, and done for every checking body at each step: it sums the host's forces,
+//! and adds the change of their mean over [`LEAK_TIME`] to the body's *net*. Vibration averages out,
+//! and a steady load adds nothing.
+//!
+//! *Relaxing* is dear, and done only for bodies whose net has grown. In [`SWEEPS`] Jacobi sweeps
+//! their sleeping links take it up and pass it on. The sleepers next to them, the *boundary*, are
+//! immovable and only collect load. Load on its way to the ground must not wake the bodies that it
+//! passes, so [`TRIALS`] more sweeps then ask what each body's own links could take up if all its
+//! neighbours were immovable. What even they cannot is held against the wake limits.
 //!
 //! All is in integers, whose sums do not depend on order. Accelerations are in a world-wide unit.
-//! A body's *net* has six: force over mass, then torque about each principal axis over mass times
+//! A net has six: force over mass, then torque about each principal axis over mass times
 //! that axis's radius of gyration. In those terms mass and inertia weigh alike, and a link acts
 //! through one Jacobian row for each of its six directions.
 //!
-//! `body.rs` and `link.rs` hold the arithmetic, and `shaders/equilibrium_*.wgsl` are their twins.
+//! `watch.rs`, `body.rs` and `link.rs` hold the arithmetic, and have twins in `shaders/`.
 
+pub(crate) mod anchors;
 pub(crate) mod body;
+mod describe;
 pub(crate) mod fixed;
 pub(crate) mod link;
+pub(crate) mod watch;
 mod work;
 
 use bytemuck::{Pod, Zeroable};
 
+pub(crate) use describe::{Descriptions, period};
 pub(crate) use work::{Kept, Sources, Work};
 
 /// Sweeps that move load. With momentum, twelve do what about fifty plain ones would.
 pub(crate) const SWEEPS: u32 = 12;
 /// Sweeps that find what a body's own links could take up.
 pub(crate) const TRIALS: u32 = 12;
-/// The time constant, in seconds, over which what is left is integrated.
+/// The time constant, in seconds, over which forces are integrated.
 const LEAK_TIME: f64 = 0.25;
 
 /// Three linear components, then three angular ones.
@@ -37,13 +45,13 @@ pub(crate) type Six = [i32; 6];
 #[repr(C)]
 pub(crate) struct Pace {
     pub ticks: i32,
-    /// The share, in Q16, by which the integral approaches its input.
+    /// The share, in Q16, by which the mean approaches its input.
     pub leak: i32,
     /// Zero under the older rules: nothing is taken up or integrated.
     pub improved: u32,
 }
 
-/// A checking body, or one on the boundary.
+/// A sleeper as the kernel sees it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct WorkBody {
@@ -65,20 +73,33 @@ pub(crate) struct WorkBody {
     pub push: [i32; 3],
     /// Applied torque over mass and length unit, in world space.
     pub twist: [i32; 3],
+    /// Powers of two that scale the host's forces and torques for watching, and the factor in Q16
+    /// that takes their sums on to the units of `push` and `twist`.
+    pub scales: [f32; 2],
+    pub gain: i32,
     /// Linear and rotational limits, or [`fixed::OFF`].
     pub rest: [i32; 2],
     pub wake: [i32; 2],
     pub delay: i32,
+    /// The ticks for which a turn to relax counts: at most a quarter of the delay, so that load gets
+    /// four tries to find the ground.
+    pub turn: i32,
 }
 
 impl WorkBody {
-    pub const CHECKING: u32 = 1 << 6;
+    /// It passes its load on, and so is not on the boundary.
+    pub const RELAXING: u32 = 1 << 6;
     /// Nothing is remembered of it.
     pub const FRESH: u32 = 1 << 7;
-    /// It was not checking in the last step, so its integral is stale.
-    pub const ENTERING: u32 = 1 << 8;
     /// Its forces do not fit the integers.
-    pub const OVERLOADED: u32 = 1 << 9;
+    pub const OVERLOADED: u32 = 1 << 8;
+    /// It passes load on only from its wake limits. What is too small to move it is too small to move
+    /// the pile that carries it, and passing on every such load keeps a whole heap relaxing.
+    pub const PILED: u32 = 1 << 9;
+    /// Its grip has at least doubled its wake limits.
+    pub const GRIPPED: u32 = 1 << 11;
+    /// It is linked to an awake body. The kernel does not read this.
+    pub const BESIDE_AWAKE: u32 = 1 << 10;
 
     pub fn is(&self, flag: u32) -> bool {
         self.flags & flag != 0
@@ -89,7 +110,7 @@ impl WorkBody {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct WorkEnd {
-    /// An index into the work's bodies, or `NONE` for an awake, static or kinematic body.
+    /// An index into the work's bodies, or `NONE` for a static or kinematic body.
     pub body: u32,
     /// From the link's force unit to the net: times `gain` in Q16, then right by `shift`.
     pub gain: i32,
@@ -100,7 +121,7 @@ pub(crate) struct WorkEnd {
     pub length_shift: u32,
 }
 
-/// A link of a checking body.
+/// A sleeping link of a relaxing body.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct WorkLink {
@@ -146,21 +167,25 @@ pub(crate) type Taken = [f32; 6];
 pub(crate) struct BalanceState {
     /// The net that is still to be passed on.
     pub net: Six,
-    /// The leaky integral of what its links cannot take up, with four more bits.
-    pub integral: Six,
-    /// Ticks for which the net has been over the wake limits; negative while it is under.
+    /// The leaky integral of the host's forces.
+    pub mean: Six,
+    /// A net that no link took up within the delay. It is under the wake limits, and only a change
+    /// from it is worth another try.
+    pub accepted: Six,
+    /// Ticks for which relaxing has left the net over the wake limits; negative while it is under.
     pub strain: i32,
 }
 
-/// The four bits that the kernel gives for a checking body. One on the boundary gets only the first
-/// two values, and so one bit.
+/// The four bits that the kernel gives for a body.
 pub(crate) mod balance {
     pub const IDLE: u8 = 0;
-    /// Holds load above its rest limits.
-    pub const HOLDING: u8 = 1;
-    /// Holds such load, but has been under the wake limits for the delay.
-    pub const CALM: u8 = 2;
-    pub const UNBALANCED: u8 = 3;
-    pub const STRANDED: u8 = 4;
-    pub const INVALID: u8 = 5;
+    /// Its load is over the rest limits, or will be once the mean has caught up.
+    pub const CHANGING: u8 = 1;
+    /// No kernel gives this. It held load, and a neighbour still does.
+    pub const PASSED_ON: u8 = 2;
+    /// Holds load that is worth passing on.
+    pub const HOLDING: u8 = 3;
+    pub const UNBALANCED: u8 = 4;
+    pub const STRANDED: u8 = 5;
+    pub const INVALID: u8 = 6;
 }

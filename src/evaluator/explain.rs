@@ -79,8 +79,8 @@ impl Evaluator {
         Ok(slots.into_iter().map(move |slot| inquiry.draft(slot, most_links).finish(&own_causes)))
     }
 
-    /// Finds up to `most` bodies that keep most others awake, and as many that flap. It looks at
-    /// every body, and on a GPU it waits for a small readback.
+    /// Counts what costs time and why. Finds up to `most` bodies that keep most others awake, as many
+    /// that flap, and as many first causes of that. It looks at every body, and on a GPU it waits for a small readback.
     ///
     /// # Errors
     /// If verdicts are on their way, or the GPU cannot be read.

@@ -52,7 +52,7 @@ impl Evaluator {
             kind,
             driven,
             together,
-            load: self.world().links.load(slot),
+            load: *self.world().links.load(slot),
             closing_speed: None,
         })
     }

@@ -3,7 +3,7 @@
 use super::Evaluator;
 use crate::handle::NONE;
 use crate::{
-    Backend, BodyHandle, Counts, Event, LinkHandle, Motion, Result, State, Totals, Traffic,
+    Backend, BodyHandle, Counts, Event, Limit, LinkHandle, Motion, Result, State, Totals, Traffic,
 };
 
 /// Names an island until the next phase of a step. It is only for comparing with another from the
@@ -22,6 +22,15 @@ impl Evaluator {
     /// immovable, and reports the loads of their links to awake bodies.
     pub fn checking(&self) -> &[BodyHandle] {
         self.sleep.checking()
+    }
+
+    /// The awake bodies that may freeze at the end of this step, if they lean on nothing that stays
+    /// awake. The loads of their links decide that. A host that reports every load has no need of
+    /// this; one for which loads are dear reports only these and those of the checking bodies.
+    ///
+    /// It is empty in most steps, and always without a [margin](crate::Settings::margin).
+    pub fn about_to_freeze(&self) -> impl Iterator<Item = BodyHandle> + '_ {
+        self.sleep.about_to_freeze().map(|slot| self.world().bodies.handle(slot))
     }
 
     /// The transitions of both phases of the last step, or of the current step so far.
@@ -122,15 +131,17 @@ impl Evaluator {
         Ok(slots.into_iter().map(|slot| self.world().bodies.handle(slot)).collect())
     }
 
-    /// The limits in force for a body, whose handle must be valid.
-    #[cfg(feature = "rapier")]
-    pub(crate) fn limits_of(&self, body: BodyHandle) -> &crate::world::limits::BodyLimits {
-        self.world().limits(body.index)
+    /// A limit as it holds for one body: its own, or else its profile's, or else the world's. It is
+    /// in the host's units, and infinite if the test is off.
+    ///
+    /// # Errors
+    /// If the handle is stale.
+    pub fn limit_of(&self, body: BodyHandle, limit: Limit) -> Result<f32> {
+        Ok(self.world().limits(self.slot(body)?).get(limit) as f32)
     }
 
-    /// Whether a step has begun and not ended.
-    #[cfg(any(feature = "rapier", feature = "trace"))]
-    pub(crate) fn is_in_step(&self) -> bool {
+    /// Whether a step has begun and not ended, as after an error in the middle of one.
+    pub fn is_in_step(&self) -> bool {
         self.sleep.phase() != crate::sleep::Phase::Between
     }
 

@@ -2,12 +2,14 @@
 //! nothing here changes anything.
 
 mod blockers;
+mod first_causes;
 pub(crate) mod inquiry;
 mod own;
 pub(crate) mod survey;
 mod words;
 
-pub use survey::{Blocker, Flapper, Survey};
+pub use first_causes::FirstCause;
+pub use survey::{Blocker, Cost, Flapper, Survey};
 
 use serde::Serialize;
 

@@ -5,7 +5,8 @@ use std::fmt::{self, Write};
 
 use serde::Serialize;
 
-use super::{Cause, own};
+use super::first_causes::first_causes;
+use super::{Cause, FirstCause, own};
 use crate::backend::{Memory, Question};
 use crate::handle::NONE;
 use crate::sleep::{History, Sleep};
@@ -38,6 +39,23 @@ pub struct Flapper {
     pub last_wake: Reason,
 }
 
+/// Why bodies cost time. The first three add up to the awake bodies, and the last two to the
+/// checking ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Cost {
+    /// They fail a rest test, are carried, or may not sleep.
+    pub restless: usize,
+    /// They rest, but are not ready yet.
+    pub settling: usize,
+    /// They are ready, and simulated for the sake of others: their island, or a margin.
+    pub held: usize,
+    /// They are linked to an awake body.
+    pub beside_awake: usize,
+    /// They are not, but hold load that has yet to reach the ground.
+    pub holding_load: usize,
+}
+
 /// The answer of [`Evaluator::survey`](crate::Evaluator::survey). It displays as a few lines.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -48,6 +66,10 @@ pub struct Survey {
     pub blockers: Vec<Blocker>,
     /// The bodies that have woken most often, worst first.
     pub flappers: Vec<Flapper>,
+    /// What is simulated or checked, and why.
+    pub cost: Cost,
+    /// Where the wakes of the bodies that flap start, worst first.
+    pub first_causes: Vec<FirstCause>,
 }
 
 pub(crate) fn survey(
@@ -59,13 +81,18 @@ pub(crate) fn survey(
     let Question { wanted, answer: causes } = own::causes(sleep, &slots);
     let found: Vec<_> =
         found.into_iter().map(|(slot, kept)| (world.bodies.handle(slot), kept)).collect();
-    let (counts, flappers) = (world.counts(), flappers(sleep, most));
+    let flaps = |slot: &u32| sleep.ledger().history(*slot).wakes >= FLAPPING;
+    let flapping: Vec<u32> = world.bodies.slots.used().filter(flaps).collect();
+    let first_causes = first_causes(sleep, &flapping, most);
+    let (counts, cost, flappers) = (world.counts(), cost(sleep), flappers(sleep, flapping, most));
     let answer = move |memory| {
         let blocker = |((body, keeps_awake), cause)| Blocker { body, keeps_awake, cause };
         Survey {
             counts,
             blockers: found.into_iter().zip(causes(memory)).map(blocker).collect(),
             flappers,
+            cost,
+            first_causes,
         }
     };
     Question { wanted, answer }
@@ -110,44 +137,65 @@ fn blockers(sleep: &Sleep, most: usize) -> Vec<(u32, usize)> {
     blockers
 }
 
-fn flappers(sleep: &Sleep, most: usize) -> Vec<Flapper> {
-    let bodies = &sleep.world().bodies;
+fn cost(sleep: &Sleep) -> Cost {
+    let (world, mut cost) = (sleep.world(), Cost::default());
+    for slot in world.active().iter().map(|body| body.index) {
+        *match (own::is_restless(sleep, slot), sleep.verdicts().is_ready(world, slot)) {
+            (true, _) => &mut cost.restless,
+            (false, false) => &mut cost.settling,
+            (false, true) => &mut cost.held,
+        } += 1;
+    }
+    let is_beside_awake = |body: &&BodyHandle| world.awake_neighbours(body.index).next().is_some();
+    cost.beside_awake = sleep.checking().iter().filter(is_beside_awake).count();
+    Cost { holding_load: sleep.checking().len() - cost.beside_awake, ..cost }
+}
+
+fn flappers(sleep: &Sleep, mut slots: Vec<u32>, most: usize) -> Vec<Flapper> {
+    slots.sort_by_key(|&slot| Reverse(sleep.ledger().history(slot).wakes));
     let flapper = |slot: u32| {
         let History { wakes, reason, .. } = sleep.ledger().history(slot);
-        (wakes >= FLAPPING).then(|| Flapper {
-            body: bodies.handle(slot),
-            wakes: wakes.into(),
-            last_wake: reason,
-        })
+        Flapper { body: sleep.world().bodies.handle(slot), wakes: wakes.into(), last_wake: reason }
     };
-    let mut flappers: Vec<Flapper> = bodies.slots.used().filter_map(flapper).collect();
-    flappers.sort_by_key(|flapper| Reverse(flapper.wakes));
-    flappers.truncate(most);
-    flappers
+    slots.into_iter().take(most).map(flapper).collect()
 }
 
 impl Survey {
     /// The lines that `Display` gives, with the host's own names for bodies.
     pub fn describe(&self, name: impl Fn(BodyHandle) -> String) -> String {
         let Counts { awake, checking, .. } = self.counts;
+        let Cost { restless, settling, held, beside_awake, holding_load } = self.cost;
         let mut text = format!(
             "{awake} of {} bodies are awake, and {checking} checking.",
             self.counts.total()
         );
+        if awake > 0 {
+            let _ = write!(
+                text,
+                "\n  Awake: {restless} restless, {settling} settling, and {held} held by those."
+            );
+        }
+        if checking > 0 {
+            let _ = write!(
+                text,
+                "\n  Checking: {beside_awake} beside awake bodies, and {holding_load} holding load."
+            );
+        }
         for blocker in &self.blockers {
             let _ = write!(text, "\n  {} {}", name(blocker.body), blocker.cause.predicate(&name));
             if blocker.keeps_awake > 0 {
                 let _ = write!(text, ", and keeps {} more awake", blocker.keeps_awake);
             }
         }
-        for flapper in &self.flappers {
-            let _ = write!(
-                text,
-                "\n  {} has woken {} times (last: {})",
-                name(flapper.body),
-                flapper.wakes,
-                flapper.last_wake
-            );
+        for &FirstCause { body, reason, bystanders, wakes } in &self.first_causes {
+            let (body, others) = (name(body), if bystanders == 1 { "body" } else { "bodies" });
+            let _ = match bystanders {
+                0 => write!(text, "\n  {body} has woken {wakes} times (last: {reason})"),
+                _ => write!(
+                    text,
+                    "\n  {body} is the first cause ({reason}) of {wakes} wakes, which reach {bystanders} other {others}"
+                ),
+            };
         }
         text
     }

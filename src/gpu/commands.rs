@@ -194,18 +194,35 @@ impl Commands {
             .clone())
     }
 
-    /// Makes a buffer start with `words`, uploading them from the first that differs.
+    /// Makes a buffer start with `words`, uploading the stretches that differ.
     pub fn keep_equal(&mut self, elastic: &mut Elastic, words: &[u32]) -> Result<wgpu::Buffer> {
+        /// Each stretch costs a command, so a change in more places goes up as one.
+        const MOST_STRETCHES: usize = 256;
+        const BLOCK: usize = 32;
         let buffer = self.fit(elastic, size_of_val(words) as u64)?;
-        if elastic.contents != words {
-            let same =
-                elastic.contents.iter().zip(words).take_while(|(old, new)| old == new).count();
-            elastic.contents.truncate(same);
-            for chunk in words[same..].chunks(self.largest_upload()) {
-                let ((source, first), to) =
-                    (self.upload(chunk)?, 4 * elastic.contents.len() as u64);
-                self.copy(&source, 4 * u64::from(first), &buffer, to, size_of_val(chunk) as u64);
-                elastic.contents.extend_from_slice(chunk);
+        let mut stretches: Vec<std::ops::Range<usize>> = Vec::new();
+        for (block, start) in words.chunks(BLOCK).zip((0..).step_by(BLOCK)) {
+            let (end, is_full) = (start + block.len(), stretches.len() == MOST_STRETCHES);
+            match stretches.last_mut() {
+                _ if elastic.contents.get(start..end) == Some(block) => {}
+                Some(last) if last.end == start || is_full => last.end = end,
+                _ => stretches.push(start..end),
+            }
+        }
+        for stretch in stretches {
+            let mut at = stretch.start;
+            for chunk in words[stretch].chunks(self.largest_upload()) {
+                let (source, first) = self.upload(chunk)?;
+                self.copy(
+                    &source,
+                    4 * u64::from(first),
+                    &buffer,
+                    4 * at as u64,
+                    size_of_val(chunk) as u64,
+                );
+                elastic.contents.resize(elastic.contents.len().max(at + chunk.len()), 0);
+                elastic.contents[at..at + chunk.len()].copy_from_slice(chunk);
+                at += chunk.len();
             }
         }
         Ok(buffer)

@@ -104,6 +104,7 @@ impl Driver {
             (Module::Rest, true),
             (Module::Reset, self.feed().is_some()),
             (Module::Equilibrium, settings.is_frontier()),
+            (Module::Watch, settings.is_frontier()),
         ];
         for (module, _) in needed.into_iter().filter(|(_, is_needed)| *is_needed) {
             self.gpu().pipelines.get(&self.gpu().device, module);
@@ -222,7 +223,7 @@ impl Driver {
     ) -> Result<()> {
         let world = view.world;
         let (awake, work) = (world.rows.awake, &job.work);
-        let is_idle = awake == 0 && work.bodies.is_empty() && !self.has_encoded;
+        let is_idle = awake == 0 && work.watched.is_empty() && !self.has_encoded;
         if !is_idle || self.feed().is_some() {
             self.plan_updates(view, updates)?;
         }
@@ -333,6 +334,7 @@ impl Driver {
             let gpu = &self.commands.gpu;
             self.commands.traffic.kernel_time = readback
                 .read(|bytes| self.verdicts.unpack(gpu, bytes, job, awake, verdicts, balances))?;
+            self.equilibrium.put_in_order(&job.work, balances);
             self.commands.next_round();
         }
         (self.has_active_set, self.has_encoded) = (false, false);

@@ -24,6 +24,7 @@
 
 mod active_set;
 mod commands;
+mod dense;
 mod device;
 mod driver;
 mod equilibrium;
@@ -37,6 +38,7 @@ mod recordings;
 mod rest;
 #[cfg(test)]
 mod shader_tests;
+mod stable;
 mod table;
 mod verdicts;
 

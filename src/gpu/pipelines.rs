@@ -19,6 +19,7 @@ pub(super) enum Module {
     Reset,
     Rest,
     Equilibrium,
+    Watch,
 }
 
 impl Module {
@@ -31,21 +32,30 @@ impl Module {
                 "common",
                 "exact",
                 "fixed",
+                "nets",
                 "equilibrium_body",
                 "equilibrium_link",
                 "equilibrium"
             ),
+            Self::Watch => {
+                sources!("common", "exact", "fixed", "nets", "equilibrium_body", "watch")
+            }
         }
     }
 
     pub fn label(self) -> &'static str {
-        ["islesleep copy", "islesleep reset", "islesleep rest", "islesleep equilibrium"]
-            [self as usize]
+        [
+            "islesleep copy",
+            "islesleep reset",
+            "islesleep rest",
+            "islesleep equilibrium",
+            "islesleep watch",
+        ][self as usize]
     }
 
     /// After the two uniforms come this many read-only storage buffers, then this many writable.
     pub fn storage(self) -> (u32, u32) {
-        [(2, 1), (6, 1), (6, 2), (2, 4)][self as usize]
+        [(2, 1), (6, 1), (6, 2), (2, 4), (2, 4)][self as usize]
     }
 
     pub fn entry_points(self) -> &'static [&'static str] {
@@ -53,6 +63,7 @@ impl Module {
             Self::Equilibrium => {
                 &["open_bodies", "couple_links", "feel_bodies", "sweep_links", "judge_bodies"]
             }
+            Self::Watch => &["open_bodies", "sum_links", "judge_bodies"],
             _ => &["main"],
         }
     }
@@ -65,7 +76,7 @@ pub(super) struct Compiled {
 }
 
 #[derive(Default)]
-pub(super) struct Pipelines([OnceLock<Compiled>; 4]);
+pub(super) struct Pipelines([OnceLock<Compiled>; 5]);
 
 impl Pipelines {
     pub fn get(&self, device: &wgpu::Device, module: Module) -> &Compiled {
@@ -128,15 +139,15 @@ mod tests {
         let (gpu, frontier) =
             (Gpu::open().unwrap(), Settings::default().with_policy(Policy::Frontier));
         let mut sleep = Evaluator::new(Settings::default(), Backend::gpu(&gpu)).unwrap();
-        assert_eq!(compiled(&gpu), [true, false, true, false]);
+        assert_eq!(compiled(&gpu), [true, false, true, false, false]);
         sleep.set_settings(&frontier, true).unwrap();
-        assert_eq!(compiled(&gpu), [true, false, true, true]);
+        assert_eq!(compiled(&gpu), [true, false, true, true, true]);
 
         let fresh = || Gpu::borrow(gpu.device(), gpu.queue()).unwrap();
         let [made, restored, moved] = [fresh(), fresh(), fresh()];
         Evaluator::new(frontier, Backend::gpu(&made)).unwrap();
         Evaluator::restore(&sleep.snapshot().unwrap(), Backend::gpu(&restored)).unwrap();
         sleep.set_backend(Backend::gpu(&moved)).unwrap();
-        assert_eq!([&made, &restored, &moved].map(compiled), [[true, false, true, true]; 3]);
+        assert_eq!([&made, &restored, &moved].map(compiled), [[true, false, true, true, true]; 3]);
     }
 }

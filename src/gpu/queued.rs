@@ -1,18 +1,26 @@
 //! Writes to the kernels' state that wait for the next commands.
 
+use std::mem::offset_of;
+
 use bytemuck::Pod;
 
 use super::commands::Commands;
+use super::dense::words;
 use super::equilibrium::EquilibriumPass;
 use super::rest::RestPass;
 use crate::Result;
 use crate::backend::{Memory, Wanted, WorldView};
+use crate::equilibrium::{BalanceState, Taken};
 use crate::rest::{RestReset, RestState};
+
+const FILTER_WORD: usize = offset_of!(RestState, filter) / 4;
+const SWINGS_WORD: usize = offset_of!(RestState, swings) / 4;
 
 /// Entries are a slot and then the words.
 enum Write {
     Rest(Vec<u32>),
     Filter(Vec<u32>),
+    Swings(Vec<u32>),
     BalanceState(Vec<u32>),
     Taken(Vec<u32>),
 }
@@ -42,6 +50,9 @@ impl QueuedWrites {
         let whole = resets.iter().filter(|(_, reset)| *reset != RestReset::Filter).map(state);
         let filters = resets.iter().filter(|(_, reset)| *reset == RestReset::Filter).map(state);
         self.0.push(Write::Rest(entries(whole)));
+        self.0.push(Write::Swings(entries(
+            filters.clone().map(|(slot, state)| (slot, state.swings)),
+        )));
         self.0.push(Write::Filter(entries(filters.map(|(slot, state)| (slot, state.filter)))));
     }
 
@@ -65,12 +76,15 @@ impl QueuedWrites {
         equilibrium: &mut EquilibriumPass,
     ) -> Result<()> {
         self.0.drain(..).try_for_each(|write| match write {
-            Write::Rest(entries) => rest.states.write(commands, 0, 15, &entries),
-            Write::Filter(entries) => rest.states.write(commands, 7, 6, &entries),
+            Write::Rest(entries) => rest.states.write(commands, 0, words::<RestState>(), &entries),
+            Write::Filter(entries) => rest.states.write(commands, FILTER_WORD, 6, &entries),
+            Write::Swings(entries) => rest.states.write(commands, SWINGS_WORD, 1, &entries),
             Write::BalanceState(entries) => {
-                equilibrium.balance_state.write(commands, 0, 13, &entries)
+                equilibrium.balance_state.write(commands, 0, words::<BalanceState>(), &entries)
             }
-            Write::Taken(entries) => equilibrium.taken.write(commands, 0, 6, &entries),
+            Write::Taken(entries) => {
+                equilibrium.taken.write(commands, 0, words::<Taken>(), &entries)
+            }
         })
     }
 }

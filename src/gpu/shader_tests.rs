@@ -6,14 +6,16 @@ use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{BinaryOperator, Expression, MathFunction, ScalarKind, TypeInner};
 
 use super::commands::{Globals, PARAMS_SIZE};
-use super::equilibrium as dense;
+use super::dense;
+use super::equilibrium::{self, WatchedEnd};
 use super::pipelines::Module;
 use super::rest::RestParams;
 use super::table::{CopyParams, View};
 use crate::equilibrium::{BalanceState, LoadRecord, Pace, WorkBody, WorkEnd, WorkLink};
 use crate::rest::{RestState, RestThresholds, Step};
 
-const MODULES: [Module; 4] = [Module::Copy, Module::Reset, Module::Rest, Module::Equilibrium];
+const MODULES: [Module; 5] =
+    [Module::Copy, Module::Reset, Module::Rest, Module::Equilibrium, Module::Watch];
 
 fn parse(source: &str) -> (naga::Module, ModuleInfo) {
     let module = naga::front::wgsl::parse_str(source)
@@ -47,12 +49,13 @@ fn shader_structs_are_laid_out_as_the_rust_ones() {
     assert_layout!(Copy, "Params", CopyParams: keys, source, destination, count, shape, first_key, end_key);
     assert_layout!(Rest, "Params", RestParams: list, state, position, rotation, velocity, spin, count, first_entry, first_slot, end_slot);
     assert_layout!(Rest, "RestThresholds", RestThresholds: speed, spin, drift, turn, acceleration, spin_acceleration, fast_speed, fast_spin, delay);
-    assert_layout!(Equilibrium, "Params", dense::EquilibriumParams: count, round, rounds, alone, checking, first_word);
-    assert_layout!(Equilibrium, "WorkBody", WorkBody: slot, flags, stride, arm_scale, frame, lever, reach, push, twist, rest, wake, delay);
+    assert_layout!(Equilibrium, "Params", dense::EquilibriumParams: count, round, rounds, alone, first_verdict);
+    assert_layout!(Equilibrium, "WorkBody", WorkBody: slot, flags, stride, arm_scale, frame, lever, reach, push, twist, scales, gain, rest, wake, delay, turn);
     assert_layout!(Equilibrium, "WorkEnd", WorkEnd: body, gain, shift, share, length_shift);
     assert_layout!(Equilibrium, "WorkLink", WorkLink: slot, flags, scales, ends);
     assert_layout!(Equilibrium, "LoadRecord", LoadRecord: force, torque, point, axes, friction);
-    assert_layout!(Equilibrium, "BalanceState", BalanceState: net, integral, strain);
+    assert_layout!(Equilibrium, "BalanceState", BalanceState: net, mean, accepted, strain);
+    assert_layout!(Watch, "WatchedEnd", WatchedEnd: link, body, sense, has_point);
 
     let pace = offset_of!(Globals, pace);
     let offsets = [
@@ -75,7 +78,8 @@ fn the_dense_states_have_the_sizes_that_are_allocated() {
         (size as u32 / 4, members[1].1 as u32 / 4)
     };
     assert_eq!(words("BodyState"), (dense::BODY_STATE_WORDS, dense::BALANCE_WORD));
-    assert_eq!(words("LinkState"), (dense::LINK_STATE_WORDS, dense::TAKEN_WORD));
+    assert_eq!(words("LinkState"), (equilibrium::LINK_STATE_WORDS, equilibrium::TAKEN_WORD));
+    assert_eq!(layout(Module::Watch, "EndLoad").0 as u32, 4 * equilibrium::END_LOAD_WORDS);
     assert_eq!(words("Net").0, dense::NET_WORDS);
 }
 
@@ -102,7 +106,7 @@ fn the_rest_state_has_its_words_where_the_shaders_look() {
             offset_of!(RestState, filter),
             offset_of!(RestState, timer),
             offset_of!(RestState, failed_test),
- offset_of!(RestState, swings)
+            offset_of!(RestState, swings)
         ],
     );
 }
@@ -193,7 +197,7 @@ fn decisions_use_only_exact_float_operations() {
         "to_float: to float",
     ];
     assert_eq!(float_operations(Module::Copy.source()), [""; 0]);
-    for module in [Module::Reset, Module::Rest, Module::Equilibrium] {
+    for module in [Module::Reset, Module::Rest, Module::Equilibrium, Module::Watch] {
         assert_eq!(float_operations(module.source()), allowed, "{module:?}");
     }
 }

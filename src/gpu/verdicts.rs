@@ -1,5 +1,5 @@
 //! What a step reads back: two timestamps, a ticket that proves whose it is, four bits for each
-//! awake body, and then the equilibrium kernel's bits.
+//! awake body, and then four for each of the equilibrium kernel's bodies.
 
 use std::time::Duration;
 
@@ -58,7 +58,7 @@ impl VerdictBuffers {
     ) -> Result<(wgpu::Buffer, u64)> {
         let (work, first_balance) = (&job.work, 1 + awake.div_ceil(8));
         let size =
-            4 * (first_balance + (work.bodies.len() + 3 * work.checking).div_ceil(32)) as u64;
+            4 * (first_balance + (work.watched.len() + work.bodies.len()).div_ceil(8)) as u64;
         let verdicts = commands.fit(&mut self.verdicts, size)?;
         let staging = commands.fit(&mut self.staging, TIMESTAMPS as u64 + size)?;
         self.ticket = self.ticket.checked_add(1).unwrap_or(1);
@@ -70,7 +70,7 @@ impl VerdictBuffers {
         commands.clear(&verdicts, size);
         commands.copy(&buffer, std::mem::offset_of!(Globals, ticket) as u64, &verdicts, 0, 4);
 
-        let timer = self.timer.as_ref().filter(|_| awake + work.bodies.len() > 0);
+        let timer = self.timer.as_ref().filter(|_| awake + work.watched.len() > 0);
         commands
             .timed(timer.cloned(), |commands| judge(commands, (&verdicts, first_balance as u32)))?;
         if let Some((_, timestamps)) = timer {
@@ -97,11 +97,8 @@ impl VerdictBuffers {
         }
         let (rest, balance) = bytes.split_at(4 * awake.div_ceil(8));
         verdicts.unpack(rest);
-        let checking = job.work.checking;
-        balances.extend((0..job.work.bodies.len()).map(|index| {
-            let bit = index + 3 * index.min(checking);
-            balance[bit / 8] >> (bit % 8) & if index < checking { 15 } else { 1 }
-        }));
+        let count = job.work.watched.len() + job.work.bodies.len();
+        balances.extend((0..count).map(|index| balance[index / 2] >> (index % 2 * 4) & 15));
         Ok((self.timer.is_some() && awake + balances.len() > 0).then(|| {
             let [start, end]: [u64; 2] = bytemuck::pod_read_unaligned(timestamps);
             let nanos =

@@ -46,6 +46,11 @@ pub(crate) trait Islands: Send + Sync {
 
     fn members(&self, label: u32) -> Vec<u32>;
 
+    /// How many members there are.
+    fn size(&self, label: u32) -> usize {
+        self.members(label).len()
+    }
+
     /// Whether the body's island had a link to the ground at the last update.
     fn is_grounded(&self, slot: u32) -> bool;
 

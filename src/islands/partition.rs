@@ -315,6 +315,10 @@ impl Islands for Partition {
         self.ring(label).collect()
     }
 
+    fn size(&self, label: u32) -> usize {
+        self.islands[label as usize].size as usize
+    }
+
     fn is_grounded(&self, slot: u32) -> bool {
         self.islands
             .get(self.label(slot) as usize)

@@ -8,9 +8,8 @@ use rapier3d::prelude::{
 };
 
 use super::Adapter;
-use super::freezing::{Record, Wait};
 use super::holding::{Hold, OwnSleep};
-use super::motion::{Place, Tracker, kinematic_velocity};
+use super::motion::{Place, kinematic_velocity};
 use super::slots::Slots;
 use crate::{Body, BodyHandle, BodyKind, Error, Limit, LockedAxes, Motion, State, Wake};
 
@@ -27,9 +26,10 @@ pub(super) struct Tracked {
     pub kind: BodyKind,
     pub hold: Hold,
     pub own: OwnSleep,
-    pub tracker: Tracker,
-    pub wait: Wait,
-    pub record: Record,
+    /// Where the evaluator last heard that it is.
+    pub place: Place,
+    /// The step at which its loads were last read for freezing.
+    pub frozen_at: u64,
     /// The step at which Rapier finds its contacts anew, although it has not moved.
     pub refreshed: u64,
     /// The step at which it was added.
@@ -179,7 +179,7 @@ impl Adapter {
             Hold::Free | Hold::Parked => kind_of(rigid),
         };
         let (place, last) = (Place::of(rigid), old.motion());
-        let moved = std::mem::replace(&mut tracked.tracker.place, place) != place;
+        let moved = std::mem::replace(&mut tracked.place, place) != place;
         let mut motion = place.moving(
             Vector::from(last.velocity) + push.0,
             Vector::from(last.angular_velocity) + push.1,
@@ -236,9 +236,8 @@ impl Adapter {
             kind,
             hold: Hold::Free,
             own,
-            tracker: Tracker::new(rigid),
-            wait: Wait::new(0, place),
-            record: Record::default(),
+            place,
+            frozen_at: 0,
             refreshed: 0,
             born: self.step,
         };
@@ -297,10 +296,9 @@ impl Adapter {
             };
             let (velocity, spin) = kinematic_velocity(rigid, inv_dt);
             let place = Place::of(rigid);
-            let moves =
-                velocity != Vector::ZERO || spin != Vector::ZERO || place != tracked.tracker.place;
+            let moves = velocity != Vector::ZERO || spin != Vector::ZERO || place != tracked.place;
             if moves || self.evaluator.state(tracked.handle)? == State::Awake {
-                tracked.tracker.place = place;
+                tracked.place = place;
                 self.evaluator.report(tracked.handle, &place.moving(velocity, spin))?;
             }
             if moves {
@@ -312,7 +310,7 @@ impl Adapter {
 
     /// Reports the motion of the active set.
     pub(super) fn report_active_bodies(&mut self, world: &PhysicsWorld) -> Result<(), Error> {
-        let gauge = self.gauge(world);
+        let inv_dt = world.integration_parameters.inv_dt();
         let Bodies { slots, by_handle, motions, .. } = &mut self.bodies;
         motions.clear();
         let mut unusual = Vec::new();
@@ -328,7 +326,11 @@ impl Adapter {
                 motions.push(self.evaluator.motion(handle).unwrap_or(Motion::IDENTITY));
                 continue;
             };
-            motions.push(tracked.tracker.advance(rigid, &gauge));
+            // A step of no length measures nothing.
+            motions.push(match inv_dt {
+                0.0 => self.evaluator.motion(handle)?,
+                _ => tracked.place.advance(rigid, inv_dt),
+            });
             let plain = rigid.body_type() == RigidBodyType::Dynamic;
             if !plain || !rigid.is_enabled() || rigid.is_sleeping() {
                 unusual.push((body, handle));

@@ -5,14 +5,15 @@
 //! twist for the whole manifold, repeated at each point.
 
 use rapier3d::prelude::{
-    ColliderHandle, ContactManifold, FrictionModel, PhysicsWorld, RigidBodyHandle, SolverFlags,
-    Vector,
+    ColliderHandle, ContactManifold, ContactPair, FrictionModel, PhysicsWorld, RigidBodyHandle,
+    SolverFlags, Vector,
 };
 
-use super::Adapter;
+use super::unfreezable::is_special;
 use crate::Load;
 
 /// One point of a manifold. Forces are those on the manifold's first body.
+#[derive(Clone, Copy, Default)]
 struct Point {
     at: Vector,
     push: f32,
@@ -24,39 +25,42 @@ pub(super) fn no_load() -> Load {
     Load::new().with_force(Vector::ZERO)
 }
 
-/// At least one load, on the body of the first collider.
+/// Replaces `loads` with at least one, on the body of the collider `own`.
 pub(super) fn contact_loads(
     world: &PhysicsWorld,
-    [a, b]: [ColliderHandle; 2],
-    dt: f32,
-    substep: f32,
-) -> Vec<Load> {
-    let mut loads = Vec::new();
-    if let Some(pair) = world.contact_pair(a, b) {
-        let sign = if pair.collider1 == a { 1.0 } else { -1.0 };
-        for manifold in pair.solver_manifolds() {
-            let data = &manifold.data;
-            if !data.solver_flags.contains(SolverFlags::COMPUTE_RIGID_IMPULSES) {
-                continue;
-            }
-            for point in points(world, manifold, dt, substep) {
-                let force = (point.friction - data.normal * point.push) * sign;
-                if (force + point.at + data.normal).is_finite() && data.normal != Vector::ZERO {
-                    let load = Load::new().with_force(force).with_point(point.at);
-                    let load = load.with_normal(data.normal * -sign);
-                    loads.push(load.with_friction(data.friction.max(0.0)));
-                }
+    pair: &ContactPair,
+    own: ColliderHandle,
+    times: [f32; 2],
+    loads: &mut Vec<Load>,
+) {
+    loads.clear();
+    let (sign, mut room) = (if pair.collider1 == own { 1.0 } else { -1.0 }, Default::default());
+    for manifold in pair.solver_manifolds() {
+        let data = &manifold.data;
+        if !data.solver_flags.contains(SolverFlags::COMPUTE_RIGID_IMPULSES) {
+            continue;
+        }
+        for point in points(world, manifold, times, &mut room) {
+            let force = (point.friction - data.normal * point.push) * sign;
+            if (force + point.at + data.normal).is_finite() && data.normal != Vector::ZERO {
+                let load = Load::new().with_force(force).with_point(point.at);
+                let load = load.with_normal(data.normal * -sign);
+                loads.push(load.with_friction(data.friction.max(0.0)));
             }
         }
     }
     if loads.is_empty() {
         loads.push(no_load());
     }
-    loads
 }
 
-/// The points that bear, or that would at the slightest push.
-fn points(world: &PhysicsWorld, manifold: &ContactManifold, dt: f32, substep: f32) -> Vec<Point> {
+/// The points that bear, or that would at the slightest push. Rapier solves at most four.
+fn points<'a>(
+    world: &PhysicsWorld,
+    manifold: &ContactManifold,
+    [dt, substep]: [f32; 2],
+    room: &'a mut [Point; 4],
+) -> &'a [Point] {
     let data = &manifold.data;
     // The solver's arm on a side that cannot give way is a point in world space.
     let origin = |body: Option<RigidBodyHandle>, yields: bool| {
@@ -67,38 +71,41 @@ fn points(world: &PhysicsWorld, manifold: &ContactManifold, dt: f32, substep: f3
         + origin(data.rigid_body2, data.relative_dominance >= 0);
     let slack = world.integration_parameters.allowed_linear_error();
 
-    let (mut points, mut centre, mut twist) = (Vec::new(), Vector::ZERO, 0.0);
-    for contact in &data.solver_contacts {
+    let (mut count, mut centre, mut twist) = (0, Vector::ZERO, 0.0);
+    for contact in data.solver_contacts.iter().take(room.len()) {
         let Some(point) = manifold.points.get(contact.contact_indices()[0] as usize) else {
             continue;
         };
         let at = (origins + point.data.solver_dp1 + point.data.solver_dp2) / 2.0;
         centre += at / data.solver_contacts.len() as f32;
         twist = point.data.warmstart_twist_impulse / substep;
-        let (first, second) = data.solver_contact_world_points(contact, &world.bodies);
-        if point.data.impulse > 0.0 || (second - first).dot(data.normal) <= slack {
-            points.push(Point {
+        let gap = |(first, second): (Vector, Vector)| (second - first).dot(data.normal);
+        if point.data.impulse > 0.0
+            || gap(data.solver_contact_world_points(contact, &world.bodies)) <= slack
+        {
+            room[count] = Point {
                 at,
                 push: point.data.impulse.max(0.0) / dt,
                 friction: point.data.warmstart_tangent_world / substep,
-            });
+            };
+            count += 1;
         }
     }
 
     // Contacts with a multibody have friction at each point under either model.
     let mut bodies = [data.rigid_body1, data.rigid_body2].into_iter().flatten();
     if world.integration_parameters.friction_model == FrictionModel::Simplified
-        && !bodies.any(|body| Adapter::is_special(world, body))
+        && !bodies.any(|body| is_special(world, body))
     {
-        share_friction(&mut points, centre, -data.normal, twist);
+        share_friction(&mut room[..count], centre, -data.normal, twist, slack);
     }
-    points
+    &room[..count]
 }
 
 /// Shares a manifold's friction at `centre`, and its twist about `axis`, among its points.
 ///
 /// Each gets a share in proportion to its push.
-fn share_friction(points: &mut [Point], centre: Vector, axis: Vector, twist: f32) {
+fn share_friction(points: &mut [Point], centre: Vector, axis: Vector, twist: f32, slack: f32) {
     let Some(friction) = points.first().map(|point| point.friction) else {
         return;
     };
@@ -112,8 +119,8 @@ fn share_friction(points: &mut [Point], centre: Vector, axis: Vector, twist: f32
     let twist = twist - offset.cross(friction).dot(axis);
     let arm = |point: &Point| axis.cross(point.at - centre - offset);
     let moment: f32 = points.iter().map(|point| point.push * arm(point).length_squared()).sum();
-    let bearing = points.iter().filter(|point| point.push > 0.0).count();
-    let turning = if bearing > 1 && moment > 0.0 { twist / moment } else { 0.0 };
+    // Points that all but coincide cannot carry a twist, and dividing by their moment is all noise.
+    let turning = if moment > total * slack * slack { twist / moment } else { 0.0 };
     for point in points {
         point.friction = (friction / total + arm(point) * turning) * point.push;
     }

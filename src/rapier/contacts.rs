@@ -35,8 +35,8 @@ pub(super) struct Pair {
     pub sensor: bool,
     /// Rapier does not hold this pair, so it will send no event when it ends.
     pub muted: bool,
-    /// The frozen body that it holds up, and the largest share of its weight that it has held.
-    pub held_up: Option<(BodyHandle, f32)>,
+    /// Names the last reading of its loads.
+    pub reading: u64,
 }
 
 impl Pair {
@@ -54,8 +54,6 @@ pub(super) struct Pairs {
     by_link: Vec<Option<(LinkHandle, PairKey)>>,
     /// Pairs that the look-ahead expects Rapier to find in this step.
     pub expected: Vec<PairKey>,
-    /// Whether loads were ever reported.
-    pub any_loaded: bool,
 }
 
 impl Pairs {
@@ -111,15 +109,12 @@ impl Adapter {
         }
         let kind = if sensor { LinkKind::Sensor } else { LinkKind::Contact };
         let mut link = Link::new(kind, a, b).with_closing_speed(closing_speed);
-        if key
-            .0
-            .iter()
-            .filter_map(|&side| self.parent_of(side))
-            .any(|body| self.bodies.is_frozen(body))
-        {
+        let holds = key.0.map(|side| self.bodies.hold(self.parent_of(side)?));
+        if holds.contains(&Some(Hold::Frozen)) {
             // Were it unknown at first, the evaluator would count its first load as balanced already.
             link = link.with_load(no_load());
         }
+        self.held.disturbed |= wake && !sensor && holds.contains(&Some(Hold::Parked));
         let link = self.evaluator.add_link(&link, wake)?;
         if self.pairs.by_link.len() <= link.index() {
             self.pairs.by_link.resize(link.index() + 1, None);
@@ -131,7 +126,7 @@ impl Adapter {
             points: Vec::new(),
             sensor,
             muted: false,
-            held_up: None,
+            reading: 0,
         })))
     }
 
@@ -147,11 +142,6 @@ impl Adapter {
         };
         if pair.muted {
             self.ledger.tell_stopped(key, pair.flags() | flags);
-        }
-        if let Some((frozen, _)) = pair.held_up.filter(|_| wake)
-            && self.bodies.rapier_handle(frozen).is_some_and(|body| self.bodies.is_frozen(body))
-        {
-            self.evaluator.wake(frozen, true)?;
         }
         for link in std::iter::once(pair.link).chain(pair.points) {
             self.evaluator.remove_link(link, wake)?;

@@ -12,13 +12,18 @@ use rapier3d::prelude::{
     ActiveCollisionTypes, PhysicsWorld, RigidBody, RigidBodyActivation, RigidBodyHandle,
     RigidBodyType, RigidBodyVelocity, Vector,
 };
+use rustc_hash::FxHashSet;
 
 use super::Adapter;
-use super::freezing::Wait;
-use crate::BodyKind;
+use crate::{BodyHandle, BodyKind};
 
 /// The delay and the thresholds of a body whose sleep the adapter decides.
 const NEVER: f32 = f32::MAX;
+
+/// Rapier splits an island at most once in this many steps.
+const SPLIT_PERIOD: u64 = 16;
+/// So few frozen bodies in the wrong island cost less than splitting it.
+const LEFT_BEHIND: usize = 16;
 
 /// What the adapter has done to a dynamic body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,8 +78,18 @@ impl OwnSleep {
 pub(super) struct Held {
     /// The number of frozen bodies.
     pub frozen: usize,
+    /// None of them has less mass than this.
+    pub lightest: f32,
     /// Whether a body changed its type since the last solve. Rapier then wakes all that is near it.
     pub retyped: bool,
+    /// Whether a parked body was woken or touched since the last solve.
+    pub disturbed: bool,
+    /// Those that the evaluator has been told cannot freeze.
+    pub unfreezable: FxHashSet<BodyHandle>,
+    /// The step of the last freeze, until Rapier's islands have been split after it.
+    pub unsplit_since: Option<u64>,
+    /// Fixed for one step, to have them split.
+    pub splitter: Option<RigidBodyHandle>,
     /// Thawed since the last solve.
     pub thawed: Vec<RigidBodyHandle>,
     /// Parked with no delay, for one step.
@@ -108,12 +123,9 @@ impl Adapter {
 
     /// Makes Rapier simulate a body.
     pub(super) fn free(&mut self, world: &mut PhysicsWorld, body: RigidBodyHandle) {
-        if let Some(tracked) = self.bodies.get_mut(body).filter(|own| own.hold == Hold::Frozen) {
-            tracked.record.thawed(self.step);
-        }
         self.thaw(world, body);
         if let Some(tracked) = self.bodies.get_mut(body) {
-            tracked.hold = Hold::Free;
+            self.held.disturbed |= std::mem::replace(&mut tracked.hold, Hold::Free) == Hold::Parked;
             world.wake_up(body, true);
         }
         self.take_timer(world, body);
@@ -124,9 +136,7 @@ impl Adapter {
         else {
             return;
         };
-        if std::mem::replace(&mut tracked.hold, Hold::Parked) == Hold::Free {
-            tracked.wait = Wait::new(self.step, tracked.tracker.place);
-        }
+        tracked.hold = Hold::Parked;
         if !rigid.is_soft_frame() {
             // Rapier keeps a body awake above this spin, whatever its thresholds.
             if rigid.angvel().length() >= std::f32::consts::FRAC_PI_2 {
@@ -167,36 +177,6 @@ impl Adapter {
         }
     }
 
-    /// Whether a body is a moving link of a multibody, or a frame of a soft body.
-    pub(super) fn is_special(world: &PhysicsWorld, body: RigidBodyHandle) -> bool {
-        let is_link = world.multibody_joints.rigid_body_link(body).is_some();
-        let rigid = world.bodies.get(body);
-        rigid.is_some_and(|rigid| rigid.is_soft_frame() || (is_link && rigid.is_dynamic()))
-    }
-
-    /// Whether changing a body's type holds it still and hides no load on it.
-    ///
-    /// Rapier moves the links of a multibody and the frames of a soft body whatever their type,
-    /// and reports no usable force for what is joined to them, or touches a soft body.
-    pub(super) fn can_freeze(world: &PhysicsWorld, body: RigidBodyHandle) -> bool {
-        let is_soft = |body| world.bodies.get(body).is_some_and(RigidBody::is_soft_frame);
-        let is_special = |body| Self::is_special(world, body);
-        let mut joints = world.impulse_joints.attached_joints(body);
-        if is_special(body) || joints.any(|(a, b, ..)| is_special(a) || is_special(b)) {
-            return false;
-        }
-        if world.soft_bodies.is_empty() {
-            return true;
-        }
-        let mut pins = world.soft_bodies.iter().flat_map(|(_, soft)| soft.particle_attachments());
-        let colliders = world.bodies.get(body).map_or(&[][..], RigidBody::colliders);
-        let pairs = colliders.iter().flat_map(|&own| world.contact_pairs_with(own));
-        let mut neighbours = pairs
-            .flat_map(|pair| [pair.collider1, pair.collider2])
-            .filter_map(|collider| world.colliders.get(collider)?.parent());
-        !pins.any(|pin| pin.body == body) && !neighbours.any(is_soft)
-    }
-
     pub(super) fn freeze(&mut self, world: &mut PhysicsWorld, body: RigidBodyHandle) {
         let (Some(tracked), Some(rigid)) = (self.bodies.get_mut(body), world.bodies.get_mut(body))
         else {
@@ -206,7 +186,10 @@ impl Adapter {
             return;
         }
         tracked.refreshed = self.step;
+        self.held.lightest =
+            rigid.mass().min(if self.held.frozen == 0 { f32::MAX } else { self.held.lightest });
         self.held.frozen += 1;
+        self.held.unsplit_since.get_or_insert(self.step);
         self.held.retyped = true;
         let jointed = world.impulse_joints.attached_joints(body).next().is_some();
         let (frozen_type, with_fixed) = if jointed {
@@ -227,6 +210,50 @@ impl Adapter {
             if own.contains(ActiveCollisionTypes::DYNAMIC_FIXED) {
                 self.set_added_types(world, collider, with_fixed);
             }
+        }
+    }
+
+    /// When many contacts end in one step, Rapier leaves some bodies in an island that they no longer
+    /// touch, and goes on colliding them: 300 in a heap of 2,000. It splits an island afresh only
+    /// when that loses a member, so one such body is made fixed for a step.
+    pub(super) fn split_islands(&mut self, world: &mut PhysicsWorld) {
+        let (body, body_type) = match self.held.splitter.take() {
+            Some(body) => (Some(body), RigidBodyType::KinematicVelocityBased),
+            None if self
+                .held
+                .unsplit_since
+                .take_if(|since| self.step >= *since + SPLIT_PERIOD)
+                .is_some() =>
+            {
+                let is_left_behind = |(body, rigid): &(RigidBodyHandle, &RigidBody)| {
+                    let pairs =
+                        rigid.colliders().iter().flat_map(|&own| world.contact_pairs_with(own));
+                    let mut sides = pairs
+                        .filter(|pair| pair.has_any_active_contact())
+                        .flat_map(|pair| [pair.collider1, pair.collider2]);
+                    rigid.is_kinematic()
+                        && self.bodies.is_frozen(*body)
+                        && sides.all(|side| {
+                            self.parent_of(side).is_none_or(|other| {
+                                !world.bodies.get(other).is_some_and(RigidBody::is_dynamic)
+                            })
+                        })
+                };
+                self.held.splitter = world
+                    .active_bodies()
+                    .filter(is_left_behind)
+                    .nth(LEFT_BEHIND)
+                    .map(|(body, _)| body);
+                (self.held.splitter, RigidBodyType::Fixed)
+            }
+            None => return,
+        };
+        if let Some(body) = body
+            && let Some(tracked) = self.bodies.get_mut(body).filter(|own| own.hold == Hold::Frozen)
+            && let Some(rigid) = world.bodies.get_mut(body)
+        {
+            (tracked.refreshed, self.held.retyped) = (self.step, true);
+            rigid.set_body_type(body_type, false);
         }
     }
 

@@ -14,9 +14,9 @@ use rapier3d::prelude::{
 };
 use rapier3d::utils::{AngularInertiaOps, RotationOps};
 
-use super::Adapter;
 use super::contact_loads::contact_loads;
 use super::solve::Solve;
+use super::unfreezable::is_special;
 use crate::{FreeAxes, Load};
 
 /// Rapier batches only sets of at least this many joints.
@@ -93,8 +93,7 @@ struct Placed<'a> {
 impl<'a> Placed<'a> {
     fn new(world: &'a PhysicsWorld, solve: &mut Solve, joint: &'a ImpulseJoint) -> Option<Self> {
         let handles = [joint.body1(), joint.body2()];
-        if !joint.data.is_enabled() || handles.iter().any(|&body| Adapter::is_special(world, body))
-        {
+        if !joint.data.is_enabled() || handles.iter().any(|&body| is_special(world, body)) {
             return None;
         }
         let bodies = [world.bodies.get(handles[0])?, world.bodies.get(handles[1])?];
@@ -214,12 +213,10 @@ fn load_without_joints(world: &PhysicsWorld, solve: &mut Solve, body: RigidBodyH
         force: world.gravity * rigid.mass() * rigid.gravity_scale() + rigid.user_force(),
         torque: rigid.user_torque(),
     };
-    let substep = solve.substep(world, [Some(body), None]);
-
+    let (substep, mut loads) = (solve.substep(world, [Some(body), None]), Vec::new());
     for &own in rigid.colliders() {
         for pair in world.contact_pairs_with(own) {
-            let other = if pair.collider1 == own { pair.collider2 } else { pair.collider1 };
-            let loads = contact_loads(world, [own, other], solve.dt, substep);
+            contact_loads(world, pair, own, [solve.dt, substep], &mut loads);
             for (force, point) in loads.iter().filter_map(|load| load.force().zip(load.point())) {
                 total = total + Wrench::linear(force.into()).on(rigid, point.into());
             }

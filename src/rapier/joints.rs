@@ -1,18 +1,22 @@
 //! Keeps a link for each enabled joint, and knows which joints are driven.
 
 use rapier3d::prelude::{
-    GenericJoint, ImpulseJointHandle, JointEnabled, PhysicsWorld, RigidBodyHandle,
+    GenericJoint, ImpulseJointHandle, JointEnabled, PhysicsWorld, RigidBodyHandle, Vector,
 };
 use rustc_hash::FxHashMap;
 
 use super::Adapter;
 use super::slots::Slots;
-use crate::{BodyHandle, Error, Link, LinkHandle, Wake};
+use crate::{BodyHandle, Error, Link, LinkHandle};
 
 #[derive(Default)]
 pub(super) struct Joint {
     pub link: Option<LinkHandle>,
-    ends: Option<[BodyHandle; 2]>,
+    /// A second link, of unknown load, if one of its bodies needed that to freeze.
+    pub slack: Option<LinkHandle>,
+    /// What freezing one end has added to the force and torque that Rapier reports.
+    pub excess: [Vector; 2],
+    pub ends: Option<[BodyHandle; 2]>,
     /// What the user set, as of the last look.
     settings: GenericJoint,
 }
@@ -54,8 +58,6 @@ struct Sighting<'a> {
     data: &'a GenericJoint,
     /// The user moves it directly.
     kinematic: bool,
-    /// Rapier tells nothing of its load.
-    opaque: bool,
 }
 
 impl Adapter {
@@ -91,7 +93,7 @@ impl Adapter {
                 self.evaluator.link_changed(link, wake)?;
             }
             None => {
-                let link = Link::joint(a, b).with_driven(driven).with_together(seen.opaque);
+                let link = Link::joint(a, b).with_driven(driven);
                 joint.link = Some(self.evaluator.add_link(&link, wake)?);
             }
         }
@@ -99,13 +101,13 @@ impl Adapter {
     }
 
     fn unlink_joint(&mut self, joint: &mut Joint, wake: bool) -> Result<(), Error> {
-        match joint.link.take() {
+        for (link, wake) in [(joint.slack.take(), false), (joint.link.take(), wake)] {
             // The link is gone already if one of its bodies is.
-            Some(link) if self.evaluator.link(link).is_ok() => {
-                self.evaluator.remove_link(link, wake)
+            if let Some(link) = link.filter(|&link| self.evaluator.link(link).is_ok()) {
+                self.evaluator.remove_link(link, wake)?;
             }
-            _ => Ok(()),
         }
+        Ok(())
     }
 
     /// Brings an impulse joint up to date. Returns whether it changed.
@@ -122,12 +124,7 @@ impl Adapter {
             self.forget_joint(ImpulseJointHandle(removed), true)?;
         }
         let bodies = [now.body1(), now.body2()];
-        let seen = Sighting {
-            bodies,
-            data: &now.data,
-            kinematic: false,
-            opaque: bodies.iter().any(|&body| Self::is_special(world, body)),
-        };
+        let seen = Sighting { bodies, data: &now.data, kinematic: false };
         let known = self.joints.impulse.get_mut(handle.0);
         let mut joint = known.map(std::mem::take).unwrap_or_default();
         let changed = self.update_joint(&mut joint, &seen, wake);
@@ -181,18 +178,10 @@ impl Adapter {
                     bodies: [parent.rigid_body_handle(), link.rigid_body_handle()],
                     data: &link.joint.data,
                     kinematic: link.joint.kinematic,
-                    opaque: true,
                 };
                 let (joint, last_seen) = known.entry(seen.bodies[1]).or_default();
                 *last_seen = self.step;
                 self.update_joint(joint, &seen, true)?;
-                for body in seen.bodies {
-                    if let Some(handle) = self.bodies.handle(body)
-                        && self.bodies.is_frozen(body)
-                    {
-                        self.evaluator.wake(handle, Wake::Strong)?;
-                    }
-                }
             }
         }
         let step = self.step;

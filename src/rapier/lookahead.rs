@@ -5,6 +5,7 @@
 //! must. Rapier also finds no pair between a frozen body and a kinematic one; those come from here.
 
 use rapier3d::parry::bounding_volume::BoundingVolume;
+use rapier3d::parry::query::ShapeCastOptions;
 use rapier3d::prelude::{
     ActiveHooks, Collider, ColliderHandle, CollisionEventFlags, PairFilterContext, PhysicsHooks,
     PhysicsWorld, Pose, RigidBody, RigidBodyType, Vector,
@@ -16,9 +17,6 @@ use super::event_filter::types_meet;
 use super::motion::kinematic_velocity;
 use super::transitions::MixedIslands;
 use crate::{Error, Limit};
-
-/// Bodies faster than this share of the impact speed are followed. Two such bodies may meet.
-const WATCHED_SHARE: f32 = 0.5;
 
 /// A collider, where it will be when the step starts and as it will move.
 struct Mover<'a> {
@@ -57,11 +55,10 @@ impl<'a> Mover<'a> {
         self.velocity + self.spin.cross(point - centre)
     }
 
-    /// No point of it is faster than this.
-    fn top_speed(&self) -> f32 {
+    /// No point of it goes round its centre faster than this.
+    fn turning_speed(&self) -> f32 {
         let turning = self.body.filter(|_| self.spin != Vector::ZERO);
-        let reach = turning.map_or(0.0, |body| body.mass_properties().max_extent());
-        self.velocity.length() + self.spin.length() * reach
+        self.spin.length() * turning.map_or(0.0, |body| body.mass_properties().max_extent())
     }
 
     fn overlaps(&self, other: &Self, world: &PhysicsWorld) -> bool {
@@ -76,21 +73,26 @@ impl<'a> Mover<'a> {
         let parameters = &world.integration_parameters;
         let skins = self.collider.contact_skin() + other.collider.contact_skin();
         let margin = parameters.prediction_distance() + skins;
-        let fastest = self.top_speed() + other.top_speed();
-        let nearest = world.narrow_phase.query_dispatcher().contact(
+        let (approach, turning) =
+            (other.velocity - self.velocity, self.turning_speed() + other.turning_speed());
+        let options = ShapeCastOptions {
+            target_distance: margin + turning * parameters.dt,
+            ..ShapeCastOptions::with_max_time_of_impact(parameters.dt)
+        };
+        let hit = world.narrow_phase.query_dispatcher().cast_shapes(
             &self.pose.inv_mul(&other.pose),
+            self.pose.rotation.inverse() * approach,
             self.collider.shape(),
             other.collider.shape(),
-            margin + fastest * parameters.dt,
+            options,
         );
-        let Ok(nearest) = nearest else {
-            return Some(fastest.min(f32::MAX));
+        let Ok(hit) = hit else {
+            return Some((approach.length() + turning).min(f32::MAX));
         };
-        let nearest = nearest?;
-        let (point, normal) = (self.pose * nearest.point1, self.pose.rotation * nearest.normal1);
+        let hit = hit?;
+        let (point, normal) = (self.pose * hit.witness1, self.pose.rotation * hit.normal1);
         let closing = (self.velocity_at(point) - other.velocity_at(point)).dot(normal);
-        let closing = closing.clamp(0.0, f32::MAX);
-        (nearest.dist - closing * parameters.dt < margin).then_some(closing)
+        Some(if closing.is_nan() { f32::MAX } else { closing.clamp(0.0, f32::MAX) })
     }
 }
 
@@ -104,16 +106,23 @@ impl Adapter {
         if self.held.frozen == 0 {
             return Ok(());
         }
-        let watched = WATCHED_SHARE * self.speed_limit(Limit::ImpactSpeed);
-        let is_fast = |body: &&RigidBody| {
+        for &handle in self.evaluator.active() {
+            let Some(body) =
+                self.bodies.rapier_handle(handle).and_then(|body| world.bodies.get(body))
+            else {
+                continue;
+            };
             let reach = body.mass_properties().max_extent();
-            body.linvel().length() + body.angvel().length() * reach > watched
-        };
-        let active = self.evaluator.active().iter();
-        let active = active.filter_map(|&body| self.bodies.rapier_handle(body));
-        let fast = active.filter_map(|body| world.bodies.get(body)).filter(is_fast);
+            let speed = body.linvel().length() + body.angvel().length() * reach;
+            // Two bodies at half the impact speed may meet, and a slower one may be heavy.
+            let impact = self.evaluator.limit_of(handle, Limit::ImpactSpeed)?;
+            let is_heavy = speed * body.mass() > impact * self.held.lightest;
+            if speed > impact / 2.0 || is_heavy && speed > impact / 16.0 {
+                movers.extend(body.colliders());
+            }
+        }
         let kinematic = self.bodies.moving.iter().filter_map(|&body| world.bodies.get(body));
-        movers.extend(fast.chain(kinematic).flat_map(RigidBody::colliders));
+        movers.extend(kinematic.flat_map(RigidBody::colliders));
 
         let mixed = self.mixed_islands()?;
         for mover in movers.into_iter().filter_map(|handle| Mover::new(world, handle)) {
@@ -131,8 +140,9 @@ impl Adapter {
     ) -> Result<(), Error> {
         let parameters = &world.integration_parameters;
         let margin = parameters.prediction_distance() + mover.collider.contact_skin();
-        let reach = (margin + mover.top_speed() * parameters.dt).clamp(0.0, f32::MAX);
+        let reach = (margin + mover.turning_speed() * parameters.dt).clamp(0.0, f32::MAX);
         let bounds = mover.collider.shape().compute_aabb(&mover.pose).loosened(reach);
+        let bounds = bounds.merged(&bounds.translated(mover.velocity * parameters.dt));
         let dynamic = mover.body.is_some_and(RigidBody::is_dynamic);
         if !dynamic {
             self.end_muted_overlaps(world, mover)?;

@@ -30,7 +30,8 @@
 //! Rapier sleeps whole islands only, so there are two ways. An island that sleeps whole is
 //! *parked*: it is handed to Rapier's own sleep, and Rapier wakes it when something touches it.
 //! Under [`Policy::Frontier`](crate::Policy::Frontier), a body that sleeps while others of its
-//! island are awake is *frozen*: it is kinematic or fixed inside Rapier until it wakes. Rapier
+//! island are awake is *frozen*: it is kinematic or fixed inside Rapier until it wakes. So is a
+//! large sleeping pile, which Rapier would wake whole at the first touch. Rapier
 //! drops impulses and forces on such a body, which is why edits go through the accessors.
 //! `docs/rapier.md` has the rest.
 
@@ -41,18 +42,18 @@ mod contacts;
 mod discovery;
 mod edits;
 mod event_filter;
-mod freezing;
+mod freeze_groups;
 mod holding;
 mod joint_loads;
 mod joints;
 mod loads;
 mod lookahead;
 mod motion;
+mod simulated_sleepers;
 mod slots;
 mod solve;
-mod strays;
-mod ties;
 mod transitions;
+mod unfreezable;
 
 use std::fmt;
 
@@ -65,7 +66,6 @@ use self::edits::Edits;
 use self::event_filter::{EventFilter, Ledger};
 use self::holding::Held;
 use self::joints::Joints;
-use crate::numbers::non_negative;
 use crate::{BodyHandle, Error, Evaluator, State};
 
 /// Keeps an [`Evaluator`] and one Rapier world in step, and carries out its decisions.
@@ -167,7 +167,7 @@ impl Adapter {
         hooks: &dyn PhysicsHooks,
     ) -> Result<(), Error> {
         let dt = world.integration_parameters.dt;
-        non_negative("the world's dt", dt)?;
+        crate::numbers::non_negative("the world's dt", dt)?;
         if self.evaluator.is_in_step() {
             // An error cut the last step short.
             self.evaluator.end_step(dt)?;
@@ -176,18 +176,22 @@ impl Adapter {
             self.evaluator.set_gravity(world.gravity, true)?;
         }
         self.follow_changes(world)?;
+        self.mark_unfreezable(world)?;
         self.report_kinematic_bodies(world)?;
         self.look_ahead(world, hooks)?;
-        self.begin_step(world)
+        self.begin_step(world)?;
+        self.split_islands(world);
+        Ok(())
     }
 
     fn after_solver(&mut self, world: &mut PhysicsWorld) -> Result<(), Error> {
-        let strays = self.find_strays(world)?;
+        let simulated_sleepers = self.find_simulated_sleepers(world)?;
         self.follow_contacts(world)?;
         self.step += 1;
         self.report_active_bodies(world)?;
-        self.tie_stretched_joints(world)?;
-        self.end_step(world, &strays)
+        self.follow_simulated_sleepers(world, &simulated_sleepers)?;
+        self.group_stretched_joints(world)?;
+        self.end_step(world)
     }
 
     /// Gives the world back to Rapier's own sleep, and returns the evaluator without the world's

@@ -6,6 +6,8 @@ use rustc_hash::FxHashMap;
 /// The timing of the solve that just ran.
 pub(super) struct Solve {
     pub dt: f32,
+    /// Room for the loads of one contact.
+    pub loads: Vec<crate::Load>,
     usual_substeps: usize,
     /// The substeps that groups of bodies took beyond the usual; found when first needed.
     extra_substeps: Option<FxHashMap<RigidBodyHandle, usize>>,
@@ -19,6 +21,7 @@ impl Solve {
         let whole = world.physics_pipeline.counters.ccd.num_substeps <= 1;
         (whole && parameters.dt > 0.0).then_some(Self {
             dt: parameters.dt,
+            loads: Vec::new(),
             usual_substeps: parameters.num_solver_iterations.max(1),
             extra_substeps: None,
         })

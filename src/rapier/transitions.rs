@@ -4,11 +4,15 @@ use rapier3d::prelude::{PhysicsWorld, RigidBodyHandle};
 use rustc_hash::FxHashSet;
 
 use super::Adapter;
-use super::freezing::Resting;
 use super::holding::Hold;
+use super::loads::Wanted;
 use super::solve::Solve;
-use super::strays::Stray;
-use crate::{BodyHandle, BodyKind, Error, IslandId, Limit, State, Wake};
+use crate::{BodyHandle, BodyKind, Error, IslandId, Policy, State};
+
+/// Under `frontier`, a sleeping island with this many bodies that have no joints stays frozen, so
+/// that a touch can wake part of it. Any other is parked: waking it whole costs little, or is likely
+/// to be needed anyway.
+const LARGE_PILE: usize = 32;
 
 /// The islands that have checking bodies, and so neither sleep whole nor are wholly awake.
 pub(super) type MixedIslands = FxHashSet<IslandId>;
@@ -28,12 +32,6 @@ impl Adapter {
         }
         let island = self.evaluator.island_of(body)?;
         Ok(island.is_some_and(|island| islands.contains(&island)))
-    }
-
-    /// One of the world's limits, in the world's lengths.
-    pub(super) fn speed_limit(&self, limit: Limit) -> f32 {
-        let settings = self.evaluator.settings();
-        settings.limit(limit) * settings.length_unit()
     }
 
     /// The bodies that this step's events name, from event number `from` on.
@@ -65,36 +63,15 @@ impl Adapter {
             }
             changed.push(body);
         }
-        // Nothing else freezes here: a body's loads are read from a solve that it took part in.
-        for &body in &changed {
-            match self.standing(body)? {
-                Some((_, Hold::Parked | Hold::Frozen, true)) => self.free(world, body),
-                Some((_, Hold::Free, false)) => {
-                    self.park(world, body);
-                    self.forget_loads_of(world, body)?;
-                }
-                _ => {}
-            }
-        }
-        if self.held.frozen > 0 && !changed.is_empty() {
-            let mixed = self.mixed_islands()?;
-            self.park_frozen_islands(world, &changed, &mixed)?;
-        }
-        Ok(())
+        self.carry_out(world, &changed)
     }
 
-    pub(super) fn end_step(
-        &mut self,
-        world: &mut PhysicsWorld,
-        strays: &[Stray],
-    ) -> Result<(), Error> {
-        let mut solve = Solve::last(world);
-        if let Some(solve) = &mut solve {
-            self.report_live_loads(world, solve, strays)?;
+    pub(super) fn end_step(&mut self, world: &mut PhysicsWorld) -> Result<(), Error> {
+        if let Some(solve) = &mut Solve::last(world) {
+            self.report_live_loads(world, solve)?;
         }
         let before = self.evaluator.events().len();
         self.evaluator.end_step(world.integration_parameters.dt)?;
-        let retyped = std::mem::take(&mut self.held.retyped);
         for body in std::mem::take(&mut self.held.slept_in_rapier) {
             if let Some((handle, _, true)) = self.standing(body)?
                 && !self.evaluator.sleep(handle)?
@@ -102,73 +79,94 @@ impl Adapter {
                 world.wake_up(body, true);
             }
         }
-        let changed = self.changed_bodies(before);
-        if changed.is_empty() && strays.is_empty() {
-            return Ok(());
-        }
-
-        let mixed = self.mixed_islands()?;
-        let (mut to_free, mut resting) = (Vec::new(), Vec::new());
-        for &body in &changed {
-            match self.standing(body)? {
-                Some((_, Hold::Parked | Hold::Frozen, true)) => to_free.push(body),
-                Some((handle, Hold::Free, false)) => {
-                    resting.push(Resting { body, handle, waited: 0.0, parked: false });
-                }
-                _ => {}
-            }
-        }
-        for &Stray { body, restarted, waited, moved } in strays {
-            let Some((handle, _, false)) = self.standing(body)? else {
-                continue;
-            };
-            if moved {
-                self.evaluator.wake(handle, Wake::Strong)?;
-            } else if restarted && waited == 0.0 && !retyped && !self.is_in(&mixed, handle)? {
-                // Rapier had a reason that the evaluator has not heard of, such as a direct edit.
-                self.evaluator.wake(handle, Wake::Strong)?;
+        let mut changed = Vec::new();
+        for body in self.changed_bodies(before) {
+            // A motor that was switched on directly may have yet to move its bodies.
+            let fell_asleep = matches!(self.standing(body)?, Some((_, Hold::Free, false)));
+            if fell_asleep && self.follow_joints_of(world, body)? {
+                self.held.unsettled.push(body);
             } else {
-                resting.push(Resting { body, handle, waited, parked: !restarted });
+                changed.push(body);
             }
         }
-        self.hold_still(world, solve, &mixed, &resting)?;
-        for body in to_free {
-            self.free(world, body);
-        }
-        self.park_frozen_islands(world, &changed, &mixed)
+        self.carry_out(world, &changed)
     }
 
-    /// Hands islands in which nothing is awake any more to Rapier's own sleep.
-    fn park_frozen_islands(
+    /// Makes the holds of these bodies match their states.
+    fn carry_out(
         &mut self,
         world: &mut PhysicsWorld,
         changed: &[RigidBodyHandle],
-        mixed: &MixedIslands,
     ) -> Result<(), Error> {
-        let mut seen = mixed.clone();
+        if changed.is_empty() {
+            return Ok(());
+        }
+        let (mixed, mut seen) = (self.mixed_islands()?, FxHashSet::default());
+        let is_frontier = self.evaluator.settings().policy() == Policy::Frontier;
+        let (mut to_free, mut to_freeze) = (Vec::new(), Vec::new());
         for &body in changed {
-            if self.held.frozen == 0 {
-                break;
-            }
-            let Some((handle, _, false)) = self.standing(body)? else {
-                continue;
-            };
-            let island = self.evaluator.island_of(handle)?;
-            if !island.is_some_and(|island| seen.insert(island)) {
-                continue;
-            }
-            let members = self.evaluator.island_bodies(handle)?;
-            let members =
-                members.into_iter().filter_map(|member| self.bodies.rapier_handle(member));
-            let members: Vec<_> = members.collect();
-            if members.iter().any(|&member| self.bodies.is_frozen(member)) {
-                for &member in &members {
-                    self.park_unsolved(world, member);
+            let Some((handle, hold, active)) = self.standing(body)? else { continue };
+            if active {
+                to_free.extend((hold != Hold::Free).then_some(body));
+            } else if self.is_in(&mixed, handle)? {
+                to_freeze.extend((hold == Hold::Free).then_some(body));
+            } else {
+                if hold == Hold::Free {
+                    self.park(world, body);
                 }
-                for member in members {
-                    self.forget_loads_of(world, member)?;
+                if is_frontier && seen.insert(self.evaluator.island_of(handle)?) {
+                    self.hold_island(world, handle, &mut to_freeze)?;
                 }
             }
+        }
+
+        // Loads are read before any type changes, since Rapier's rows depend on the masses.
+        let mut solve = Solve::last(world);
+        for &body in &to_freeze {
+            match &mut solve {
+                Some(solve) => self.report_loads_of(world, solve, body, Wanted::All)?,
+                None => self.forget_loads_of(world, body)?,
+            }
+        }
+        for body in to_freeze {
+            match self.bodies.handle(body) {
+                Some(handle) if self.held.unfreezable.contains(&handle) => self.park(world, body),
+                _ => self.freeze(world, body),
+            }
+        }
+        to_free.into_iter().for_each(|body| self.free(world, body));
+        Ok(())
+    }
+
+    /// Chooses the hold of an island in which nothing is awake or checking.
+    fn hold_island(
+        &mut self,
+        world: &mut PhysicsWorld,
+        member: BodyHandle,
+        to_freeze: &mut Vec<RigidBodyHandle>,
+    ) -> Result<(), Error> {
+        let members = self.evaluator.island_bodies(member)?.into_iter();
+        // One that was put to sleep by hand starts checking only at the next phase.
+        if members.clone().any(|member| self.evaluator.state(member) == Ok(State::Awake)) {
+            return Ok(());
+        }
+        let members: Vec<_> =
+            members.filter_map(|member| self.bodies.rapier_handle(member)).collect();
+        let is_frozen = |body: &RigidBodyHandle| self.bodies.is_frozen(*body);
+        // A level that was loaded asleep has contacts that were never solved, and so no loads.
+        let is_borne = |body: &&RigidBodyHandle| {
+            let colliders =
+                world.bodies.get(**body).into_iter().flat_map(|rigid| rigid.colliders());
+            let mut pairs = colliders.flat_map(|&own| world.contact_pairs_with(own));
+            world.impulse_joints_with(**body).next().is_none()
+                && (is_frozen(body) || pairs.any(|pair| pair.total_impulse_magnitude() > 0.0))
+        };
+        if members.len() >= LARGE_PILE
+            && members.iter().filter(is_borne).nth(LARGE_PILE - 1).is_some()
+        {
+            to_freeze.extend(members.iter().filter(|body| !is_frozen(body)));
+        } else if members.iter().any(is_frozen) {
+            members.into_iter().for_each(|member| self.park_unsolved(world, member));
         }
         Ok(())
     }

@@ -1,14 +1,24 @@
-//! The equilibrium pass with no short cuts: every sweep sums every net again.
+//! The equilibrium kernel with no short cuts: every step and sweep sums every net again.
 
 use crate::backend::Remembered;
 use crate::equilibrium::body::{self, Frame, Outcome};
 use crate::equilibrium::fixed::RANGE;
 use crate::equilibrium::link::{Coupling, Effort};
+use crate::equilibrium::watch::Sum;
 use crate::equilibrium::{LoadRecord, SWEEPS, Six, TRIALS, Work, WorkBody};
 use crate::handle::NONE;
 use crate::world::World;
 
-pub(super) fn equilibrium(world: &World, work: &Work, memory: &mut Remembered) -> Vec<u8> {
+pub(super) fn watch(world: &World, work: &Work, memory: &mut Remembered) -> Vec<u8> {
+    let judge = |body: &WorkBody| {
+        let mut sum = Sum::new(world, body);
+        world.links.active_of(body.slot).for_each(|end| sum.add(world, body, end.link()));
+        sum.judge(body, &work.pace, memory.balance_state(body.slot))
+    };
+    work.watched.iter().map(judge).collect()
+}
+
+pub(super) fn relax(world: &World, work: &Work, memory: &mut Remembered) -> Vec<u8> {
     let (bodies, links) = (&work.bodies, &work.links);
     let frames: Vec<Frame> =
         bodies.iter().map(|body| Frame::new(body, &world.motion(body.slot))).collect();
@@ -34,9 +44,8 @@ pub(super) fn equilibrium(world: &World, work: &Work, memory: &mut Remembered) -
             ends[end.body as usize].push((l, side));
         }
     }
-    let openers: Vec<Six> = (0..bodies.len())
-        .map(|b| body::opening_net(&bodies[b], &frames[b], &balance_state[b]))
-        .collect();
+    let openers: Vec<Six> =
+        (0..bodies.len()).map(|b| body::opening_net(&bodies[b], &balance_state[b])).collect();
     let is_overloaded = |b: usize| {
         let burden: i64 =
             ends[b].iter().map(|&(l, side)| i64::from(couplings[l].burden(side))).sum();
@@ -46,7 +55,7 @@ pub(super) fn equilibrium(world: &World, work: &Work, memory: &mut Remembered) -
     // overloaded body would not fit, and starts from nothing.
     let net = |b: usize, force: &dyn Fn(usize, usize) -> Six| {
         let overloaded = is_overloaded(b);
-        let only_changes = overloaded || !bodies[b].is(WorkBody::CHECKING);
+        let only_changes = overloaded || !bodies[b].is(WorkBody::RELAXING);
         let mut net = if overloaded { [0; 6] } else { openers[b] };
         for (n, &(l, side)) in ends[b].iter().enumerate() {
             let now = couplings[l].push(&links[l], side, &force(n, l));
@@ -76,7 +85,8 @@ pub(super) fn equilibrium(world: &World, work: &Work, memory: &mut Remembered) -
     for (b, body) in bodies.iter().enumerate() {
         let after = net(b, &|_, l| efforts[l].force);
         let mut trials: Vec<Effort> = ends[b].iter().map(|&(l, _)| efforts[l]).collect();
-        if body.is(WorkBody::CHECKING) && body::passes(body, &after, body.rest) {
+        let before = net(b, &|_, l| opening[l]);
+        if body::is_stuck(body, &before, &after) {
             for round in 0..TRIALS {
                 let felt = body::felt(body, &net(b, &|n, _| trials[n].ahead));
                 for (&(l, side), trial) in ends[b].iter().zip(&mut trials) {
@@ -86,9 +96,13 @@ pub(super) fn equilibrium(world: &World, work: &Work, memory: &mut Remembered) -
             }
         }
         let outcome = Outcome {
-            was_holding: body::passes(body, &net(b, &|_, l| opening[l]), body.rest),
+            opening: before,
             net: after,
             left: net(b, &|n, _| trials[n].force),
+            eased: ends[b]
+                .iter()
+                .map(|&(l, side)| couplings[l].eased(&links[l], side, &efforts[l].force))
+                .sum(),
             invalid: frames[b].invalid || is_overloaded(b),
         };
         verdicts.push(body::judge(body, &outcome, &work.pace, &mut balance_state[b]));

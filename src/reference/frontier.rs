@@ -1,52 +1,100 @@
 //! The searches of `sleep/frontier`, stated over the whole world. Each list ascends.
 
-use super::graph::{any_by_label, components, slots, solid_ends};
-use crate::handle::NONE;
-use crate::islands::{Facts, Reached};
-use crate::sets::Bits;
-use crate::world::World;
-use crate::world::bodies::Status;
+use glam::Vec3;
 
-/// The sleepers among `sources`, and all that are tied to a source through sleepers.
-pub(crate) fn tied_sleepers(world: &World, sources: &[Reached]) -> Vec<Reached> {
-    let groups = components(world, Status::is_sleeper, |link| link.together);
-    let (mut by_slot, mut by_group) = (vec![NONE; groups.len()], vec![NONE; groups.len()]);
-    sources.iter().for_each(|source| by_slot[source.slot as usize] = source.rank);
-    let ties = solid_ends(world).filter(|(link, ..)| link.together).map(|(_, a, b)| (a, b));
-    for (body, other) in slots(world).map(|slot| (slot, slot)).chain(ties) {
-        if let Some(lowest) = by_group.get_mut(groups[other as usize] as usize) {
-            *lowest = by_slot[body as usize].min(*lowest);
-        }
-    }
-    let reached = |slot: u32| {
-        let rank = *by_group.get(groups[slot as usize] as usize)?;
-        (rank != NONE).then_some(Reached { slot, rank })
+use super::graph::{slots, solid_ends};
+use crate::LinkKind;
+use crate::islands::{Facts, Reached};
+use crate::world::World;
+use crate::world::links::{End, role};
+
+/// Whether a body must be simulated if those in `simulated` are. `leans` says whether it counts
+/// that the first body leans on the second.
+fn is_bound(
+    world: &World,
+    slot: u32,
+    simulated: &[bool],
+    leans: &impl Fn(u32, u32) -> bool,
+) -> bool {
+    let ends = || {
+        world
+            .links
+            .of(slot)
+            .iter()
+            .filter(|end| end.is(role::JOIN) && simulated[end.other as usize])
     };
-    slots(world).filter_map(reached).collect()
+    let weight = world.weight_of(slot);
+    let millionths = |end: &End| {
+        let link = end.link();
+        let force = Vec3::from(world.links.load(link).force.unwrap_or_default()).as_dvec3();
+        let lift = -force.dot(weight) * world.links.sign_for(link, slot);
+        let [own, other] =
+            [slot, end.other].map(|slot| Vec3::from(world.motion(slot).position).as_dvec3());
+        let is_beneath =
+            (other - own).dot(weight) >= 0.4 * (other - own).length() * weight.length();
+        let counts = is_beneath || world.links.record(link).kind == LinkKind::Joint;
+        if counts { u64::from((lift / weight.length_squared() * 1e6) as u32) } else { 0 }
+    };
+    ends().any(|end| end.is(role::TOGETHER) || !world.can_freeze(slot))
+        || ends().filter(|end| leans(slot, end.other)).map(millionths).sum::<u64>() >= 100_000
 }
 
-/// The awake rows of supported islands that are ready and have no fast neighbour, as has all that
-/// is tied to them.
-pub(crate) fn rows_free_to_freeze(facts: Facts<'_>) -> Vec<u32> {
-    let Facts { world, verdicts, supported, .. } = facts;
-    let mut by_fast_body = vec![false; world.bodies.core.len()];
-    for (_, body, other) in solid_ends(world) {
-        by_fast_body[body as usize] |= world.is_awake(other) && verdicts.is_fast(world, other);
+/// Adds to `simulated` those of `others` that are bound to it, until there are no more.
+fn bind(world: &World, others: &[u32], simulated: &mut [bool], leans: impl Fn(u32, u32) -> bool) {
+    let mut has_grown = true;
+    while std::mem::take(&mut has_grown) {
+        // Both ways, or a chain that runs against the list would take a pass for each body.
+        for &slot in others.iter().chain(others.iter().rev()) {
+            if !simulated[slot as usize] && is_bound(world, slot, simulated, &leans) {
+                (simulated[slot as usize], has_grown) = (true, true);
+            }
+        }
     }
-    let groups = components(world, |status| status == Status::Awake, |link| link.together);
-    let waiting = any_by_label(&groups, |slot| {
-        !verdicts.is_ready(world, slot) || by_fast_body[slot as usize]
-    });
-    let is_free = |row: &u32| {
-        let slot = world.rows.slot(*row as usize);
-        supported.has(slot) && !waiting[groups[slot as usize] as usize]
+}
+
+/// The sleepers among `sources`, and all that are bound to a source through sleepers.
+pub(crate) fn bound_sleepers(world: &World, sources: &[Reached], leaners: bool) -> Vec<u32> {
+    let mut woken = vec![false; world.bodies.core.len()];
+    sources.iter().for_each(|source| woken[source.slot as usize] = true);
+    let mut sleepers: Vec<u32> =
+        slots(world).filter(|&slot| world.status(slot).is_sleeper()).collect();
+    bind(world, &sleepers, &mut woken, |_, _| leaners);
+    sleepers.retain(|&slot| woken[slot as usize]);
+    sleepers
+}
+
+/// The awake rows of supported islands that are ready, can freeze, have no neighbour that is fast or
+/// needs a margin, and are bound to nothing that stays awake.
+pub(crate) fn rows_free_to_freeze(
+    facts: Facts<'_>,
+    is_nominated: impl Fn(u32) -> bool,
+    was_upset: impl Fn(u32) -> bool,
+) -> Vec<u32> {
+    let Facts { world, verdicts, supported, .. } = facts;
+    let margin = world.settings.margin;
+    let stays = |slot: u32| {
+        !(verdicts.is_ready(world, slot) && supported.has(slot) && world.can_freeze(slot))
+            || margin && !is_nominated(slot)
     };
-    (0..world.rows.awake as u32).filter(is_free).collect()
+    let mut staying: Vec<bool> =
+        slots(world).map(|slot| world.is_awake(slot) && stays(slot)).collect();
+    for (_, body, other) in
+        solid_ends(world).filter(|&(_, a, b)| world.is_awake(a) && world.is_awake(b))
+    {
+        staying[body as usize] |=
+            verdicts.is_fast(world, other) || margin && verdicts.is_failing(world, other);
+    }
+    let awake: Vec<u32> = slots(world).filter(|&slot| world.is_awake(slot)).collect();
+    let may_move = |slot: u32| world.limits(slot).can_sleep || verdicts.is_failing(world, slot);
+    bind(world, &awake, &mut staying, |body, on| margin && (may_move(on) || was_upset(body)));
+    (0..world.rows.awake as u32)
+        .filter(|&row| !staying[world.rows.slot(row as usize) as usize])
+        .collect()
 }
 
 /// The sleepers that hold load or are linked to an awake body.
-pub(crate) fn checking(world: &World, holding_load: &Bits) -> Vec<u32> {
-    let mut watched: Vec<bool> = slots(world).map(|slot| holding_load.has(slot)).collect();
+pub(crate) fn checking(world: &World, holds_load: impl Fn(u32) -> bool) -> Vec<u32> {
+    let mut watched: Vec<bool> = slots(world).map(holds_load).collect();
     for (_, body, other) in solid_ends(world) {
         watched[body as usize] |= world.is_awake(other);
     }

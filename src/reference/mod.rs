@@ -49,7 +49,8 @@ impl Kernels for ReferenceKernels {
             verdicts.by_row()[row] =
                 rest::rest(&world.rows.motion(row), view.thresholds(row), &job.step, state);
         }
-        *balances = equilibrium::equilibrium(world, &job.work, &mut self.remembered);
+        let relaxed = equilibrium::relax(world, &job.work, &mut self.remembered);
+        *balances = [equilibrium::watch(world, &job.work, &mut self.remembered), relaxed].concat();
         Ok(())
     }
 

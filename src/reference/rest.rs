@@ -6,7 +6,8 @@ use crate::Motion;
 use crate::numbers::{coarse, is_sane, is_unit};
 use crate::rest::exact::{FAR, exceeds, for_filter, gap, leak, pack_failure, scale};
 use crate::rest::{
-    FILTER_BITS, FILTER_LAG, FILTER_RANGE, READY, RestState, RestThresholds, SWING_TICKS, Step, TREMBLE, test, verdict,
+    FILTER_BITS, FILTER_LAG, FILTER_RANGE, READY, RestState, RestThresholds, SWING_TICKS, Step,
+    TREMBLE, test, verdict,
 };
 
 /// Judges one step of a body's motion, and advances what is remembered of it.
@@ -41,9 +42,15 @@ pub(crate) fn rest(
     let limits = [thresholds.acceleration, thresholds.spin_acceleration];
     let lags = [lag(velocity, linear, limits[0], step), lag(spin, angular, limits[1], step)];
     state.swings = if failure.is_none() { swing(state.swings, lags, thresholds, step) } else { 0 };
-    if state.swings >> 30 < TREMBLE {
-        let measure = |part: usize| (test::ACCELERATION + part as u32, sizes(lags[part]), limits[part]);
-        failure = failure.or((0..2).map(measure).find(fails));
+    let measure = |part: usize| (test::ACCELERATION + part as u32, sizes(lags[part]), limits[part]);
+    let accelerating =
+        (0..2).map(measure).find(fails).filter(|_| state.swings >> 20 & 15 < TREMBLE);
+    // A body that is slowing down, or was only jolted, is not ready meanwhile. Its timer goes on.
+    let is_sustained = state.swings & 0xf_ffff == 0;
+    let speeds_up =
+        |i: usize| lags[i / 3][i % 3] * for_filter(motion.words()[7 + i], limits[i / 3]).signum();
+    if is_sustained && (0..6).map(speeds_up).sum::<i32>() > 0 {
+        failure = failure.or(accelerating);
     }
 
     let elapsed = (state.timer & !READY) + step.ticks;
@@ -58,7 +65,7 @@ pub(crate) fn rest(
     } else {
         state.timer = if completed { READY } else { state.timer & READY | elapsed };
         let ready = state.timer & READY != 0 && thresholds.delay & RestThresholds::NEVER == 0;
-        if ready { verdict::READY } else { verdict::RESTING }
+        if ready && accelerating.is_none() { verdict::READY } else { verdict::RESTING }
     };
 
     let fast = exceeds(size(velocity, thresholds.fast_speed), thresholds.fast_speed)
@@ -93,17 +100,22 @@ fn lag(velocity: &[f32; 3], filter: &mut [i32], limit: f32, step: &Step) -> [i32
 /// Advances [`RestState::swings`]. They count from half the limit, so that a tremble which is
 /// near the limit has been recognised before it passes it.
 fn swing(swings: u32, lags: [[i32; 3]; 2], thresholds: &RestThresholds, step: &Step) -> u32 {
-    let swings = if swings & 0xff_ffff > step.ticks { swings - step.ticks } else { 0 };
     let counts = exceeds(sizes(lags[0].map(|c| 2 * c)), thresholds.acceleration)
         || exceeds(sizes(lags[1].map(|c| 2 * c)), thresholds.spin_acceleration);
-    let (mut along, mut signs) = (0, 0);
-    for (bit, &lag) in (24..).zip(lags.as_flattened()) {
-        along += if swings >> bit & 1 == 1 { -lag } else { lag };
-        signs |= u32::from(lag < 0) << bit;
+    let onward = |(bit, &lag): (u32, &i32)| if swings >> bit & 1 == 1 { -lag } else { lag };
+    let is_reversal = swings == 0 || (24..).zip(lags.as_flattened()).map(onward).sum::<i32>() < 0;
+    let is_overdue = swings & 0xf_ffff <= step.ticks;
+    if counts && is_reversal {
+        let signs = (24..).zip(lags.as_flattened()).map(|(bit, &lag)| u32::from(lag < 0) << bit);
+        let number = if is_overdue { 1 } else { TREMBLE.min((swings >> 20 & 15) + 1) };
+        number << 20
+            | signs.sum::<u32>()
+            | SWING_TICKS.min(thresholds.delay & !RestThresholds::NEVER)
+    } else if !is_overdue {
+        swings - step.ticks
+    } else if counts {
+        1 << 20 | swings & 0x3f00_0000
+    } else {
+        0
     }
-    if !counts || swings != 0 && along >= 0 {
-        return swings;
-    }
-    let ticks = SWING_TICKS.min(thresholds.delay & !RestThresholds::NEVER);
-    TREMBLE.min((swings >> 30) + 1) << 30 | signs | ticks
 }

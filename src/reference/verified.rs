@@ -106,7 +106,7 @@ impl Kernels for VerifiedKernels {
             Difference { slot: world.rows.slot(row), test, detail: detail(found, expected) }
         } else if let Some((index, found, expected)) = mismatch(balances, &self.expected_balances) {
             Difference {
-                slot: job.work.bodies[index].slot,
+                slot: job.work.slots().nth(index).unwrap_or_default(),
                 test: "equilibrium",
                 detail: detail(found, expected),
             }
@@ -209,6 +209,10 @@ impl Islands for VerifiedIslands {
 
     fn members(&self, label: u32) -> Vec<u32> {
         self.tested.members(label)
+    }
+
+    fn size(&self, label: u32) -> usize {
+        self.tested.size(label)
     }
 
     fn is_grounded(&self, slot: u32) -> bool {

@@ -26,8 +26,11 @@ pub(crate) fn gap(a: f32, b: f32, scale: f32) -> i32 {
     signed_gap(a, b, scale).abs()
 }
 
+#[inline]
 pub(crate) fn signed_gap(a: f32, b: f32, scale: f32) -> i32 {
-    ((a * scale).trunc() - (b * scale).trunc()).clamp(-FAR, FAR) as i32
+    // `f32::trunc` is a library call on a plain x86-64 build.
+    let whole = |x: f32| if x.abs() < FAR + 1.0 { x as i32 as f32 } else { x };
+    (whole(a * scale) - whole(b * scale)).clamp(-FAR, FAR) as i32
 }
 
 fn length_squared(sizes: [i32; 4]) -> i32 {

@@ -32,8 +32,8 @@ pub(crate) const FILTER_RANGE: i32 = 1 << 29;
 pub(crate) const FILTER_LAG: i32 = 1 << 21;
 
 /// A *swing* is a reversal of the acceleration. This many in a row, each within [`SWING_TICKS`] of
-/// the last, are a tremble. An impact and the fall after it are only two.
-pub(crate) const TREMBLE: u32 = 3;
+/// the last, are a tremble. A fall, a bounce and the fall after it are only three.
+pub(crate) const TREMBLE: u32 = 4;
 /// An acceleration that keeps its direction for this long, or for the delay, is sustained.
 pub(crate) const SWING_TICKS: u32 = 500_000;
 
@@ -77,8 +77,9 @@ pub(crate) struct RestState {
     pub timer: u32,
     /// The last failed test and what it measured: see [`exact::pack_failure`].
     pub failed_test: u32,
-    /// From the top: the number of swings in a row (two bits), a bit for each component that the
-    /// last one made negative (six), and the ticks within which the next must come (24).
+    /// From the bottom: the ticks within which the next swing must come (20 bits), the number of
+    /// swings in a row (four), and a bit for each component that the last made negative (six). Once
+    /// the ticks have run out, the acceleration is sustained.
     pub swings: u32,
 }
 

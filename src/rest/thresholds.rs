@@ -15,16 +15,17 @@ pub(crate) fn delay_ticks(limits: &BodyLimits) -> u32 {
     ((limits.get(Limit::Delay) * TICKS_PER_SECOND).round() as u32).saturating_sub(2)
 }
 
-/// For how many ticks a resting body must be simulated before this acceleration is sure to fail a
+/// For how many ticks a resting body of this speed must be simulated before this acceleration is sure to fail a
 /// test. It is at least one. It is at most the delay, since a body whose timer restarts is watched
 /// for no longer than that either.
-pub(crate) fn ticks_to_notice(limits: &BodyLimits, acceleration: f64) -> u32 {
+pub(crate) fn ticks_to_notice(limits: &BodyLimits, speed: f64, acceleration: f64) -> u32 {
     if acceleration == 0.0 {
         return 1;
     }
-    // The speed may start at its limit in the opposite direction. The acceleration test is no
-    // help, since it lets a body off that has been trembling.
-    let seconds = 2.0 * limits.get(Limit::LinearSpeed) / acceleration;
+    // It may be moving the other way. The acceleration test is no help, since it lets a body off
+    // that has been trembling.
+    let limit = limits.get(Limit::LinearSpeed);
+    let seconds = (limit + speed.min(limit)) / acceleration;
     ((seconds * TICKS_PER_SECOND).ceil() as u32).min(delay_ticks(limits)).max(1)
 }
 

@@ -42,13 +42,12 @@ impl LostLinks {
     pub fn lost(&mut self, world: &World, link: u32) {
         for (slot, partner) in world.links.active_ends(link) {
             if world.status(slot).is_member() {
-                let ticks = Reverse(ticks_to_notice(world.limits(slot), free_fall(world, slot)));
                 let loss = Loss {
                     slot,
                     partner: world.bodies.handle(partner),
                     kind: world.links.record(link).kind,
                     counts: false,
-                    ticks,
+                    ticks: Reverse(1),
                     link,
                 };
                 push_bounded(&mut self.losses, loss, 2 * world.links.slots.span());
@@ -62,8 +61,19 @@ impl LostLinks {
         }
     }
 
-    pub fn begin_step(&mut self) {
-        self.losses.iter_mut().for_each(|loss| loss.counts = true);
+    /// Starts the waits of the latest losses, from the speeds that the solver starts with.
+    pub fn begin_step(&mut self, world: &World) {
+        for loss in self.losses.iter_mut().filter(|loss| !loss.counts && world.is_awake(loss.slot))
+        {
+            let speed = match world.is_unseen(loss.slot) {
+                true => f64::INFINITY,
+                false => Vec3::from(world.motion(loss.slot).velocity).length().into(),
+            };
+            let free_fall = world.weight_of(loss.slot).length() / world.mass(loss.slot);
+            loss.ticks.0 =
+                loss.ticks.0.max(ticks_to_notice(world.limits(loss.slot), speed, free_fall));
+            loss.counts = true;
+        }
     }
 
     /// Counts a step of `ticks`, and keeps the bodies that must wait longer from being ready.
@@ -122,11 +132,4 @@ impl LostLinks {
         trim(&mut self.gains);
         trim(&mut self.replacements);
     }
-}
-
-/// The body's acceleration with no link at all.
-fn free_fall(world: &World, slot: u32) -> f64 {
-    let mass = &world.bodies.mass[slot as usize];
-    let gravity = Vec3::from(world.settings.gravity).as_dvec3() * f64::from(mass.gravity_scale);
-    (gravity + Vec3::from(world.applied(slot)[0]).as_dvec3() / f64::from(mass.mass)).length()
 }

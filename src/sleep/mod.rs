@@ -197,6 +197,10 @@ impl Sleep {
         self.frontier.checking(&self.world)
     }
 
+    pub fn about_to_freeze(&self) -> impl Iterator<Item = u32> + '_ {
+        self.frontier.rounds().nominated.iter()
+    }
+
     /// A kinematic body counts as awake while it moves.
     #[inline]
     pub fn state(&self, slot: u32) -> State {

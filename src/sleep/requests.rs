@@ -1,6 +1,7 @@
 //! The wakes that are due at the next phase, and how far each reaches.
 
 use super::frontier::Frontier;
+use super::frontier::sudden::Jolt;
 use super::ledger::History;
 use super::support::Support;
 use crate::islands::{Islands, Reached};
@@ -25,23 +26,23 @@ pub(super) struct Effect {
     pub strong: bool,
     /// So must the body itself, if it is awake already.
     pub restarts: bool,
-    /// It reaches the whole island, even where part of one may wake.
-    pub sudden: bool,
+    /// How far it reaches where part of an island may wake.
+    pub jolt: Jolt,
 }
 
 impl Effect {
     /// `None` if the flag wakes nothing.
     #[inline]
-    pub fn of(wake: Wake, sudden: bool) -> Option<Self> {
+    pub fn of(wake: Wake, jolt: Jolt) -> Option<Self> {
         let strong = wake == Wake::Strong;
-        (wake != Wake::No).then_some(Self { strong, restarts: strong, sudden })
+        (wake != Wake::No).then_some(Self { strong, restarts: strong, jolt })
     }
 
     fn and(self, other: Self) -> Self {
         Self {
             strong: self.strong | other.strong,
             restarts: self.restarts | other.restarts,
-            sudden: self.sudden | other.sudden,
+            jolt: self.jolt.and(other.jolt),
         }
     }
 }
@@ -52,11 +53,16 @@ pub(super) struct Woken<'a> {
     /// The request that reached it: a strong one if any did, and among equals the first.
     source: &'a WakeRequest,
     own: Option<&'a WakeRequest>,
+    /// Whether that request leaves the rest of the island alone.
+    in_part: bool,
 }
 
 impl Woken<'_> {
-    pub fn is_strong(&self) -> bool {
-        self.source.effect.strong
+    /// A body that a wake reaches only in case it moves may freeze again as soon as it proves still.
+    /// Along joints, the motion may take longer to reach it.
+    pub fn is_strong(&self, world: &World) -> bool {
+        let is_bystander = self.own.is_none() && self.in_part && world.settings.margin;
+        self.source.effect.strong && (!is_bystander || world.has_joint(self.slot))
     }
 
     /// The reason, and the other body in it.
@@ -76,7 +82,8 @@ pub(super) struct WakeQueue {
     /// By slot, one more than the index of the body's request, or zero.
     places: Vec<u32>,
     // Empty but between `spread` and `clear`.
-    sources: [Vec<Reached>; 2],
+    whole: Vec<Reached>,
+    in_part: [Vec<Reached>; 2],
     reached: Vec<Reached>,
 }
 
@@ -145,13 +152,14 @@ impl WakeQueue {
         support: &Support,
     ) {
         self.requests.sort_unstable_by_key(|request| request.slot);
-        let [whole, in_part] = &mut self.sources;
+        let (whole, in_part) = (&mut self.whole, &mut self.in_part);
         for weak in [0, WEAK] {
             let requests = self.requests.iter().zip(0..);
             for (request, index) in requests.filter(|(r, _)| r.effect.strong == (weak == 0)) {
                 let source = Reached { slot: request.slot, rank: weak | index };
-                let alone = !request.effect.sudden && frontier.splits(world, support, request.slot);
-                if alone { &mut *in_part } else { &mut *whole }.push(source);
+                if !frontier.confine(world, support, source, request.effect.jolt, in_part) {
+                    whole.push(source);
+                }
             }
         }
         islands.spread(world, whole, &mut self.reached);
@@ -171,17 +179,18 @@ impl WakeQueue {
         self.reached.iter().map(move |&Reached { slot, rank }| {
             while requests.next_if(|request| request.slot < slot).is_some() {}
             let own = requests.next_if(|request| request.slot == slot);
-            Woken { slot, source: &self.requests[(rank & !WEAK) as usize], own }
+            let in_part = self.whole.binary_search_by_key(&rank, |source| source.rank).is_err();
+            Woken { slot, source: &self.requests[(rank & !WEAK) as usize], own, in_part }
         })
     }
 
     pub fn clear(&mut self) {
         self.requests.drain(..).for_each(|request| self.places[request.slot as usize] = 0);
-        self.sources.iter_mut().chain([&mut self.reached]).for_each(Vec::clear);
+        self.in_part.iter_mut().chain([&mut self.whole, &mut self.reached]).for_each(Vec::clear);
     }
 
     pub fn trim(&mut self) {
         trim(&mut self.requests);
-        self.sources.iter_mut().chain([&mut self.reached]).for_each(trim);
+        self.in_part.iter_mut().chain([&mut self.whole, &mut self.reached]).for_each(trim);
     }
 }

@@ -35,7 +35,7 @@ impl Sleep {
         self.update_checking();
         // Last, when no more bodies can wake: their anchors must be the poses before the solver.
         self.flush_resets();
-        self.lost_links.begin_step();
+        self.lost_links.begin_step(&self.world);
         self.phase = Phase::Solving;
     }
 
@@ -62,7 +62,12 @@ impl Sleep {
         self.thresholds.follow_dt(&mut self.world, dt);
         self.job.number = self.ledger.totals().steps + 1;
         self.job.step = Step::new(dt, ticks, self.world.settings.is_frontier());
-        self.frontier.list_work(&self.world, &mut self.job.work, dt, ticks);
+        self.frontier.list_work(
+            &self.world,
+            &mut self.job.work,
+            dt,
+            [self.clock.now.ticks, end.ticks],
+        );
         end
     }
 
@@ -91,6 +96,7 @@ impl Sleep {
 
     /// The part of the second phase that comes after the kernels.
     pub fn conclude(&mut self) {
+        let start = self.clock.now;
         if let Phase::Judging(end) = self.phase {
             self.clock.now = end;
         }
@@ -102,6 +108,7 @@ impl Sleep {
             &self.verdicts,
             &mut self.requests,
             &mut self.ledger,
+            self.clock.now.ticks,
         );
         self.apply_wakes();
         // The kernel knew nothing of timers that edits have restarted, or of links that are gone.
@@ -114,8 +121,9 @@ impl Sleep {
         });
         self.put_ready_to_sleep();
         // Both depend on who is still awake.
-        self.frontier.release_calm_islands(&self.world, &self.job.work, self.islands.as_mut());
         self.update_checking();
+        let facts = self.support.facts(&self.world, &self.verdicts);
+        self.frontier.end_step(facts, self.islands.as_ref(), [start.ticks, self.clock.now.ticks]);
 
         self.movers.end_step(&self.world);
         self.arrivals.end_step();
@@ -144,14 +152,14 @@ impl Sleep {
         self.support.update(world, islands, &self.verdicts, self.clock.now.ticks, until.ticks);
     }
 
-    /// An island with no support cannot sleep in part, and waking it changes who is checking.
+    /// Some sleepers wake rather than check, and that changes who is checking.
     fn update_checking(&mut self) {
         if self.frontier.has_none_to_check() {
             return;
         }
         loop {
             self.frontier.find_checking(&self.world);
-            self.frontier.wake_unsupported(&self.world, &self.support, &mut self.requests);
+            self.frontier.wake_unfit(&self.world, &self.support, &mut self.requests);
             self.frontier.wake_cut_off(&self.world, self.islands.as_mut(), &mut self.requests);
             if self.requests.is_empty() {
                 break;

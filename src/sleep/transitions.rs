@@ -82,7 +82,8 @@ impl Sleep {
         for woken in queue.woken() {
             let (reason, by) = woken.cause(&self.world);
             self.ledger.note_wake(woken.slot, reason, by);
-            let reset = if woken.is_strong() { RestReset::Restart } else { RestReset::Ready };
+            let reset =
+                if woken.is_strong(&self.world) { RestReset::Restart } else { RestReset::Ready };
             self.mark_awake(woken.slot, reason, reset);
             slots.push(woken.slot);
         }

@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::arrivals::Arrivals;
-use super::frontier::sudden;
+use super::frontier::sudden::{self, Jolt};
 use super::movers::Movers;
 use super::requests::{Effect, WakeQueue};
 use crate::rest::Verdicts;
@@ -21,19 +21,19 @@ pub(super) struct WakeRules<'a> {
 }
 
 impl WakeRules<'_> {
-    /// Wakes a dynamic body. A `sudden` wake reaches its whole island under any policy.
+    /// Wakes a dynamic body.
     #[inline]
-    pub fn body(&mut self, slot: u32, wake: Wake, sudden: bool, reason: Reason, by: Option<u32>) {
-        if let Some(effect) = Effect::of(wake, sudden) {
+    pub fn body(&mut self, slot: u32, wake: Wake, jolt: Jolt, reason: Reason, by: Option<u32>) {
+        if let Some(effect) = Effect::of(wake, jolt) {
             self.queue.add(self.world, slot, effect, reason, by);
         }
     }
 
     /// Wakes what a static or kinematic body supports.
-    pub fn supported_by(&mut self, slot: u32, wake: Wake, sudden: bool) {
+    pub fn supported_by(&mut self, slot: u32, wake: Wake, jolt: Jolt) {
         if wake != Wake::No && self.world.status(slot).is_ground() {
             for other in self.world.links.neighbours(slot, role::GROUND) {
-                self.body(other, wake, sudden, Reason::SupportChanged, Some(slot));
+                self.body(other, wake, jolt, Reason::SupportChanged, Some(slot));
             }
         }
     }
@@ -41,18 +41,18 @@ impl WakeRules<'_> {
     /// While a kinematic body moves, what is linked to it is awake.
     pub fn carried(&mut self) {
         for mover in self.movers.moving(self.world) {
-            self.supported_by(mover, Wake::Strong, false);
+            self.supported_by(mover, Wake::Strong, Jolt::NONE);
         }
     }
 
     pub fn by_hand(&mut self, slot: u32, wake: Wake) {
-        self.body(slot, wake, false, Reason::Requested, None);
-        self.supported_by(slot, wake, false);
+        self.body(slot, wake, Jolt::NONE, Reason::Requested, None);
+        self.supported_by(slot, wake, Jolt::NONE);
     }
 
     pub fn everything(&mut self, wake: Wake, reason: Reason) {
         for slot in 0..self.world.bodies.core.len() as u32 {
-            self.body(slot, wake, false, reason, None);
+            self.body(slot, wake, Jolt::NONE, reason, None);
         }
     }
 
@@ -63,7 +63,7 @@ impl WakeRules<'_> {
             let position = Vec3::from(world.rows.motion(row).position).as_dvec3();
             let reach = f64::from(radius) + f64::from(world.bodies.mass[body.index()].radius);
             if position.distance(Vec3::from(centre).into()) <= reach {
-                self.body(body.index, Wake::Strong, true, Reason::Region, None);
+                self.body(body.index, Wake::Strong, Jolt::ISLAND, Reason::Region, None);
             }
         }
     }
@@ -82,16 +82,16 @@ impl WakeRules<'_> {
     /// A sleeper that may no longer sleep wakes, whatever the edit's flag says.
     pub fn limits_changed(&mut self, slot: u32) {
         if self.world.status(slot).is_sleeper() && !self.world.limits(slot).can_sleep {
-            self.body(slot, Wake::Strong, false, Reason::SettingsChanged, None);
+            self.body(slot, Wake::Strong, Jolt::NONE, Reason::SettingsChanged, None);
         }
     }
 
     /// A change to a body wakes it, or what it supports.
-    pub fn body_changed(&mut self, slot: u32, wake: Wake, sudden: bool) {
+    pub fn body_changed(&mut self, slot: u32, wake: Wake, jolt: Jolt) {
         match self.world.status(slot) {
             Status::Static if !self.world.settings.moved_static_wakes => {}
-            Status::Static | Status::Kinematic => self.supported_by(slot, wake, sudden),
-            _ => self.body(slot, wake, sudden, Reason::Edited, None),
+            Status::Static | Status::Kinematic => self.supported_by(slot, wake, jolt),
+            _ => self.body(slot, wake, jolt, Reason::Edited, None),
         }
     }
 
@@ -99,7 +99,7 @@ impl WakeRules<'_> {
     pub fn kind_changed(&mut self, slot: u32, wake: Wake) {
         for end in self.world.links.of(slot) {
             if self.world.links.record(end.link()).kind != LinkKind::Sensor {
-                self.body(end.other, wake, false, Reason::SupportChanged, Some(slot));
+                self.body(end.other, wake, Jolt::NONE, Reason::SupportChanged, Some(slot));
             }
         }
     }
@@ -107,8 +107,8 @@ impl WakeRules<'_> {
     /// For a body that is about to go.
     pub fn body_removed(&mut self, slot: u32, wake: Wake) {
         for end in self.world.links.active_of(slot) {
-            let sudden = sudden::carries_load(self.world, end.link());
-            self.body(end.other, wake, sudden, Reason::LinkRemoved, Some(slot));
+            let jolt = sudden::removal(self.world, end.link());
+            self.body(end.other, wake, jolt, Reason::LinkRemoved, Some(slot));
         }
     }
 
@@ -130,10 +130,11 @@ impl WakeRules<'_> {
                 _ => has_stepped,
             };
             if wakes {
-                self.body(end, wake, false, Reason::LinkAdded, Some(other));
+                self.body(end, wake, Jolt::NONE, Reason::LinkAdded, Some(other));
             }
-            if sudden::is_impact(world, self.verdicts, link, end, closing_speed) {
-                let effect = Effect { strong: wake == Wake::Strong, restarts: false, sudden: true };
+            let jolt = sudden::impact(world, self.verdicts, link, [end, other], closing_speed);
+            if jolt != Jolt::NONE {
+                let effect = Effect { strong: wake == Wake::Strong, restarts: false, jolt };
                 self.queue.add(world, end, effect, Reason::Impact, Some(other));
             }
         }
@@ -141,7 +142,7 @@ impl WakeRules<'_> {
 
     pub fn link_changed(&mut self, link: u32, wake: Wake) {
         for (end, other) in self.world.links.active_ends(link) {
-            self.body(end, wake, false, Reason::LinkChanged, Some(other));
+            self.body(end, wake, Jolt::NONE, Reason::LinkChanged, Some(other));
         }
     }
 
@@ -152,8 +153,8 @@ impl WakeRules<'_> {
         for (end, other) in world.links.active_ends(link) {
             let wakes = world.status(end).is_sleeper() && !sudden::is_only_load(world, link, other);
             if wakes || is_joint {
-                let sudden = is_joint && sudden::carries_load(world, link);
-                self.body(end, wake, sudden, Reason::LinkRemoved, Some(other));
+                let jolt = if is_joint { sudden::removal(world, link) } else { Jolt::NONE };
+                self.body(end, wake, jolt, Reason::LinkRemoved, Some(other));
             }
         }
     }

@@ -21,6 +21,7 @@ pub(super) const BODY: &[&str] = &[
     "gravity_scale",
     "locked_axes",
     "can_sleep",
+    "can_freeze",
     "profile",
     "limits",
 ];
@@ -32,7 +33,7 @@ pub(super) const SETTINGS: &[&str] =
 
 type Switch = (&'static str, fn(&Settings) -> bool, fn(Settings, bool) -> Settings);
 
-pub(super) const SWITCHES: [Switch; 6] = [
+pub(super) const SWITCHES: [Switch; 7] = [
     ("sleep_enabled", Settings::sleep_enabled, Settings::with_sleep_enabled),
     ("strict_when_driven", Settings::strict_when_driven, Settings::with_strict_when_driven),
     (
@@ -43,9 +44,17 @@ pub(super) const SWITCHES: [Switch; 6] = [
     ("gravity_wakes", Settings::gravity_wakes, Settings::with_gravity_wakes),
     ("moved_static_wakes", Settings::moved_static_wakes, Settings::with_moved_static_wakes),
     ("can_sleep_by_default", Settings::can_sleep_by_default, Settings::with_can_sleep_by_default),
+    ("margin", Settings::margin, Settings::with_margin),
 ];
-pub(super) const SWITCH_NAMES: &[&str] =
-    &[SWITCHES[0].0, SWITCHES[1].0, SWITCHES[2].0, SWITCHES[3].0, SWITCHES[4].0, SWITCHES[5].0];
+pub(super) const SWITCH_NAMES: &[&str] = &[
+    SWITCHES[0].0,
+    SWITCHES[1].0,
+    SWITCHES[2].0,
+    SWITCHES[3].0,
+    SWITCHES[4].0,
+    SWITCHES[5].0,
+    SWITCHES[6].0,
+];
 
 pub(super) fn motion(line: &Fields, old: Motion) -> Read<Motion> {
     Ok(Motion {
@@ -74,6 +83,7 @@ pub(super) fn body(line: &Fields, old: Body) -> Read<Body> {
     body = line.apply(body, "gravity_scale", Field::number, Body::with_gravity_scale)?;
     body = line.apply(body, "locked_axes", axes::locked, Body::with_locked_axes)?;
     body = line.apply(body, "can_sleep", Field::flag, Body::with_can_sleep)?;
+    body = line.apply(body, "can_freeze", Field::flag, Body::with_can_freeze)?;
     line.apply(body, "limits", |field| limits(field, old.limits, Profile::new()), Body::with_limits)
 }
 

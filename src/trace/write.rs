@@ -95,6 +95,7 @@ impl<'a> Line<'a> {
             .unless("force", body.force, plain.force, Self::numbers)
             .unless("torque", body.torque, plain.torque, Self::numbers)
             .some("can_sleep", body.can_sleep, Self::plain)
+            .unless("can_freeze", body.can_freeze, plain.can_freeze, Self::plain)
             .some("profile", body.profile.map(|profile| profile.index()), Self::plain)
             .limits(&body.limits);
         if body.motion.check().is_ok() { line.motion(&body.motion) } else { line }

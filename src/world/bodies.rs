@@ -79,6 +79,7 @@ pub(crate) struct Mass {
     pub gravity_scale: f32,
     pub locked_axes: LockedAxes,
     pub inertia_is_set: bool,
+    pub can_freeze: bool,
 }
 
 /// A force and a torque.

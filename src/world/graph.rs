@@ -57,6 +57,8 @@ pub(crate) struct LinkCounts {
     pub to_ground: Vec<u32>,
     /// Of the driven ones, for the bodies that have any.
     pub driven: FxHashMap<u32, u32>,
+    /// The same of the joints.
+    pub joints: FxHashMap<u32, u32>,
 }
 
 impl World {
@@ -89,7 +91,7 @@ impl World {
     }
 
     fn count_link(&mut self, link: u32, role: u32, added: bool) {
-        let LinkRecord { bodies, driven, .. } = *self.links.record(link);
+        let LinkRecord { bodies, driven, kind, .. } = *self.links.record(link);
         let step = if added { 1 } else { -1 };
         if role & role::JOIN != 0 {
             let pairs = if added { &mut self.changes.joined } else { &mut self.changes.cut };
@@ -103,11 +105,11 @@ impl World {
                 push_bounded(slots, slot, self.bodies.slots.span());
             }
         }
-        if driven && role != role::IDLE {
-            for slot in bodies {
-                let driven = &mut self.link_counts.driven;
-                let count = driven.remove(&slot).unwrap_or(0).wrapping_add_signed(step);
-                driven.extend((count > 0).then_some((slot, count)));
+        let LinkCounts { driven: drives, joints, .. } = &mut self.link_counts;
+        for (counts, applies) in [(drives, driven), (joints, kind == LinkKind::Joint)] {
+            for slot in bodies.into_iter().filter(|_| applies && role != role::IDLE) {
+                let count = counts.remove(&slot).unwrap_or(0).wrapping_add_signed(step);
+                counts.extend((count > 0).then_some((slot, count)));
             }
         }
     }
@@ -125,6 +127,11 @@ impl World {
     #[inline]
     pub fn is_driven(&self, slot: u32) -> bool {
         self.link_counts.driven.contains_key(&slot)
+    }
+
+    #[inline]
+    pub fn has_joint(&self, slot: u32) -> bool {
+        self.link_counts.joints.contains_key(&slot)
     }
 
     /// The awake bodies that a body is linked to, once for each link.

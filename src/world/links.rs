@@ -139,13 +139,20 @@ impl Links {
         }
     }
 
-    pub fn load(&self, link: u32) -> Load {
-        self.loads.get(link as usize).copied().unwrap_or_default()
+    #[inline]
+    pub fn load(&self, link: u32) -> &Load {
+        self.loads.get(link as usize).unwrap_or(&Load::UNKNOWN)
+    }
+
+    /// Turns a link's load into that on one of its bodies.
+    #[inline]
+    pub fn sign_for(&self, link: u32, slot: u32) -> f64 {
+        if self.record(link).bodies[0] == slot { 1.0 } else { -1.0 }
     }
 
     /// Returns whether the load changed.
     pub(super) fn set_load(&mut self, link: u32, load: &Load) -> bool {
-        if self.load(link) == *load {
+        if self.load(link) == load {
             return false;
         }
         if self.loads.len() <= link as usize {

@@ -11,6 +11,7 @@ pub(crate) mod updates;
 
 use bodies::{Bodies, Mass, Status, Wrench};
 use classes::{ClassKey, Classes};
+use glam::{DVec3, Vec3};
 use graph::{Changes, LinkCounts};
 use limits::BodyLimits;
 use links::{LinkRecord, Links};
@@ -141,6 +142,11 @@ impl World {
         changed
     }
 
+    /// Whether a link's force acts at a point of its own, and not on each body's centre.
+    pub fn has_point(&self, link: u32) -> bool {
+        self.links.load(link).point.is_some() || self.resident.is_some_and(|host| host.has_points)
+    }
+
     /// Applies `shift` to every position and contact point.
     pub fn move_points(&mut self, shift: impl Fn(&mut [f32])) {
         for row in 0..self.rows.handles.len() {
@@ -258,6 +264,7 @@ impl World {
             gravity_scale: body.gravity_scale,
             locked_axes: body.locked_axes,
             inertia_is_set: body.inertia.is_some(),
+            can_freeze: body.can_freeze,
         };
         if body.inertia_frame == NO_ROTATION {
             self.bodies.inertia_frames.remove(&slot);
@@ -265,6 +272,23 @@ impl World {
             self.bodies.inertia_frames.insert(slot, body.inertia_frame);
         }
         self.set_applied(slot, [body.force, body.torque]);
+    }
+
+    #[inline]
+    pub fn can_freeze(&self, slot: u32) -> bool {
+        self.bodies.mass[slot as usize].can_freeze
+    }
+
+    #[inline]
+    pub fn mass(&self, slot: u32) -> f64 {
+        self.bodies.mass[slot as usize].mass.into()
+    }
+
+    /// Gravity and the applied force together.
+    pub fn weight_of(&self, slot: u32) -> DVec3 {
+        let scale = f64::from(self.bodies.mass[slot as usize].gravity_scale) * self.mass(slot);
+        let [gravity, applied] = [self.settings.gravity, self.applied(slot)[0]].map(Vec3::from);
+        gravity.as_dvec3() * scale + applied.as_dvec3()
     }
 
     pub fn applied(&self, slot: u32) -> Wrench {
@@ -299,6 +323,7 @@ impl World {
             force,
             torque,
             can_sleep: key.can_sleep,
+            can_freeze: mass.can_freeze,
             profile: key.profile,
             limits: key.limits,
             asleep: false,

@@ -94,7 +94,7 @@ fn a_far_body_names_the_one_that_holds_it_awake_and_the_chain_to_it() {
 
 #[test]
 fn a_checking_body_names_its_awake_neighbour() {
-    everywhere(frontier(), |host| {
+    everywhere(frontier().with_margin(false), |host| {
         let [bottom, middle, top] = host.grounded_stack();
         jitter(host, top);
         assert!(
@@ -176,5 +176,43 @@ fn the_survey_ranks_the_bodies_that_keep_most_awake_and_those_that_flap() {
             survey.flappers.iter().map(|flapper| (flapper.body, flapper.wakes)).collect();
         assert_eq!((blockers, flappers), (vec![(many, 5), (few, 2)], vec![(flapper, 4)]));
         assert!(host.snapshot().unwrap() == before, "asking should change nothing");
+    });
+}
+
+#[test]
+fn a_survey_counts_what_is_simulated_by_its_reason() {
+    everywhere(frontier(), |host| {
+        let stack = host.grounded_stack::<6>();
+        jitter(host, stack[5]);
+        host.grounded(Body::dynamic());
+        host.run_with(1, |body, motion| {
+            motion.velocity[0] = if body == stack[5] { 0.12 } else { 0.0 }
+        });
+        let survey = host.survey(3).unwrap();
+        let islesleep::Cost { restless, settling, held, beside_awake, holding_load, .. } =
+            survey.cost;
+        assert_eq!([restless, settling, held, beside_awake, holding_load], [1, 1, 1, 1, 0]);
+        assert!(survey.to_string().contains("1 restless, 1 settling, and 1 held"), "{survey}");
+    });
+}
+
+#[test]
+fn a_survey_names_the_first_cause_of_repeated_wakes_and_not_the_bystanders() {
+    everywhere(island(), |host| {
+        let (stack, poked) = (host.grounded_stack::<5>(), host.grounded_stack::<3>());
+        let visitor = host.grounded(insomniac());
+        for _ in 0..4 {
+            host.run(DELAY + 2);
+            let contact = host.touch(visitor, stack[4]);
+            host.wake(poked[2], true).unwrap();
+            host.step();
+            host.remove_link(contact, true).unwrap();
+        }
+        let survey = host.survey(5).unwrap();
+        let causes =
+            survey.first_causes.iter().map(|it| (it.body, it.reason, it.bystanders, it.wakes));
+        let expected = [(visitor, Reason::LinkAdded, 5, 20), (poked[2], Reason::Requested, 2, 12)];
+        assert_eq!(causes.collect::<Vec<_>>(), expected);
+        assert!(!survey.to_string().contains("has woken"), "{survey}");
     });
 }

@@ -42,7 +42,7 @@ fn a_fast_neighbour_wakes_a_checking_body_and_keeps_it_awake() {
 }
 
 #[test]
-fn a_gentle_new_contact_makes_a_sleeper_checking_and_a_fast_one_wakes_its_island() {
+fn a_gentle_new_contact_makes_a_sleeper_checking_and_a_fast_one_wakes_what_it_can_move() {
     for (speed, sudden) in [(0.05, false), (1.0, true)] {
         everywhere(frontier(), |host| {
             let [a, b, c] = loaded_stack(host, 0.0, 1.0);
@@ -59,7 +59,7 @@ fn a_gentle_new_contact_makes_a_sleeper_checking_and_a_fast_one_wakes_its_island
 }
 
 #[test]
-fn a_sudden_change_wakes_the_whole_island_before_the_solver() {
+fn a_kick_or_a_teleport_wakes_what_it_can_move_before_the_solver() {
     let changes: [fn(&mut Host, BodyHandle); 4] = [
         |host, body| host.set_velocity(body, along_x(0.3), ZERO, true).unwrap(),
         |host, body| host.set_velocity(body, ZERO, along_x(0.6), true).unwrap(),
@@ -71,7 +71,7 @@ fn a_sudden_change_wakes_the_whole_island_before_the_solver() {
             everywhere(frontier(), |host| {
                 let bodies = stack_with_a_rider(host);
                 change(host, bodies[target]);
-                host.next_solve_has(&bodies);
+                host.next_solve_has(&bodies[target - 1..]);
             });
         }
     }
@@ -90,8 +90,14 @@ fn a_gentle_push_wakes_only_the_body_that_gets_it() {
 }
 
 #[test]
-fn removing_a_body_that_carries_load_wakes_the_whole_island() {
-    everywhere(frontier(), |host| {
+fn removing_a_body_that_carries_load_wakes_what_it_held_up() {
+    everywhere(frontier().with_margin(false), |host| {
+        let [a, b, c, d, rider] = stack_with_a_rider(host);
+        host.remove_body(c, true).unwrap();
+        host.next_solve_has(&[b, d, rider]);
+        host.expect(State::Checking, &[a]);
+    });
+    everywhere(frontier().with_margin(false), |host| {
         let [a, b, c, d, rider] = stack_with_a_rider(host);
         host.remove_body(a, true).unwrap();
         host.next_solve_has(&[b, c, d, rider]);
@@ -99,15 +105,15 @@ fn removing_a_body_that_carries_load_wakes_the_whole_island() {
 }
 
 #[test]
-fn removing_a_joint_that_carries_load_wakes_the_whole_island() {
+fn removing_a_joint_that_carries_load_wakes_its_ends() {
     everywhere(frontier(), |host| {
-        let [a, b, c] = loaded_stack(host, 1.0, 1.0);
+        let [.., c] = loaded_stack::<3>(host, 1.0, 1.0);
         let hanging = host.add(Body::dynamic().with_position([0.0, 2.0, 0.0]));
         let load = Load::new().with_force([0.0, G, 0.0]).with_point([0.0, 2.5, 0.0]);
         let rope = host.join(Link::joint(hanging, c).with_load(load));
         host.settle();
         host.remove_link(rope, true).unwrap();
-        host.next_solve_has(&[a, b, c, hanging]);
+        host.next_solve_has(&[c, hanging]);
     });
 }
 

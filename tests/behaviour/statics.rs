@@ -13,6 +13,8 @@ use crate::host::*;
 
 /// The `default` preset's wake limit, linear and rotational, in m/s².
 const WAKE: f32 = 0.85;
+/// Its limit on the acceleration of a resting body.
+const REST: f32 = 0.067;
 
 /// A level contact that holds up `weight`.
 pub fn resting(point: impl Into<[f32; 3]>, weight: f32, friction: f32) -> Load {
@@ -137,9 +139,10 @@ fn a_hanging_mass_holds_any_pull_along_its_rope_and_swings_when_pushed() {
         hang(host, Body::dynamic().with_mass(2.0), [0.0, 1.0, 0.0], FreeAxes::None, FreeAxes::All)
     };
     check(frontier(), mass, ZERO, force(0.0, -200.0, 0.0), false);
-    // About the pivot the inertia is 0.2 + 2 kg m², so the centre accelerates at F / 2.2.
-    check(frontier(), mass, ZERO, force(2.2 * WAKE * 0.9, 0.0, 0.0), false);
-    check(frontier(), mass, ZERO, force(2.2 * WAKE * 1.1, 0.0, 0.0), true);
+    // About the pivot the inertia is 0.2 + 2 kg m², so the centre accelerates at F / 2.2. What hangs
+    // must meet the rest limit.
+    check(frontier(), mass, ZERO, force(2.2 * REST * 0.9, 0.0, 0.0), false);
+    check(frontier(), mass, ZERO, force(2.2 * REST * 1.1, 0.0, 0.0), true);
 }
 
 #[test]
@@ -473,5 +476,90 @@ fn loads_that_fit_one_by_one_and_not_together_wake_their_body() {
         }
         host.step();
         assert_eq!((host.invalid_bodies(), host.wakes_of(body)), (&[body][..], 1));
+    });
+}
+
+#[test]
+fn what_is_welded_to_the_ground_takes_any_load_until_a_weld_on_the_way_is_gone() {
+    everywhere(frontier(), |host| {
+        let (mut below, mut welds) = (host.ground(), Vec::new());
+        for level in 0..30 {
+            let body = host.add(cube([0.0, level as f32 + 0.5, 0.0]));
+            let load = Load::new()
+                .with_point([0.0, level as f32, 0.0])
+                .with_force(Vec3::Y * G * (30 - level) as f32);
+            welds.push(
+                host.join(Link::joint(body, std::mem::replace(&mut below, body)).with_load(load)),
+            );
+        }
+        let hand = Hand::on(host, below, [0.0, 30.0, 0.0]);
+        hand.press(host, along_x(100.0), ZERO, 3 * DELAY);
+        assert_eq!((host.totals().wakes, host.checking()), (0, &[below][..]));
+
+        let weld = host.link(welds[0]).unwrap();
+        let slider = weld.load().with_free_linear(FreeAxes::Along(along_x(1.0)));
+        host.edit_link(welds[0], &weld.with_load(slider), false).unwrap();
+        hand.press(host, along_x(100.0), ZERO, 3 * DELAY);
+        assert!(host.totals().wakes > 0);
+    });
+}
+
+#[test]
+fn a_body_under_a_load_has_wider_limits_only_as_far_as_friction_grips_it() {
+    // Under nine times its weight, it slips at 49 N if the friction is 0.5. A twelfth of that grip
+    // is 4.1 m/s².
+    for (friction, push, wakes) in [(0.0, 1.5 * WAKE, true), (0.5, 52.0, false), (0.5, 55.0, true)]
+    {
+        everywhere(frontier(), |host| {
+            let (floor, ceiling, body) = (host.ground(), host.ground(), host.add(cube(ZERO)));
+            lay(host, body, floor, 10.0 * G, friction);
+            let pressing = resting([0.0, 0.5, 0.0], -9.0 * G, friction).with_normal(-Vec3::Y);
+            // A joint that gives way in every direction stands for a weight, which presses no harder.
+            let weight = pressing.with_free_linear(FreeAxes::All).with_free_angular(FreeAxes::All);
+            host.join(Link::joint(body, ceiling).with_load(weight));
+            let hand = Hand::on(host, body, [0.0, -0.5, 0.0]);
+            hand.press(host, along_x(push), ZERO, 4 * DELAY);
+            assert_eq!(host.wakes_of(body) > 0, wakes, "{friction}, {push}");
+        });
+    }
+}
+
+#[test]
+fn a_body_that_is_relieved_of_its_load_wakes_for_fresh_forces() {
+    for (left, wakes) in [(80.0, false), (0.0, true)] {
+        everywhere(frontier(), |host| {
+            let [bottom, top] = loaded_stack(host, 100.0, 1.0);
+            let weight = host.add(insomniac().with_position([0.0, 2.5, 0.0]));
+            let contact = host.join(Link::contact(weight, top).with_load(resting(
+                [0.0, 2.0, 0.0],
+                100.0 * G,
+                1.0,
+            )));
+            host.run(2 * DELAY);
+            host.report_load(contact, &resting([0.0, 2.0, 0.0], left * G, 1.0)).unwrap();
+            host.run(3 * DELAY);
+            assert_eq!(host.wakes_of(top) + host.wakes_of(bottom) > 0, wakes, "{left} kg");
+        });
+    }
+}
+
+#[test]
+fn load_that_an_anchor_took_is_passed_on_once_the_anchor_is_gone() {
+    everywhere(frontier(), |host| {
+        let unloaded = |x: f32| Load::new().with_point(along_x(x)).with_force(ZERO);
+        let weightless = |x: f32| Body::dynamic().with_gravity_scale(0.0).with_position(along_x(x));
+        let [a, b, c] = [-1.0, 0.0, 1.0].map(|x| host.add(weightless(x)));
+        let (ground, weight) = (host.ground(), host.add(weightless(1.0)));
+        let lock = host.join(Link::joint(a, ground).with_load(unloaded(-1.0)));
+        host.join(Link::joint(a, b).with_load(unloaded(-0.5)));
+        host.join(Link::joint(b, c).with_load(unloaded(0.5)));
+        host.join(Link::joint(b, ground).with_load(unloaded(0.0).with_free_angular(FreeAxes::All)));
+        host.join(Link::contact(weight, c).with_load(unloaded(1.0).with_normal(Vec3::Y)));
+        let hand = Hand::on(host, weight, along_x(1.0));
+        hand.press(host, Vec3::Y * -20.0, ZERO, 4 * DELAY);
+        host.expect(State::Asleep, &[c]);
+        host.remove_link(lock, true).unwrap();
+        host.run(2 * DELAY);
+        assert!(host.wakes_of(c) > 0);
     });
 }

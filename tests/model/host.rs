@@ -214,7 +214,7 @@ impl RandomHost {
                 [(); 3].map(|()| self.random.bool()),
             )),
             8 => body.with_force(self.vector(2.0)).with_torque(self.vector(0.1)),
-            9 => body.with_can_sleep(!self.one_in(3)),
+            9 => body.with_can_sleep(!self.one_in(3)).with_can_freeze(!self.one_in(3)),
             10 => body.with_profile(self.random.choice(&self.profiles).copied()),
             11 => body.with_limits(profile(&mut self.random)),
             12 => body.with_kind(self.kind()),
@@ -425,6 +425,7 @@ fn settings(random: &mut Rng) -> Settings {
         .with_improved_sleep(pick(random, ImprovedSleep::ALL))
         .with_length_unit(pick(random, &[1.0, 1.0, 1.0, 0.01, 100.0]))
         .with_gravity(pick(random, &[[0.0, -9.81, 0.0], [0.0; 3]]))
+        .with_margin(random.bool())
         .with_sleep_enabled(random.u32(0..30) != 0);
     for _ in 0..random.u32(0..4) {
         settings = match random.u32(0..6) {

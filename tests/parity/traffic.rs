@@ -120,3 +120,37 @@ fn a_step_of_another_length_sends_the_thresholds_of_awake_bodies_only() {
     assert_eq!(sleep.counts().awake, 1);
     assert!(sleep.traffic().upload_bytes < 400, "{:?}", sleep.traffic());
 }
+
+#[test]
+fn a_new_contact_uploads_its_neighbourhood_however_many_are_checking() {
+    let uploads = [300, 5000].map(|stacks| {
+        let settings = Settings::default().with_policy(Policy::Frontier);
+        let mut sleep =
+            Evaluator::new(settings, Backend::gpu(devices::shared()).verified()).unwrap();
+        let ground = sleep.add_body(&Body::fixed()).unwrap();
+        let contact = |a, b, weight: f32| {
+            Link::contact(a, b).with_load(Load::new().with_force([0.0, 9.81 * weight, 0.0]))
+        };
+        // The first body comes before every other in each list, and is not checking yet.
+        let lows: Vec<_> = (0..stacks).map(|_| sleep.add_body(&Body::dynamic()).unwrap()).collect();
+        let rider = |_| sleep.add_body(&Body::dynamic().with_can_sleep(false)).unwrap();
+        let riders: Vec<_> = (0..stacks).map(rider).collect();
+        sleep.add_link(&contact(lows[0], ground, 1.0), true).unwrap();
+        for (&low, &rider) in lows.iter().zip(&riders).skip(1) {
+            sleep.add_link(&contact(low, ground, 2.0), true).unwrap();
+            sleep.add_link(&contact(rider, low, 1.0), true).unwrap();
+        }
+        let run = |sleep: &mut Evaluator, steps| {
+            (0..steps).map(|_| step(sleep, |_| Motion::IDENTITY).upload_bytes).max().unwrap()
+        };
+        run(&mut sleep, 40);
+        assert_eq!(sleep.counts().checking, stacks - 1);
+        let link = sleep.add_link(&contact(riders[0], lows[0], 1.0), true).unwrap();
+        let added = run(&mut sleep, 30);
+        sleep.remove_link(link, true).unwrap();
+        let removed = run(&mut sleep, 120);
+        assert_eq!((sleep.counts().checking, sleep.totals().wakes), (stacks - 1, 0));
+        added.max(removed)
+    });
+    assert!(uploads[0] < 3000 && uploads[1] <= uploads[0], "{uploads:?}");
+}

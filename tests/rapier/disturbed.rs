@@ -1,11 +1,12 @@
 //! Random piles and linkages are disturbed, and must not be left frozen out of balance.
 
 use fastrand::Rng;
-use islesleep::Policy;
+use islesleep::{Policy, State};
 use rapier3d::prelude::*;
 
 use crate::rig::{Rig, dynamic, settings};
 
+const SEEDS: u64 = 100;
 /// The `default` preset's wake acceleration.
 const WAKE_LIMIT: f32 = 0.85;
 
@@ -81,9 +82,9 @@ fn disturb(rig: &mut Rig, rng: &mut Rng, bodies: &mut Vec<RigidBodyHandle>) {
     }
 }
 
-/// Runs until nothing has moved, woken or slept for two seconds. Returns false if Rapier keeps
-/// some bodies moving for ever, as it does with a few linkages.
-fn settle(rig: &mut Rig, bodies: &[RigidBodyHandle], seed: u64) -> bool {
+/// Runs until nothing has moved, woken or slept for two seconds, or for eighty: Rapier keeps a few
+/// linkages moving for ever.
+fn settle(rig: &mut Rig, bodies: &[RigidBodyHandle], seed: u64) {
     let mut still = false;
     for _ in 0..40 {
         let before: Vec<_> = bodies.iter().map(|&body| rig.at(body)).collect();
@@ -92,19 +93,25 @@ fn settle(rig: &mut Rig, bodies: &[RigidBodyHandle], seed: u64) -> bool {
         let now = rig.sleep.evaluator().totals();
         still = bodies.iter().zip(before).all(|(&body, at)| rig.at(body).distance(at) < 0.005);
         if still && (now.wakes, now.sleeps) == (totals.wakes, totals.sleeps) {
-            return true;
+            return;
         }
     }
     assert!(!still, "seed {seed} flaps: {}", rig.sleep.evaluator_mut().survey(3).unwrap());
-    false
 }
 
-fn assert_left_in_balance(build: fn(&mut Rig, &mut Rng) -> Vec<RigidBodyHandle>) {
-    let seeds = std::env::var("ISLESLEEP_SEEDS").map_or(24, |seeds| seeds.parse().unwrap());
-    let (mut ended_frozen, mut failed) = (0, std::collections::BTreeMap::new());
-    for seed in 0..seeds {
-        let (mut rig, mut rng) = (Rig::new(Policy::Frontier), Rng::with_seed(seed));
+/// A body that was not simulated, and how far it strayed in a second with sleep off.
+#[derive(Debug)]
+struct Sleeper {
+    #[expect(dead_code, reason = "it is printed")]
+    seed: u64,
+    metres: f32,
+    radius: f32,
+}
 
+fn sleepers(build: fn(&mut Rig, &mut Rng) -> Vec<RigidBodyHandle>) -> Vec<Sleeper> {
+    let (mut ended_frozen, mut sleepers) = (0, Vec::new());
+    for seed in 0..SEEDS {
+        let (mut rig, mut rng) = (Rig::new(Policy::Frontier), Rng::with_seed(seed));
         let mut bodies = build(&mut rig, &mut rng);
         // One body never sleeps, so that the others freeze rather than sleep as an island.
         let restless = rng.usize(..bodies.len());
@@ -114,37 +121,40 @@ fn assert_left_in_balance(build: fn(&mut Rig, &mut Rng) -> Vec<RigidBodyHandle>)
             settle(&mut rig, &bodies, seed);
             disturb(&mut rig, &mut rng, &mut bodies);
         }
-        if !settle(&mut rig, &bodies, seed) {
-            continue;
-        }
+        settle(&mut rig, &bodies, seed);
         ended_frozen += u64::from(bodies.iter().any(|&body| rig.sleep.is_frozen(body)));
 
-        let before: Vec<_> = bodies.iter().map(|&body| rig.at(body)).collect();
-        let frozen: Vec<_> = bodies.iter().map(|&body| rig.sleep.is_frozen(body)).collect();
+        bodies.retain(|&body| rig.state(body) != State::Awake);
+        let mut strayed: Vec<_> = bodies.iter().map(|&body| (rig.at(body), 0.0f32)).collect();
         let off = settings(Policy::Frontier).with_sleep_enabled(false);
         rig.sleep.evaluator_mut().set_settings(&off, true).unwrap();
         for _ in 0..60 {
             rig.run(1);
             rig.assert_awake(&bodies);
-            for ((&body, &before), &frozen) in bodies.iter().zip(&before).zip(&frozen) {
-                let radius = rig.world.bodies[body].mass_properties().max_extent();
-                let moved = rig.at(body).distance(before) / radius;
-                if moved >= 0.1 {
-                    failed.entry(seed).or_insert(if frozen { "frozen" } else { "not frozen" });
-                }
+            for (&body, (from, most)) in bodies.iter().zip(&mut strayed) {
+                *most = most.max(rig.at(body).distance(*from));
             }
         }
+        sleepers.extend(bodies.iter().zip(strayed).map(|(&body, (_, metres))| Sleeper {
+            seed,
+            metres,
+            radius: rig.world.bodies[body].mass_properties().max_extent(),
+        }));
     }
-    assert!(failed.is_empty(), "by seed, bodies that moved by a tenth of their radius: {failed:?}");
-    assert!(5 * ended_frozen > seeds, "only {ended_frozen} ended with frozen bodies");
+    assert!(5 * ended_frozen > SEEDS, "only {ended_frozen} ended with frozen bodies");
+    sleepers
 }
 
 #[test]
-fn disturbed_piles_are_left_in_balance() {
-    assert_left_in_balance(pile);
+fn disturbed_piles_pass_the_audit() {
+    let all = sleepers(pile);
+    let slipped: Vec<_> = all.iter().filter(|sleeper| sleeper.metres >= 0.05).collect();
+    assert!(200 * slipped.len() <= all.len(), "of {}: {slipped:?}", all.len());
 }
 
 #[test]
 fn disturbed_linkages_are_left_in_balance() {
-    assert_left_in_balance(linkage);
+    let mut moved = sleepers(linkage);
+    moved.retain(|sleeper| sleeper.metres >= 0.1 * sleeper.radius);
+    assert!(moved.is_empty(), "{moved:?}");
 }

@@ -185,7 +185,7 @@ impl Rig {
     #[track_caller]
     pub fn assert_frozen(&self, bodies: &[RigidBodyHandle]) {
         for &body in bodies.iter().filter(|_| !self.sleep_off) {
-            assert!(self.sleep.is_frozen(body), "{body:?} is {:?}", self.state(body));
+            assert!(self.sleep.is_frozen(body), "{}", self.sleep.explain(body).unwrap().unwrap());
             assert!(!self.world.bodies[body].is_dynamic(), "{body:?}");
         }
     }

@@ -83,6 +83,9 @@ fn every_scene_has_the_bodies_that_it_lists() {
                 "tower" => (40, 160),
                 "warehouse" => (30, 91),
                 "frame" => (50, 25),
+                "truck" => (30, 9),
+                "pusher" => (60, 9),
+                "collapse" => (80, 30),
                 _ => (10, 2),
             };
             assert!(count(Some(200)).abs_diff(200) <= slack, "{}", scene.name);

@@ -274,7 +274,45 @@ fn what_lies_on_an_awake_body_is_not_frozen_and_does_not_flap() {
     let above = [2.5, 3.5].map(|y| rig.add(dynamic(0.0, y, 0.0), cube()));
     rig.run(600);
     rig.assert_frozen(&[below]);
-    assert_eq!(above.map(|body| rig.state(body)), [State::Checking, State::Asleep]);
-    assert_eq!(above.map(|body| rig.sleep.is_frozen(body)), [false; 2]);
-    assert_eq!(rig.wakes(), 0);
+    rig.assert_awake(&above);
+    let wakes = rig.wakes();
+    rig.run(1200);
+    assert!(wakes <= 4 && rig.wakes() == wakes, "{wakes} wakes, and then {}", rig.wakes());
+}
+
+/// A wall of 55 cubes that has fallen asleep whole. The last is on top.
+fn sleeping_wall(rig: &mut Rig) -> Vec<RigidBodyHandle> {
+    let places =
+        (0..10).flat_map(|row| (0..10 - row).map(move |column| (row as f32, column as f32)));
+    let wall: Vec<_> = places
+        .map(|(row, column)| rig.add(dynamic(1.05 * (column + row / 2.0), row + 0.5, 0.0), cube()))
+        .collect();
+    rig.run(120);
+    rig.assert_frozen(&wall);
+    wall
+}
+
+#[test]
+fn removing_a_body_from_a_frozen_wall_wakes_only_what_it_held_up() {
+    for removed in [40, 49, 52] {
+        let mut rig = Rig::new(Policy::Frontier);
+        let wall = sleeping_wall(&mut rig);
+        rig.sleep.remove_body(&mut rig.world, wall[removed]);
+        rig.run(1);
+        rig.assert_awake(&wall[54..]);
+        rig.assert_frozen(&wall[..27]);
+    }
+}
+
+#[test]
+fn a_very_slow_giant_keeps_its_momentum_at_a_frozen_wall() {
+    let [ours, right] = Rig::against_sleep_off(|rig| {
+        let wall = sleeping_wall(rig);
+        let giant = dynamic(0.0, 0.4, 1.0).linvel(Vector::Z * -0.11).lock_rotations();
+        let gliding = ColliderBuilder::cuboid(0.4, 0.4, 0.4).friction(0.0).mass(2000.0);
+        rig.add(giant, gliding.friction_combine_rule(CoefficientCombineRule::Min));
+        rig.run(120);
+        -rig.at(wall[0]).z
+    });
+    assert!(right > 0.08 && (ours - right).abs() < 0.02, "{ours}, not {right}");
 }

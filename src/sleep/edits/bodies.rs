@@ -2,7 +2,7 @@
 
 use crate::handle::MAX_BODIES;
 use crate::rest::thresholds::filter_units;
-use crate::sleep::frontier::sudden;
+use crate::sleep::frontier::sudden::{self, Jolt};
 use crate::sleep::{History, Sleep, strict};
 use crate::world::bodies::{Status, Wrench};
 use crate::world::classes::ClassKey;
@@ -55,6 +55,7 @@ impl Sleep {
         let old = self.world.body(slot);
         let changed = essence(new) != essence(&old);
         self.world.set_properties(slot, new);
+        self.frontier.body_changed(slot);
         self.reclassify(slot, ClassKey::of(new));
         if new.kind != old.kind {
             self.change_kind(slot, new.kind, wake);
@@ -92,37 +93,43 @@ impl Sleep {
     }
 
     pub fn shape_changed(&mut self, slot: u32, wake: Wake) {
-        self.wake_rules().body_changed(slot, wake, false);
+        self.wake_rules().body_changed(slot, wake, Jolt::NONE);
     }
 
     /// With `unseen`, the old motion is not known to be current, so this is a sudden change.
     pub fn set_motion(&mut self, slot: u32, new: &Motion, wake: Wake, unseen: bool) {
         let old = self.world.motion(slot);
         self.world.set_motion(self.world.row(slot), new);
+        self.frontier.body_changed(slot);
         let displaced = !new.same_pose(&old);
         if !displaced && new.same_velocity(&old) && !unseen {
             return;
         }
         let (was_moving, dt) = (self.movers.moved_lately(slot), self.clock.last_dt);
-        let sudden = unseen || sudden::is_jolt(&self.world, slot, &old, was_moving, dt);
+        let jolt = if unseen {
+            Jolt::ISLAND
+        } else {
+            sudden::edit(&self.world, slot, &old, was_moving, dt)
+        };
         if self.world.status(slot) == Status::Kinematic {
             self.movers.note(&self.world, slot, displaced && wake != Wake::No);
         }
-        self.wake_rules().body_changed(slot, wake, sudden);
+        self.wake_rules().body_changed(slot, wake, jolt);
     }
 
     /// Applying a force is always a change, even if it is that of the step before.
     pub fn set_force(&mut self, slot: u32, new: Wrench, wake: Wake) {
         if new != Wrench::default() || new != self.world.applied(slot) {
             self.world.set_applied(slot, new);
-            self.wake_rules().body(slot, wake, false, Reason::Edited, None);
+            self.frontier.body_changed(slot);
+            self.wake_rules().body(slot, wake, Jolt::NONE, Reason::Edited, None);
         }
     }
 
     pub fn apply_impulse(&mut self, slot: u32, impulse: [f32; 3], wake: Wake) {
         if impulse != [0.0; 3] {
-            let sudden = sudden::is_hard_impulse(&self.world, slot, impulse);
-            self.wake_rules().body(slot, wake, sudden, Reason::Edited, None);
+            let jolt = sudden::impulse(&self.world, slot, impulse);
+            self.wake_rules().body(slot, wake, jolt, Reason::Edited, None);
         }
     }
 

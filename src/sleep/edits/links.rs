@@ -77,7 +77,7 @@ impl Sleep {
     pub(super) fn disconnect(&mut self, link: u32) {
         self.world.unwire(link);
         self.follow_drive(link);
-        self.frontier.disconnected(link);
+        self.frontier.disconnected(&self.world, link);
     }
 
     fn follow_drive(&mut self, link: u32) {

@@ -1,6 +1,7 @@
 //! What the host's solver produced.
 
 use crate::sleep::Sleep;
+use crate::sleep::frontier::sudden::Jolt;
 use crate::{Load, Motion, Reason, Wake};
 
 impl Sleep {
@@ -20,11 +21,12 @@ impl Sleep {
             self.note_invalid(slot);
         }
         if !self.world.status(slot).is_ground() {
+            self.frontier.body_changed(slot);
             self.world.set_motion(self.world.row(slot), motion);
         } else if valid {
             self.set_motion(slot, motion, Wake::Strong, false);
         } else {
-            self.wake_rules().supported_by(slot, Wake::Strong, false);
+            self.wake_rules().supported_by(slot, Wake::Strong, Jolt::NONE);
         }
     }
 
@@ -48,6 +50,6 @@ impl Sleep {
 
     fn note_invalid(&mut self, slot: u32) {
         self.ledger.note_invalid(&self.world, slot);
-        self.wake_rules().body(slot, Wake::Strong, false, Reason::InvalidValue, None);
+        self.wake_rules().body(slot, Wake::Strong, Jolt::NONE, Reason::InvalidValue, None);
     }
 }

@@ -6,6 +6,7 @@ use crate::lists::put;
 use crate::numbers::HUGE;
 use crate::rest::RestReset;
 use crate::rest::thresholds::filter_units;
+use crate::sleep::frontier::sudden::Jolt;
 use crate::sleep::{Sleep, strict};
 use crate::world::classes::ClassKey;
 use crate::{Error, Profile, ProfileHandle, Reason, Result, Settings, Wake};
@@ -13,10 +14,13 @@ use crate::{Error, Profile, ProfileHandle, Reason, Result, Settings, Wake};
 impl Sleep {
     pub fn set_settings(&mut self, settings: &Settings, wake: Wake) {
         let old = std::mem::replace(&mut self.world.settings, *settings);
+        if old != *settings {
+            self.frontier.world_changed();
+        }
         if old.with_gravity(settings.gravity) != *settings {
             let everyone: Vec<u32> = self.world.bodies.slots.used().collect();
             self.resolve_limits(&everyone);
-            self.frontier.limits_changed();
+            self.frontier.limits_changed(&self.world);
             if old.policy != settings.policy {
                 self.kernels.set_up(settings);
                 everyone.into_iter().for_each(|slot| self.frontier.consider(&self.world, slot));
@@ -45,6 +49,7 @@ impl Sleep {
         if self.world.is_awake(slot) && filter_units(self.world.limits(slot)) != old_units {
             self.resets.add(slot, RestReset::Filter);
         }
+        self.frontier.body_changed(slot);
         self.wake_rules().limits_changed(slot);
     }
 
@@ -60,7 +65,7 @@ impl Sleep {
             let users = self.world.classes.users_of(profile);
             self.resolve_limits(&users);
             for slot in users {
-                self.wake_rules().body(slot, wake, false, Reason::SettingsChanged, None);
+                self.wake_rules().body(slot, wake, Jolt::NONE, Reason::SettingsChanged, None);
             }
         }
     }
@@ -68,7 +73,7 @@ impl Sleep {
     pub fn remove_profile(&mut self, profile: u32, wake: Wake) {
         for slot in self.world.classes.users_of(profile) {
             self.reclassify(slot, ClassKey::of(&self.world.body(slot).with_profile(None)));
-            self.wake_rules().body(slot, wake, false, Reason::SettingsChanged, None);
+            self.wake_rules().body(slot, wake, Jolt::NONE, Reason::SettingsChanged, None);
         }
         self.world.classes.profile_slots.release(profile);
     }
@@ -91,6 +96,7 @@ impl Sleep {
                 wanted.awake.into_iter().for_each(|slot| self.resets.add(slot, RestReset::Restart))
             }
         }
+        self.frontier.world_changed();
         self.world.move_points(shift);
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use super::THAW;
 use super::checking::CheckingSet;
+use super::sudden::Jolt;
 use crate::Reason;
 use crate::islands::Islands;
 use crate::rest::Verdicts;
@@ -9,7 +10,7 @@ use crate::sleep::requests::{Effect, WakeQueue};
 use crate::sleep::support::Support;
 use crate::world::World;
 
-const WHOLE_ISLAND: Effect = Effect { sudden: true, ..THAW };
+const WHOLE_ISLAND: Effect = Effect { jolt: Jolt::ISLAND, ..THAW };
 
 /// An island with no support cannot sleep in part.
 pub(super) fn wake_unsupported(
@@ -58,8 +59,7 @@ impl CutOff {
         islands: &mut dyn Islands,
         queue: &mut WakeQueue,
     ) {
-        let is_cut_off =
-            |slot: &u32| checking.holding_load().has(*slot) && !islands.is_grounded(*slot);
+        let is_cut_off = |slot: &u32| checking.holds_load(*slot) && !islands.is_grounded(*slot);
         self.slots.extend(checking.found().iter().copied().filter(is_cut_off));
         if self.slots.is_empty() {
             return;

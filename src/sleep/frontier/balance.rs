@@ -1,42 +1,66 @@
-//! Acts on the equilibrium kernel's verdicts: what wakes a checking body, and when it stops being
-//! watched.
+//! Acts on the equilibrium kernel's verdicts: what wakes a checking body, and whose load is passed
+//! on next.
 
-use super::THAW;
 use super::checking::CheckingSet;
+use super::sudden::Jolt;
 use crate::Reason;
-use crate::equilibrium::{Work, balance};
-use crate::islands::Islands;
+use crate::equilibrium::{Work, WorkBody, balance, period};
 use crate::rest::Verdicts;
-use crate::sleep::ledger::Ledger;
-use crate::sleep::requests::WakeQueue;
+use crate::sets::SlotSet;
+use crate::sleep::requests::Effect;
 use crate::world::World;
+use crate::world::links::role;
 
 #[derive(Default)]
 pub(super) struct Balances {
-    /// One for each body of the work.
-    verdicts: Vec<u8>,
-    // Empty between steps.
-    slots: Vec<u32>,
-    beside_awake: Vec<bool>,
-    busy_islands: Vec<u32>,
+    /// The kernel's, in the order of [`Work::slots`].
+    pub verdicts: Vec<u8>,
+    /// Empty between steps.
+    relieved: Vec<u32>,
+    pub relaxing: SlotSet,
 }
 
 impl Balances {
-    pub fn verdicts_mut(&mut self) -> &mut Vec<u8> {
-        &mut self.verdicts
+    /// Chooses the bodies that relax in the step between these ticks.
+    ///
+    /// One that holds load waits for the turn of each neighbour that does, and takes along those that
+    /// have passed theirs on. Otherwise two bodies could hand a load back and forth for ever, each
+    /// taking the other for the ground.
+    pub fn choose_relaxing(&mut self, world: &World, checking: &CheckingSet, [from, to]: [u64; 2]) {
+        self.relaxing.clear();
+        let is_turn_of = |slot: u32| {
+            let period = u64::from(period(world, slot));
+            from / period != to / period
+        };
+        let holds = |slot: &u32| checking.load(*slot) == balance::HOLDING;
+        for slot in checking.slots().iter().copied().filter(holds) {
+            let neighbours = || world.links.neighbours(slot, role::JOIN);
+            if is_turn_of(slot) && neighbours().filter(holds).all(is_turn_of) {
+                self.relaxing.insert(slot);
+                self.relaxing.extend(
+                    neighbours().filter(|&other| checking.load(other) == balance::PASSED_ON),
+                );
+            }
+        }
     }
 
-    fn by_body<'a>(&'a self, work: &'a Work) -> impl Iterator<Item = (u32, u8)> + 'a {
-        work.bodies.iter().map(|body| body.slot).zip(self.verdicts.iter().copied())
-    }
-
-    /// A body on the boundary that has collected load starts checking.
-    pub fn note_loads(&self, world: &World, work: &Work, checking: &mut CheckingSet) {
-        for (index, (slot, verdict)) in self.by_body(work).enumerate() {
-            if index < work.checking {
-                checking.set_holding_load(slot, verdict != balance::IDLE);
-            } else if verdict == balance::HOLDING {
-                checking.hold_load(world, slot);
+    /// A sleeper is checking for as long as it has a verdict.
+    pub fn note_loads(&mut self, world: &World, work: &Work, checking: &mut CheckingSet) {
+        for (index, (slot, &verdict)) in work.slots().zip(&self.verdicts).enumerate() {
+            let load = verdict.min(balance::HOLDING);
+            if index >= work.watched.len() {
+                checking.raise_load(world, slot, load);
+                continue;
+            }
+            if checking.load(slot) >= balance::PASSED_ON && load < balance::PASSED_ON {
+                self.relieved.push(slot);
+            }
+            checking.set_load(slot, load);
+        }
+        for slot in self.relieved.drain(..) {
+            let holds = |other: u32| checking.load(other) == balance::HOLDING;
+            if world.links.neighbours(slot, role::JOIN).any(holds) {
+                checking.raise_load(world, slot, balance::PASSED_ON);
             }
         }
     }
@@ -47,53 +71,38 @@ impl Balances {
         world: &World,
         work: &Work,
         rest: &Verdicts,
-        queue: &mut WakeQueue,
-        ledger: &mut Ledger,
+        checking: &CheckingSet,
+        mut wake: impl FnMut(u32, Effect, Reason, Option<u32>),
     ) {
-        for (slot, verdict) in self.by_body(work).take(work.checking) {
-            let fast =
-                world.awake_neighbours(slot).filter(|&other| rest.is_fast(world, other)).min();
+        for (index, (slot, &verdict)) in work.slots().zip(&self.verdicts).enumerate() {
+            let mut fast = None;
+            if work.watched.get(index).is_some_and(|body| body.is(WorkBody::BESIDE_AWAKE)) {
+                fast =
+                    world.awake_neighbours(slot).filter(|&other| rest.is_fast(world, other)).min();
+            }
             let reason = match verdict {
+                balance::INVALID => Reason::InvalidValue,
                 _ if fast.is_some() => Reason::FastNeighbour,
                 balance::UNBALANCED => Reason::Unbalanced,
                 balance::STRANDED => Reason::Stranded,
-                balance::INVALID => Reason::InvalidValue,
                 _ => continue,
             };
-            if verdict == balance::INVALID {
-                ledger.note_invalid(world, slot);
-            }
-            queue.add(world, slot, THAW, reason, fast);
-        }
-    }
-
-    /// Stops watching islands in which nothing is awake and every load has been under the wake
-    /// limits for the delay. Nothing can change there, and a small imbalance that no link takes up
-    /// would otherwise keep its bodies checking for ever.
-    pub fn release_calm_islands(
-        &mut self,
-        world: &World,
-        work: &Work,
-        islands: &mut dyn Islands,
-        checking: &mut CheckingSet,
-    ) {
-        if !self.verdicts.contains(&balance::CALM) {
-            return;
-        }
-        self.slots.extend(work.bodies.iter().map(|body| body.slot));
-        islands.have_awake(world, &self.slots, &mut self.beside_awake);
-        for (index, &slot) in self.slots.iter().enumerate() {
-            if self.beside_awake[index] || self.verdicts[index] == balance::HOLDING {
-                self.busy_islands.push(islands.label(slot));
+            // With a margin, a body that an awake one has upset gets a second opinion from the host's
+            // solver: if it proves still, it freezes again at the next round, with fresh forces.
+            let by = fast.or(world.awake_neighbours(slot).min());
+            let strong = !world.settings.margin || by.is_none() || verdict == balance::INVALID;
+            let effect = Effect {
+                strong,
+                restarts: strong,
+                jolt: Jolt { mass: None, lets_go: world.settings.margin },
+            };
+            wake(slot, effect, reason, by);
+            // Load that has nowhere to go moves its holders together.
+            let others =
+                world.links.neighbours(slot, role::JOIN).filter(|_| verdict == balance::STRANDED);
+            for other in others.filter(|&other| checking.load(other) == balance::HOLDING) {
+                wake(other, effect, reason, Some(slot));
             }
         }
-        self.busy_islands.sort_unstable();
-        for slot in self.slots.drain(..) {
-            if self.busy_islands.binary_search(&islands.label(slot)).is_err() {
-                checking.set_holding_load(slot, false);
-            }
-        }
-        self.busy_islands.clear();
-        self.beside_awake.clear();
     }
 }

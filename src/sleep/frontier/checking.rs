@@ -2,9 +2,9 @@
 
 use std::sync::OnceLock;
 
-use crate::equilibrium::Kept;
-use crate::lists::trim;
-use crate::sets::{Bits, SlotSet};
+use crate::equilibrium::balance;
+use crate::lists::{grown, trim};
+use crate::sets::SlotSet;
 use crate::sleep::ledger::Ledger;
 use crate::world::World;
 use crate::world::bodies::Status;
@@ -19,9 +19,9 @@ pub(super) struct CheckingSet {
     /// If an edit has since removed one of them, the rest. Listing those only on demand keeps many
     /// removals linear.
     remaining: Option<OnceLock<Vec<BodyHandle>>>,
-    /// Sleepers whose load has changed, or has yet to reach the ground.
-    holding_load: Bits,
-    /// Sleepers that may have to start checking, and bodies whose neighbours may.
+    /// By slot, how a sleeper's load stands: a [`balance`] up to `HOLDING`.
+    loads: Vec<u8>,
+    /// Sleepers that may have to start or stop checking, and bodies whose neighbours may.
     candidates: SlotSet,
     newly_awake: Vec<u32>,
     /// The next set, between `find` and `commit`.
@@ -60,25 +60,40 @@ impl CheckingSet {
         }
     }
 
-    pub fn holding_load(&self) -> &Bits {
-        &self.holding_load
+    #[inline]
+    pub fn load(&self, slot: u32) -> u8 {
+        self.loads.get(slot as usize).copied().unwrap_or(balance::IDLE)
     }
 
-    pub fn hold_load(&mut self, world: &World, slot: u32) {
-        if world.settings.is_frontier() && world.status(slot).is_sleeper() {
-            self.holding_load.set(slot, true);
+    /// Whether a sleeper's load has changed, or has yet to reach the ground.
+    #[inline]
+    pub fn holds_load(&self, slot: u32) -> bool {
+        self.load(slot) != balance::IDLE
+    }
+
+    #[inline]
+    pub fn set_load(&mut self, slot: u32, load: u8) {
+        if self.holds_load(slot) != (load != balance::IDLE) {
             self.candidates.insert(slot);
+        }
+        if self.load(slot) != load {
+            *grown(&mut self.loads, slot) = load;
         }
     }
 
-    /// Only for a body that is checking already, or that no longer holds load.
-    #[inline]
-    pub fn set_holding_load(&mut self, slot: u32, holds: bool) {
-        self.holding_load.set(slot, holds);
+    pub fn raise_load(&mut self, world: &World, slot: u32, load: u8) {
+        if world.settings.is_frontier() && world.status(slot).is_sleeper() {
+            self.set_load(slot, load.max(self.load(slot)));
+        }
+    }
+
+    /// Whether any body ever held load.
+    pub fn has_held_load(&self) -> bool {
+        !self.loads.is_empty()
     }
 
     pub fn has_load_to_check(&self) -> bool {
-        self.candidates.iter().any(|slot| self.holding_load.has(slot))
+        self.candidates.iter().any(|slot| self.holds_load(slot))
     }
 
     /// Whether the set is empty, and nothing has happened that could add to it.
@@ -94,30 +109,35 @@ impl CheckingSet {
         if !world.settings.is_frontier() {
             return;
         }
-        self.candidates.extend(self.slots.iter().copied());
         if world.census[Status::Asleep as usize] > 0 {
             let neighbours =
                 self.newly_awake.iter().flat_map(|&slot| world.links.neighbours(slot, role::JOIN));
             self.candidates.extend(neighbours.filter(|&slot| world.status(slot).is_sleeper()));
         }
-        self.found.extend(self.candidates.iter().filter(|&slot| {
+        let mut found = std::mem::take(&mut self.found);
+        let stays =
+            |slot: &u32| world.status(*slot) == Status::Checking && !self.candidates.has(*slot);
+        found.extend(self.slots.iter().copied().filter(stays));
+        found.extend(self.candidates.iter().filter(|&slot| {
             world.status(slot).is_sleeper()
-                && (self.holding_load.has(slot) || world.awake_neighbours(slot).next().is_some())
+                && (self.holds_load(slot) || world.awake_neighbours(slot).next().is_some())
         }));
-        self.found.sort_unstable();
+        found.sort_unstable();
+        self.found = found;
     }
 
     pub fn found(&self) -> &[u32] {
         &self.found
     }
 
-    pub fn commit(&mut self, world: &mut World, ledger: &mut Ledger, kept: &mut Kept) {
+    pub fn commit(&mut self, world: &mut World, ledger: &mut Ledger) {
         self.candidates.clear();
         self.newly_awake.clear();
+        let mut found = self.found.iter().peekable();
         for &slot in &self.slots {
-            if world.status(slot) == Status::Checking && self.found.binary_search(&slot).is_err() {
+            while found.next_if(|&&other| other < slot).is_some() {}
+            if world.status(slot) == Status::Checking && found.peek() != Some(&&slot) {
                 world.set_status(slot, Status::Asleep);
-                kept.integrals.set(slot, false);
                 ledger.emit(world, slot, State::Checking, State::Asleep, Reason::Unwatched);
             }
         }

@@ -105,15 +105,11 @@ impl InferredLoads {
         let wide = |vector: [f32; 3]| Vec3::from(vector).as_dvec3();
         let term =
             |force: DVec3, torque: DVec3| [force.x, force.y, force.z, torque.x, torque.y, torque.z];
-        let (mass, position) =
-            (&world.bodies.mass[slot as usize], wide(world.motion(slot).position));
-        let weight =
-            wide(world.settings.gravity) * f64::from(mass.gravity_scale) * f64::from(mass.mass);
-        let [force, torque] = world.applied(slot).map(wide);
-        self.terms.push(term(weight + force, torque));
+        let position = wide(world.motion(slot).position);
+        self.terms.push(term(world.weight_of(slot), wide(world.applied(slot)[1])));
         self.terms.extend(world.links.active_of(slot).map(|end| {
             let load = world.links.load(end.link());
-            let sign = if world.links.record(end.link()).bodies[0] == slot { 1.0 } else { -1.0 };
+            let sign = world.links.sign_for(end.link(), slot);
             let force = sign * wide(load.force.unwrap_or_default());
             let arm = load.point.map_or(DVec3::ZERO, |point| wide(point) - position);
             term(force, sign * wide(load.torque) + arm.cross(force))

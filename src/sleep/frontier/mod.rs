@@ -3,11 +3,14 @@
 //! | File | Decides |
 //! |---|---|
 //! | `parts.rs` | which bodies freeze, and which wake, without their island |
+//! | `rounds.rs` | when they freeze |
+//! | `leaning.rs` | which bodies lean on others |
 //! | `checking.rs` | which sleepers are watched |
 //! | `balance.rs` | what wakes a watched sleeper |
 //! | `adrift.rs` | what wakes sleepers whose island has lost the ground |
 //! | `inferred.rs` | what links of unknown load exert |
-//! | `sudden.rs` | which changes wake the whole island all the same |
+//! | `sudden.rs` | which changes are sudden, and how much mass they can move |
+//! | `region.rs` | which bodies that is |
 //!
 //! No other rule asks which policy holds. Under `island` these calls do nothing.
 
@@ -15,7 +18,10 @@ mod adrift;
 mod balance;
 mod checking;
 mod inferred;
+mod leaning;
 mod parts;
+mod region;
+pub(super) mod rounds;
 pub(super) mod sudden;
 
 use self::adrift::CutOff;
@@ -23,10 +29,15 @@ use self::balance::Balances;
 use self::checking::CheckingSet;
 use self::inferred::InferredLoads;
 use self::parts::Parts;
+use self::region::Region;
+use self::rounds::Rounds;
+use self::sudden::Jolt;
 use super::ledger::Ledger;
 use super::requests::{Effect, WakeQueue};
 use super::support::Support;
-use crate::equilibrium::{Kept, Sources, Work};
+use crate::equilibrium::anchors::{is_weld, loose_beside};
+use crate::equilibrium::balance::{CHANGING, HOLDING};
+use crate::equilibrium::{Descriptions, Kept, Sources, Work};
 use crate::error::Difference;
 use crate::islands::{Facts, Islands, Reached};
 use crate::reference::{self, first_difference};
@@ -34,19 +45,22 @@ use crate::rest::Verdicts;
 use crate::world::World;
 use crate::world::bodies::{Status, Wrench};
 use crate::world::links::role;
-use crate::{BodyHandle, Load, Wake};
+use crate::{BodyHandle, LinkKind, Load, Reason, Wake};
 
 /// How this policy wakes a body: strongly, and without its island.
-const THAW: Effect = Effect { strong: true, restarts: true, sudden: false };
+const THAW: Effect = Effect { strong: true, restarts: true, jolt: Jolt::NONE };
 
 #[derive(Default)]
 pub(super) struct Frontier {
     parts: Parts,
+    rounds: Rounds,
     checking: CheckingSet,
+    region: Region,
     balances: Balances,
     cut_off: CutOff,
     inferred: InferredLoads,
     kept: Kept,
+    descriptions: Descriptions,
     /// Whether the reference repeats each search, and the first answer in which it differed.
     audited: bool,
     difference: Option<Difference>,
@@ -55,10 +69,10 @@ pub(super) struct Frontier {
 /// What the policy knows of a body. All but a sleeper have the default.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct BodyNotes {
-    pub holds_load: bool,
+    /// See [`CheckingSet::load`].
+    pub load: u8,
     /// See [`Kept`].
     pub state_is_kept: bool,
-    pub integral_is_kept: bool,
     pub inferred: Option<Wrench>,
 }
 
@@ -86,7 +100,18 @@ impl Frontier {
 
     /// Has a sleeper checked, because its load has changed.
     pub fn load_changed(&mut self, world: &World, slot: u32) {
-        self.checking.hold_load(world, slot);
+        self.checking.raise_load(world, slot, CHANGING);
+    }
+
+    /// For a body whose properties, limits, pose or applied force may have changed.
+    #[inline]
+    pub fn body_changed(&mut self, slot: u32) {
+        self.descriptions.forget(slot);
+    }
+
+    /// For a change of gravity, of another setting or of the origin.
+    pub fn world_changed(&mut self) {
+        self.descriptions.forget_all();
     }
 
     /// Infers the unknown loads on newly frozen bodies now, while they still balance. An edit
@@ -94,18 +119,34 @@ impl Frontier {
     #[inline]
     pub fn before_edit(&mut self, world: &World, wake: Wake) {
         if wake != Wake::No {
-            self.inferred.infer(world);
+            self.infer_loads(world);
         }
     }
 
     /// Stores a link's load, and returns whether it changed. What it had taken up is then void.
     pub fn store_load(&mut self, world: &mut World, link: u32, load: &Load) -> bool {
         self.inferred.before_load(world, link, load);
+        let was_weld = is_weld(world, link);
         let changed = world.set_load(link, load);
-        if changed {
-            self.kept.links.set(link, false);
+        if is_weld(world, link) != was_weld {
+            self.descriptions.weld_changed();
+        }
+        let ends = world.links.record(link).bodies;
+        if changed && !ends.iter().any(|&end| world.is_awake(end)) {
+            ends.into_iter().for_each(|end| self.descriptions.forget(end));
+            self.void_taken(world, link);
         }
         changed
+    }
+
+    /// The sleepers at a link's ends must do without what it had taken up.
+    #[inline]
+    fn void_taken(&mut self, world: &World, link: u32) {
+        if self.kept.links.set(link, false) {
+            for end in world.links.record(link).bodies {
+                self.checking.raise_load(world, end, HOLDING);
+            }
+        }
     }
 
     pub fn link_added(&mut self, world: &World, link: u32, wake: Wake) {
@@ -114,13 +155,37 @@ impl Frontier {
 
     /// For a link that has just been given its role.
     pub fn connected(&mut self, world: &World, link: u32) {
+        self.forget_ends(world, link);
         if world.settings.is_frontier() && world.links.role(link) & role::JOIN != 0 {
             world.links.record(link).bodies.into_iter().for_each(|end| self.consider(world, end));
         }
     }
 
-    pub fn disconnected(&mut self, link: u32) {
-        self.kept.links.set(link, false);
+    pub fn disconnected(&mut self, world: &World, link: u32) {
+        self.forget_ends(world, link);
+        self.void_taken(world, link);
+        // Either end may have been checking only for the other's sake.
+        for end in world.links.record(link).bodies {
+            if world.status(end) == Status::Checking {
+                self.consider(world, end);
+            }
+        }
+    }
+
+    #[inline]
+    fn forget_ends(&mut self, world: &World, link: u32) {
+        let record = world.links.record(link);
+        if record.kind == LinkKind::Joint && is_weld(world, link) {
+            self.descriptions.weld_changed();
+        }
+        for end in record.bodies {
+            self.descriptions.forget(end);
+            // What touches a body depends on whether that has any joint.
+            let was_only = || world.link_counts.joints.get(&end).is_none_or(|&joints| joints == 1);
+            if record.kind == LinkKind::Joint && world.status(end).is_sleeper() && was_only() {
+                self.descriptions.forget_neighbours(world, end);
+            }
+        }
     }
 
     /// For a link that is about to go, with the wake flag.
@@ -133,26 +198,42 @@ impl Frontier {
         }
     }
 
-    /// What sleepers hold is in a unit that follows the world's limits.
-    pub fn limits_changed(&mut self) {
-        self.kept.bodies.clear();
+    /// What sleepers hold is in a unit that follows the world's limits, so they start afresh.
+    pub fn limits_changed(&mut self, world: &World) {
+        self.kernels_forgot(world);
+        self.rounds.nominated.clear();
     }
 
     /// The kernels have lost what they kept.
     pub fn kernels_forgot(&mut self, world: &World) {
         for slot in world.bodies.slots.used().filter(|&slot| self.kept.bodies.has(slot)) {
             // It may hold load that was passed on to it.
-            self.checking.hold_load(world, slot);
+            self.checking.raise_load(world, slot, CHANGING);
         }
-        self.kept.bodies.clear();
-        self.kept.links.clear();
+        self.kept = Kept::default();
     }
 
     pub fn woke(&mut self, world: &World, slots: &[u32]) {
         // Not a question of the policy: a change of it wakes the sleepers that the other one knew.
-        let flags = [self.checking.holding_load(), &self.kept.bodies, &self.kept.integrals];
-        if !(flags.iter().all(|bits| bits.is_unused()) && self.inferred.by_body().is_empty()) {
-            slots.iter().for_each(|&slot| self.restore_body(slot, BodyNotes::default()));
+        if self.checking.has_held_load()
+            || !self.kept.bodies.is_unused()
+            || !self.inferred.by_body().is_empty()
+        {
+            for &slot in slots {
+                if self.kept.bodies.has(slot) {
+                    world.links.of(slot).iter().for_each(|end| self.void_taken(world, end.link()));
+                }
+                self.restore_body(slot, BodyNotes::default());
+            }
+        }
+        slots.iter().for_each(|&slot| self.descriptions.state_changed(world, slot));
+        if !self.kept.bodies.is_unused() {
+            // While they were welded to the ground, they took any load and passed none on.
+            for slot in
+                loose_beside(world, slots).into_iter().filter(|&slot| self.kept.bodies.has(slot))
+            {
+                self.checking.raise_load(world, slot, CHANGING);
+            }
         }
         self.checking.woke(world, slots);
     }
@@ -160,10 +241,13 @@ impl Frontier {
     #[inline]
     pub fn froze(&mut self, world: &World, slot: u32) {
         if world.settings.is_frontier() {
+            self.rounds.nominated.remove(slot);
+            self.descriptions.state_changed(world, slot);
             self.inferred.expect(slot);
             self.consider(world, slot);
-            for end in world.links.of(slot) {
-                self.kept.links.set(end.link(), false);
+            let neighbours = world.links.neighbours(slot, role::JOIN);
+            for other in neighbours.filter(|&other| world.status(other) == Status::Checking) {
+                self.consider(world, other);
             }
         }
     }
@@ -171,6 +255,8 @@ impl Frontier {
     /// For a body that had this status, and is being removed or changing its kind.
     pub fn forget(&mut self, slot: u32, status: Status) {
         self.restore_body(slot, BodyNotes::default());
+        self.descriptions.forget(slot);
+        self.rounds.forget(slot);
         if status == Status::Checking {
             self.checking.lose_member();
         }
@@ -178,6 +264,8 @@ impl Frontier {
 
     pub fn trim(&mut self) {
         self.parts.trim();
+        self.region.trim();
+        self.rounds.nominated.trim();
         self.checking.trim();
         self.inferred.trim();
     }
@@ -185,23 +273,55 @@ impl Frontier {
 
 /// The parts of a step.
 impl Frontier {
-    /// Whether the body may wake without its island.
+    /// Adds the bodies that a wake reaches directly to `sources`: to the second list if what leans on
+    /// them wakes too. Returns false if it reaches the whole island.
     #[inline]
-    pub fn splits(&self, world: &World, support: &Support, slot: u32) -> bool {
-        world.settings.is_frontier() && support.has(slot)
+    pub fn confine(
+        &mut self,
+        world: &World,
+        support: &Support,
+        source: Reached,
+        jolt: Jolt,
+        sources: &mut [Vec<Reached>; 2],
+    ) -> bool {
+        let has_sleepers =
+            world.census[Status::Checking as usize] + world.census[Status::Asleep as usize] > 0;
+        if !(world.settings.is_frontier() && has_sleepers && support.has(source.slot)) {
+            return false;
+        }
+        let Some(bodies) = self.region.find(world, source.slot, jolt.mass) else { return false };
+        let counts = |slot: &&u32| **slot == source.slot || world.status(**slot).is_sleeper();
+        let leaners = jolt.lets_go || jolt.mass.is_some() && world.settings.margin;
+        sources[usize::from(leaners)]
+            .extend(bodies.iter().filter(counts).map(|&slot| Reached { slot, ..source }));
+        true
     }
 
     /// Adds the sleepers that wakes reach which leave their island alone. Their ranks ascend.
-    pub fn spread(&mut self, world: &World, sources: &[Reached], sleepers: &mut Vec<Reached>) {
-        let start = sleepers.len();
-        self.parts.add_tied_sleepers(world, sources, sleepers);
-        if self.audited {
-            sleepers[start..].sort_unstable();
-            let expected = reference::frontier::tied_sleepers(world, sources);
-            self.note(first_difference("waking", &sleepers[start..], &expected, |found| {
-                found.slot
-            }));
+    pub fn spread(
+        &mut self,
+        world: &World,
+        sources: &[Vec<Reached>; 2],
+        sleepers: &mut Vec<Reached>,
+    ) {
+        self.region.spent = 0;
+        for (sources, leaners) in sources.iter().zip([false, true]).filter(|(it, _)| !it.is_empty())
+        {
+            let start = sleepers.len();
+            self.parts.add_bound_sleepers(world, sources, leaners, sleepers);
+            if self.audited {
+                let mut found: Vec<u32> =
+                    sleepers[start..].iter().map(|found| found.slot).collect();
+                found.sort_unstable();
+                let expected = reference::frontier::bound_sleepers(world, sources, leaners);
+                self.note(first_difference("waking", &found, &expected, |slot| slot));
+            }
         }
+    }
+
+    /// Ends the step between these ticks.
+    pub fn end_step(&mut self, facts: Facts<'_>, islands: &dyn Islands, ticks: [u64; 2]) {
+        self.rounds.end_step(facts, islands, ticks);
     }
 
     /// Adds the rows that freeze while their island stays awake to `rows`, which ascend.
@@ -210,9 +330,13 @@ impl Frontier {
             return;
         }
         let whole_islands = self.audited.then(|| rows.clone());
-        self.parts.add_rows_to_freeze(facts, rows);
+        self.parts.add_rows_to_freeze(facts, &self.rounds, rows);
         if let Some(mut expected) = whole_islands {
-            expected.extend(reference::frontier::rows_free_to_freeze(facts));
+            expected.extend(reference::frontier::rows_free_to_freeze(
+                facts,
+                |slot| self.rounds.nominated.has(slot),
+                |slot| self.rounds.waits.contains_key(&slot),
+            ));
             expected.sort_unstable();
             expected.dedup();
             let slot_of = |row| facts.world.rows.slot(row as usize);
@@ -236,12 +360,17 @@ impl Frontier {
     pub fn find_checking(&mut self, world: &World) {
         self.checking.find(world);
         if self.audited && world.settings.is_frontier() {
-            let expected = reference::frontier::checking(world, self.checking.holding_load());
+            let expected =
+                reference::frontier::checking(world, |slot| self.checking.holds_load(slot));
             self.note(first_difference("checking", self.checking.found(), &expected, |slot| slot));
         }
     }
 
-    pub fn wake_unsupported(&self, world: &World, support: &Support, queue: &mut WakeQueue) {
+    /// Wakes the bodies that would be checking, and must not be.
+    pub fn wake_unfit(&self, world: &World, support: &Support, queue: &mut WakeQueue) {
+        for &slot in self.checking.found().iter().filter(|&&slot| !world.can_freeze(slot)) {
+            queue.add(world, slot, THAW, Reason::Island, world.awake_neighbours(slot).min());
+        }
         adrift::wake_unsupported(world, self.checking.found(), support, queue);
     }
 
@@ -259,7 +388,7 @@ impl Frontier {
     }
 
     pub fn commit_checking(&mut self, world: &mut World, ledger: &mut Ledger) {
-        self.checking.commit(world, ledger, &mut self.kept);
+        self.checking.commit(world, ledger);
     }
 
     pub fn assume_balanced(&mut self, world: &World, sleepers: impl Iterator<Item = u32>) {
@@ -268,18 +397,36 @@ impl Frontier {
         }
     }
 
+    #[inline]
     pub fn infer_loads(&mut self, world: &World) {
+        self.inferred.expected().for_each(|slot| self.descriptions.forget(slot));
         self.inferred.infer(world);
     }
 
-    pub fn list_work(&self, world: &World, work: &mut Work, dt: f32, ticks: u32) {
-        let sources = Sources { world, kept: &self.kept, inferred: self.inferred.by_body() };
-        work.rebuild(sources, self.checking.slots(), dt, ticks);
+    /// Lists the kernel's work for the step between these ticks.
+    pub fn list_work(&mut self, world: &World, work: &mut Work, dt: f32, ticks: [u64; 2]) {
+        let Self { kept, descriptions, checking, inferred, balances, .. } = self;
+        balances.choose_relaxing(world, checking, ticks);
+        let sources = Sources { world, kept, inferred: inferred.by_body() };
+        let relaxes = |slot| balances.relaxing.has(slot);
+        work.rebuild(
+            sources,
+            descriptions,
+            checking.slots(),
+            relaxes,
+            dt,
+            (ticks[1] - ticks[0]) as u32,
+        );
+        if self.audited {
+            let stale = descriptions.find_stale(sources, work.slots());
+            let detail = "its description is out of date".to_owned();
+            self.note(stale.map(|slot| Difference { slot, test: "equilibrium", detail }));
+        }
     }
 
     /// For the equilibrium kernel to fill.
     pub fn balances_mut(&mut self) -> &mut Vec<u8> {
-        self.balances.verdicts_mut()
+        &mut self.balances.verdicts
     }
 
     pub fn heed_balances(
@@ -289,14 +436,19 @@ impl Frontier {
         verdicts: &Verdicts,
         queue: &mut WakeQueue,
         ledger: &mut Ledger,
+        now: u64,
     ) {
         self.kept.note_run(work);
         self.balances.note_loads(world, work, &mut self.checking);
-        self.balances.wake(world, work, verdicts, queue, ledger);
-    }
-
-    pub fn release_calm_islands(&mut self, world: &World, work: &Work, islands: &mut dyn Islands) {
-        self.balances.release_calm_islands(world, work, islands, &mut self.checking);
+        self.balances.wake(world, work, verdicts, &self.checking, |slot, effect, reason, by| {
+            if reason == Reason::InvalidValue {
+                ledger.note_invalid(world, slot);
+            }
+            if queue.effect_on(slot).is_none() {
+                self.rounds.upset(world, slot, now);
+            }
+            queue.add(world, slot, effect, reason, by);
+        });
     }
 
     fn note(&mut self, difference: Option<Difference>) {
@@ -314,6 +466,14 @@ impl Frontier {
         self.checking.handles(world)
     }
 
+    pub fn rounds(&self) -> &Rounds {
+        &self.rounds
+    }
+
+    pub fn restore_rounds(&mut self) -> &mut Rounds {
+        &mut self.rounds
+    }
+
     /// Whether an edit has left load on a sleeper that is not checking yet.
     pub fn has_load_to_check(&self) -> bool {
         self.checking.has_load_to_check()
@@ -321,18 +481,16 @@ impl Frontier {
 
     pub fn body(&self, slot: u32) -> BodyNotes {
         BodyNotes {
-            holds_load: self.checking.holding_load().has(slot),
+            load: self.checking.load(slot),
             state_is_kept: self.kept.bodies.has(slot),
-            integral_is_kept: self.kept.integrals.has(slot),
             inferred: self.inferred.by_body().get(&slot).copied(),
         }
     }
 
     #[inline]
     pub fn restore_body(&mut self, slot: u32, record: BodyNotes) {
-        self.checking.set_holding_load(slot, record.holds_load);
+        self.checking.set_load(slot, record.load);
         self.kept.bodies.set(slot, record.state_is_kept);
-        self.kept.integrals.set(slot, record.integral_is_kept);
         self.inferred.set(slot, record.inferred);
     }
 

@@ -1,74 +1,101 @@
 //! Which bodies freeze, and which wake, without the rest of their island.
 //!
-//! The ends of a `together` link are *tied*: neither changes state without the other.
+//! A body is *bound* to a simulated one, and so is simulated too, if their link is `together` or if it
+//! cannot freeze. Where there is a margin, so is one that leans on what moves, or may.
 
+use super::leaning::Leaning;
+use super::rounds::Rounds;
 use crate::islands::{Facts, Reached};
 use crate::lists::trim;
 use crate::rest::verdict;
 use crate::sets::SlotSet;
 use crate::world::World;
-use crate::world::links::role;
+use crate::world::links::{End, role};
 
-/// Both are empty between searches.
 #[derive(Default)]
 pub(super) struct Parts {
+    // Empty between searches.
     marked: SlotSet,
     stack: Vec<u32>,
+    leaning: Leaning,
 }
 
 impl Parts {
-    /// Adds the sleepers among `sources`, and all that are tied to a source through sleepers.
-    pub fn add_tied_sleepers(
+    /// Adds the sleepers among `sources`, and all that are bound to those. With `leaners`, that
+    /// includes what leans on them.
+    pub fn add_bound_sleepers(
         &mut self,
         world: &World,
         sources: &[Reached],
+        leaners: bool,
         sleepers: &mut Vec<Reached>,
     ) {
         for &Reached { slot, rank } in sources {
-            let mut is_new =
-                |slot: u32| world.status(slot).is_sleeper() && self.marked.insert(slot);
-            sleepers.extend(is_new(slot).then_some(Reached { slot, rank }));
-            self.stack.push(slot);
-            while let Some(from) = self.stack.pop() {
-                for slot in
-                    world.links.neighbours(from, role::TOGETHER).filter(|&slot| is_new(slot))
-                {
-                    sleepers.push(Reached { slot, rank });
-                    self.stack.push(slot);
+            self.stack.extend(self.marked.insert(slot).then_some(slot));
+            while let Some(slot) = self.stack.pop() {
+                sleepers.extend(world.status(slot).is_sleeper().then_some(Reached { slot, rank }));
+                for &end in world.links.of(slot) {
+                    let is_new =
+                        world.status(end.other).is_sleeper() && !self.marked.has(end.other);
+                    if is_new && self.binds(world, end, leaners) {
+                        self.marked.insert(end.other);
+                        self.stack.push(end.other);
+                    }
                 }
             }
         }
         self.marked.clear();
+        self.leaning.clear();
     }
 
-    /// In a supported island, a ready body with no fast neighbour freezes. `rows` ascend, and hold
-    /// the islands that sleep whole.
-    pub fn add_rows_to_freeze(&mut self, facts: Facts<'_>, rows: &mut Vec<u32>) {
-        let Facts { world, verdicts, supported, .. } = facts;
-        let (free, blocked) = (&mut self.marked, &mut self.stack);
-        let mut sleeping = rows.iter().peekable();
-        verdicts.for_each_with(verdict::READY, |row| {
-            let slot = world.rows.slot(row);
-            if sleeping.next_if_eq(&&(row as u32)).is_none()
-                && supported.has(slot)
-                && !world.awake_neighbours(slot).any(|other| verdicts.is_fast(world, other))
-            {
-                free.insert(slot);
-            }
-        });
+    /// Whether one more link of a simulated body binds its other end.
+    fn binds(&mut self, world: &World, end: End, leaners: bool) -> bool {
+        end.is(role::JOIN)
+            && (end.is(role::TOGETHER)
+                || !world.can_freeze(end.other)
+                || leaners && self.leaning.count(world, end))
+    }
 
-        // A body that must stay awake keeps all that is tied to it awake.
-        let tied = |slot| {
-            world.links.neighbours(slot, role::TOGETHER).filter(|&other| world.is_awake(other))
+    /// Adds the bodies that freeze to `rows`, which ascend, and hold the islands that sleep whole.
+    /// Where there is a margin, only those nominated for this round may.
+    pub fn add_rows_to_freeze(&mut self, facts: Facts<'_>, rounds: &Rounds, rows: &mut Vec<u32>) {
+        let Facts { world, verdicts, .. } = facts;
+        let mut consider = |slot: u32| {
+            if verdicts.is_ready(world, slot)
+                && rows.binary_search(&(world.row(slot) as u32)).is_err()
+                && is_free(facts, slot)
+            {
+                self.marked.insert(slot);
+            }
         };
-        blocked.extend(free.iter().filter(|&slot| tied(slot).any(|other| !free.has(other))));
-        while let Some(slot) = blocked.pop() {
-            if free.has(slot) {
-                free.remove(slot);
-                blocked.extend(tied(slot));
+        if world.settings.margin {
+            rounds.nominated.iter().for_each(consider);
+        } else {
+            verdicts.for_each_with(verdict::READY, |row| consider(world.rows.slot(row)));
+        }
+
+        // A body that stays awake keeps all that is bound to it awake.
+        let mut staying: Vec<u32> = std::mem::take(&mut self.stack);
+        let neighbours = self.marked.iter().flat_map(|slot| world.awake_neighbours(slot));
+        staying.extend(neighbours.filter(|&other| !self.marked.has(other)));
+        staying.sort_unstable();
+        staying.dedup();
+        while let Some(slot) = staying.pop() {
+            // One that stays only because it may not sleep is as good as the ground, until the
+            // forces on what leans on it say otherwise.
+            let may_move = world.limits(slot).can_sleep || verdicts.is_failing(world, slot);
+            for &end in world.links.of(slot) {
+                let leaners =
+                    || world.settings.margin && (may_move || rounds.waits.contains_key(&end.other));
+                if self.marked.has(end.other) && self.binds(world, end, leaners()) {
+                    self.marked.remove(end.other);
+                    staying.push(end.other);
+                }
             }
         }
-        free.drain(|slot| rows.push(world.row(slot) as u32));
+        self.stack = staying;
+        self.leaning.clear();
+        self.marked.drain(|slot| rows.push(world.row(slot) as u32));
         rows.sort_unstable();
     }
 
@@ -76,4 +103,12 @@ impl Parts {
         self.marked.trim();
         trim(&mut self.stack);
     }
+}
+
+/// Whether a ready body may freeze, unless it is bound to one that does not.
+pub(super) fn is_free(Facts { world, verdicts, supported, .. }: Facts<'_>, slot: u32) -> bool {
+    let keeps_awake = |other: u32| {
+        verdicts.is_fast(world, other) || world.settings.margin && verdicts.is_failing(world, other)
+    };
+    supported.has(slot) && world.can_freeze(slot) && !world.awake_neighbours(slot).any(keeps_awake)
 }

@@ -1,5 +1,5 @@
 //! The snapshot's body, which is these structs in postcard's wire format: in version 1 a [`Saved`],
-//! and in version 2 a [`SavedLostLinks`] after it.
+//! and in version 2 a [`Additions`] after it.
 //!
 //! Stored snapshots depend on every field and its order, and on the numbers of the statuses and of
 //! the bits below. To change anything, add a version and keep reading this one. Enums are stored
@@ -17,9 +17,10 @@ use crate::{
 pub(super) mod flag {
     pub const SUPPORTED: u16 = 1;
     pub const UNSTEPPED: u16 = 1 << 1;
+    /// Only version 1 has this one.
     pub const HOLDS_LOAD: u16 = 1 << 2;
     pub const STATE_IS_KEPT: u16 = 1 << 3;
-    pub const INTEGRAL_IS_KEPT: u16 = 1 << 4;
+    // Version 1 has a fifth bit, which is not read.
     pub const DISPLACED: u16 = 1 << 5;
     pub const MOVED_LATELY: u16 = 1 << 6;
     /// Held, and let in at the next step.
@@ -40,6 +41,7 @@ pub(super) mod wake {
     pub const DUE: u8 = 1;
     pub const STRONG: u8 = 1 << 1;
     pub const RESTARTS: u8 = 1 << 2;
+    /// Only version 1 has this one: the wake reaches the whole island.
     pub const SUDDEN: u8 = 1 << 3;
 }
 
@@ -73,6 +75,7 @@ pub(super) struct Saved {
     /// Version 1 has none for a body that failed a test and whose timer then restarted between
     /// steps.
     pub rest: Vec<([f32; 7], [i32; 6], u32, u32)>,
+    /// The net, the mean and the strain. Those of version 1 mean something else, and are dropped.
     pub balance_states: Vec<([i32; 6], [i32; 6], i32)>,
     pub taken: Vec<[f32; 6]>,
 }
@@ -150,8 +153,22 @@ pub(super) struct SavedLoad {
     pub free: [(u8, Option<[f32; 3]>); 2],
 }
 
+/// What version 2 adds.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct SavedLostLinks {
+pub(super) struct Additions {
+    pub margin: bool,
+    pub cannot_freeze: Vec<u32>,
+    pub about_to_freeze: Vec<u32>,
+    /// The bodies that a check woke: the relapses, and the tick at which the wait ends.
+    pub waits: Vec<(u32, u8, u64)>,
+    /// The sleepers that hold load, each with how that stands.
+    pub loads: Vec<(u32, u8)>,
+    /// The sudden wakes: the body, the mass, and whether it lets go.
+    pub jolts: Vec<(u32, f32, bool)>,
+    /// One for each of [`Saved::rest`].
+    pub swings: Vec<u32>,
+    /// One for each of [`Saved::balance_states`].
+    pub accepted: Vec<[i32; 6]>,
     /// The body, its partner, the link's kind, whether this step counts, the ticks to go, and the
     /// link's index.
     pub losses: Vec<(u32, BodyHandle, LinkKind, bool, u32, u32)>,

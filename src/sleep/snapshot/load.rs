@@ -3,20 +3,22 @@
 
 use std::cmp::Reverse;
 
-use super::damaged;
 use super::format::{
-    RESETS, Saved, SavedBody, SavedLink, SavedLoad, SavedLostLinks, SavedSettings, SavedSlots,
-    flag, wake,
+    Additions, RESETS, Saved, SavedBody, SavedLink, SavedLoad, SavedSettings, SavedSlots, flag,
+    wake,
 };
+use super::{damaged, migrate_v1};
 use crate::backend::Memory;
 use crate::body::NO_ROTATION;
-use crate::equilibrium::BalanceState;
 use crate::equilibrium::fixed::RANGE;
+use crate::equilibrium::{BalanceState, balance};
 use crate::handle::Slots;
 use crate::numbers::is_sane;
 use crate::rest::{FILTER_LAG, FILTER_RANGE, READY, RestState};
 use crate::sets::Bits;
 use crate::sleep::clock::{Clock, Instant};
+use crate::sleep::frontier::rounds::Wait;
+use crate::sleep::frontier::sudden::Jolt;
 use crate::sleep::ledger::Entries;
 use crate::sleep::lost_links::{Loss, LostLinks};
 use crate::sleep::requests::{Effect, WakeRequest};
@@ -34,7 +36,7 @@ fn check(holds: bool, what: &str) -> Result<()> {
     if holds { Ok(()) } else { Err(damaged(format_args!("{what} is impossible"))) }
 }
 
-fn settings(saved: &SavedSettings) -> Result<Settings> {
+fn settings(saved: &SavedSettings, margin: bool) -> Result<Settings> {
     let settings = Settings {
         preset: saved.preset,
         policy: saved.policy,
@@ -48,6 +50,7 @@ fn settings(saved: &SavedSettings) -> Result<Settings> {
         gravity_wakes: saved.gravity_wakes,
         moved_static_wakes: saved.moved_static_wakes,
         can_sleep_by_default: saved.can_sleep_by_default,
+        margin,
     };
     settings.check().map_err(damaged).map(|()| settings)
 }
@@ -85,20 +88,32 @@ fn load(saved: SavedLoad) -> Result<Load> {
     load.check().map_err(damaged).map(|()| load)
 }
 
-fn memory(saved: &mut Saved) -> Result<Memory> {
+fn memory(saved: &mut Saved, added: &Additions) -> Result<Memory> {
+    let lengths = [saved.rest.len(), saved.balance_states.len()];
+    check(lengths == [added.swings.len(), added.accepted.len()], "the number of timers")?;
     let within =
         |values: &[i32], range: i32| values.iter().all(|value| (-range..=range).contains(value));
-    let rest = saved.rest.iter().map(|&(anchor, filter, timer, failed_test)| {
-        let valid = is_sane(&anchor)
-            && within(&filter, FILTER_RANGE + FILTER_LAG)
-            && timer & !READY < 1 << 30;
-        check(valid, "a timer").map(|()| RestState { anchor, filter, timer, failed_test, swings: 0 })
-    });
-    let balance_states = saved.balance_states.iter().map(|&(net, integral, strain)| {
-        let valid =
-            within(&net, RANGE) && within(&integral, RANGE) && within(&[strain], 1_000_000_000);
-        check(valid, "a sleeper's load").map(|()| BalanceState { net, integral, strain })
-    });
+    let rest = saved.rest.iter().zip(&added.swings).map(
+        |(&(anchor, filter, timer, failed_test), &swings)| {
+            let valid = is_sane(&anchor)
+                && within(&filter, FILTER_RANGE + FILTER_LAG)
+                && timer & !READY < 1 << 30;
+            check(valid, "a timer").map(|()| RestState {
+                anchor,
+                filter,
+                timer,
+                failed_test,
+                swings,
+            })
+        },
+    );
+    let balance_states = saved.balance_states.iter().zip(&added.accepted).map(
+        |(&(net, mean, strain), &accepted)| {
+            let valid = within([net, mean, accepted].as_flattened(), RANGE)
+                && within(&[strain], 1_000_000_000);
+            check(valid, "a sleeper's load").map(|()| BalanceState { net, mean, accepted, strain })
+        },
+    );
     check(saved.taken.iter().flatten().all(|c| c.is_finite()), "a link's load")?;
     Ok(Memory {
         rest: rest.collect::<Result<_>>()?,
@@ -108,9 +123,9 @@ fn memory(saved: &mut Saved) -> Result<Memory> {
 }
 
 /// A world with the saved slots and profiles, and no body or link in them yet.
-fn empty_world(saved: &Saved) -> Result<World> {
+fn empty_world(saved: &Saved, margin: bool) -> Result<World> {
     let [bodies, links, profiles] = &saved.slots;
-    let mut world = World::new(settings(&saved.settings)?, 1);
+    let mut world = World::new(settings(&saved.settings, margin)?, 1);
     world.bodies.slots = slots(bodies, MAX_BODIES, saved.bodies.len())?;
     world.links.slots = slots(links, MAX_LINKS, saved.links.len())?;
     let classes = &mut world.classes;
@@ -127,13 +142,15 @@ fn empty_world(saved: &Saved) -> Result<World> {
 }
 
 impl Sleep {
-    /// Version 1 has no `lost_links`.
+    /// Version 1 has no `additions`.
     pub(super) fn load(
         mut saved: Saved,
-        lost_links: Option<SavedLostLinks>,
+        additions: Option<Additions>,
         open: impl FnOnce(&Settings) -> Result<Passes>,
     ) -> Result<Self> {
-        let (mut memory, world) = (memory(&mut saved)?, empty_world(&saved)?);
+        let is_version_1 = additions.is_none();
+        let added = additions.unwrap_or_else(|| migrate_v1::upgrade(&mut saved));
+        let (mut memory, world) = (memory(&mut saved, &added)?, empty_world(&saved, added.margin)?);
         let (span, passes) = (world.bodies.slots.span(), open(&world.settings)?);
         let mut this = Self::new(world, passes);
         this.load_past(&mut saved)?;
@@ -147,10 +164,9 @@ impl Sleep {
             supported.set(body.slot, body.flags & flag::SUPPORTED != 0);
             graces.extend(body.grace.map(|end| (end, body.slot)));
             let has = |bit: u8| body.wake & bit != 0;
-            let (strong, restarts, sudden) =
-                (has(wake::STRONG), has(wake::RESTARTS), has(wake::SUDDEN));
+            let (strong, restarts) = (has(wake::STRONG), has(wake::RESTARTS));
             effects[body.slot as usize] =
-                has(wake::DUE).then_some(Effect { strong, restarts, sudden });
+                has(wake::DUE).then_some(Effect { strong, restarts, jolt: Jolt::NONE });
         }
         this.support = Support::restore(supported, graces);
         let links: Vec<u32> = this.world.links.slots.used().collect();
@@ -161,6 +177,7 @@ impl Sleep {
         let requested = saved.requests.iter().map(|request| &request.0);
         let mut listed = requested.chain(&saved.frozen).chain(&saved.loosened);
         check(listed.all(|&slot| (slot as usize) < span), "a body's index")?;
+        this.load_additions(&added, &mut effects)?;
         for (slot, reason, by) in saved.requests {
             // Version 1 lists cancelled requests too.
             if let Some(effect) = effects[slot as usize] {
@@ -173,19 +190,7 @@ impl Sleep {
         this.validate().map_err(damaged)?;
 
         let wanted = this.all_kernel_state();
-        if let Some(saved) = lost_links {
-            check(saved.losses.iter().all(|loss| (loss.0 as usize) < span), "a body's index")?;
-            let losses =
-                saved.losses.into_iter().map(|(slot, partner, kind, counts, ticks, link)| Loss {
-                    slot,
-                    partner,
-                    kind,
-                    counts,
-                    ticks: Reverse(ticks),
-                    link,
-                });
-            this.lost_links = LostLinks::restore(losses.collect(), saved.gains);
-        } else {
+        if is_version_1 {
             this.assume_lost_links();
             this.pad_rest_states(&wanted, &mut memory);
         }
@@ -196,6 +201,49 @@ impl Sleep {
         )?;
         this.kernels.import(&this.world, &wanted, &memory);
         Ok(this)
+    }
+
+    /// Call it once the bodies are in place. The effects of their wakes get their jolts.
+    fn load_additions(&mut self, added: &Additions, effects: &mut [Option<Effect>]) -> Result<()> {
+        let exists = |slot: u32| self.world.bodies.slots.in_use(slot);
+        let named = (added.cannot_freeze.iter().copied())
+            .chain(added.loads.iter().map(|load| load.0))
+            .chain(added.waits.iter().map(|wait| wait.0))
+            .chain(added.jolts.iter().map(|jolt| jolt.0));
+        let is_valid = { named }.all(exists)
+            && added.about_to_freeze.iter().all(|&slot| exists(slot) && self.world.is_awake(slot))
+            && added.losses.iter().all(|loss| (loss.0 as usize) < effects.len());
+        check(is_valid, "a body's index")?;
+
+        let rounds = self.frontier.restore_rounds();
+        rounds.nominated.extend(added.about_to_freeze.iter().copied());
+        rounds.waits.extend(
+            added.waits.iter().map(|&(slot, relapses, until)| (slot, Wait { relapses, until })),
+        );
+        for &slot in &added.cannot_freeze {
+            self.world.bodies.mass[slot as usize].can_freeze = false;
+        }
+        for &(slot, load) in &added.loads {
+            check(load <= balance::HOLDING, "a sleeper's load")?;
+            self.frontier
+                .restore_body(slot, frontier::BodyNotes { load, ..self.frontier.body(slot) });
+        }
+        for &(slot, mass, lets_go) in &added.jolts {
+            check(mass >= 0.0, "a wake")?;
+            if let Some(effect) = &mut effects[slot as usize] {
+                effect.jolt = Jolt { mass: Some(mass), lets_go };
+            }
+        }
+        let losses = added.losses.iter().map(|&(slot, partner, kind, counts, ticks, link)| Loss {
+            slot,
+            partner,
+            kind,
+            counts,
+            ticks: Reverse(ticks),
+            link,
+        });
+        self.lost_links = LostLinks::restore(losses.collect(), added.gains.clone());
+        Ok(())
     }
 
     /// Loads the phase, the clock and the ledger.
@@ -275,9 +323,8 @@ impl Sleep {
         }
         self.movers.restore(slot, has(flag::MOVED_LATELY), has(flag::DISPLACED));
         let record = frontier::BodyNotes {
-            holds_load: has(flag::HOLDS_LOAD),
+            load: balance::IDLE,
             state_is_kept: has(flag::STATE_IS_KEPT),
-            integral_is_kept: has(flag::INTEGRAL_IS_KEPT),
             inferred: saved.inferred,
         };
         self.frontier.restore_body(slot, record);

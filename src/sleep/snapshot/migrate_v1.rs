@@ -2,12 +2,32 @@
 
 use std::cmp::Reverse;
 
-use crate::LinkKind;
+use super::format::{Additions, Saved, flag, wake};
 use crate::backend::{Memory, Wanted};
+use crate::equilibrium::balance;
 use crate::rest::RestState;
 use crate::rest::thresholds::delay_ticks;
 use crate::sleep::lost_links::{Loss, LostLinks};
 use crate::sleep::{History, Phase, Sleep};
+use crate::{LinkKind, Settings};
+
+/// Load that sleepers had passed on among themselves is dropped. Those that it came from pass it on
+/// again when they are next checked.
+pub(super) fn upgrade(saved: &mut Saved) -> Additions {
+    saved.balance_states.clear();
+    saved.taken.clear();
+    saved.links.iter_mut().for_each(|link| link.has_taken = false);
+    saved.bodies.iter_mut().for_each(|body| body.flags &= !flag::STATE_IS_KEPT);
+    let holding = saved.bodies.iter().filter(|body| body.flags & flag::HOLDS_LOAD != 0);
+    let sudden = saved.bodies.iter().filter(|body| body.wake & wake::SUDDEN != 0);
+    Additions {
+        margin: Settings::new(saved.settings.preset).margin,
+        loads: holding.map(|body| (body.slot, balance::HOLDING)).collect(),
+        jolts: sudden.map(|body| (body.slot, f32::INFINITY, false)).collect(),
+        swings: vec![0; saved.rest.len()],
+        ..Additions::default()
+    }
+}
 
 impl Sleep {
     /// All that it has of lost links is the bodies that may have lost their way to the ground since

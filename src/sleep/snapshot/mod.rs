@@ -22,10 +22,10 @@ const TRAILER: usize = 4;
 impl Sleep {
     /// The snapshot as of now, which lacks only what the kernels hold.
     pub fn snapshot(&self) -> Question<impl FnOnce(Memory) -> Result<Vec<u8>> + use<>> {
-        let (mut saved, lost_links) = (self.save(), self.save_lost_links());
+        let (mut saved, mut additions) = (self.save(), self.save_additions());
         let answer = move |memory| {
-            saved.set_memory(memory);
-            seal(&(saved, lost_links))
+            saved.set_memory(&mut additions, memory);
+            seal(&(saved, additions))
         };
         Question { wanted: self.all_kernel_state(), answer }
     }
@@ -68,15 +68,15 @@ impl Sleep {
             return Err(damaged("its checksum is wrong"));
         }
         let (saved, mut rest) = postcard::take_from_bytes(body).map_err(damaged)?;
-        let mut lost_links = None;
+        let mut additions = None;
         if version >= 2 {
             let (found, after) = postcard::take_from_bytes(rest).map_err(damaged)?;
-            (lost_links, rest) = (Some(found), after);
+            (additions, rest) = (Some(found), after);
         }
         if !rest.is_empty() {
             return Err(damaged("it has bytes left over"));
         }
-        Self::load(saved, lost_links, open)
+        Self::load(saved, additions, open)
     }
 }
 

@@ -2,10 +2,11 @@
 //! equal evaluators give equal bytes.
 
 use super::format::{
-    RESETS, Saved, SavedBody, SavedLink, SavedLoad, SavedLostLinks, SavedSettings, SavedSlots,
-    flag, wake,
+    Additions, RESETS, Saved, SavedBody, SavedLink, SavedLoad, SavedSettings, SavedSlots, flag,
+    wake,
 };
 use crate::backend::Memory;
+use crate::equilibrium::balance;
 use crate::handle::Slots;
 use crate::sleep::{Phase, Sleep};
 use crate::world::bodies::Status;
@@ -49,13 +50,14 @@ fn load(load: Load) -> Option<Box<SavedLoad>> {
 }
 
 impl Saved {
-    pub fn set_memory(&mut self, memory: Memory) {
+    pub fn set_memory(&mut self, additions: &mut Additions, memory: Memory) {
+        additions.swings = memory.rest.iter().map(|state| state.swings).collect();
+        additions.accepted = memory.balance_state.iter().map(|state| state.accepted).collect();
         let (rest, balance) = (memory.rest.iter(), memory.balance_state.iter());
         self.rest = rest
             .map(|state| (state.anchor, state.filter, state.timer, state.failed_test))
             .collect();
-        self.balance_states =
-            balance.map(|state| (state.net, state.integral, state.strain)).collect();
+        self.balance_states = balance.map(|state| (state.net, state.mean, state.strain)).collect();
         self.taken = memory.taken;
     }
 }
@@ -111,9 +113,29 @@ impl Sleep {
         }
     }
 
-    pub(super) fn save_lost_links(&self) -> SavedLostLinks {
+    pub(super) fn save_additions(&self) -> Additions {
         let losses = self.lost_links.losses().iter();
-        SavedLostLinks {
+        let (world, slots) = (&self.world, || self.world.bodies.slots.used());
+        let jolt = |slot| {
+            let jolt = self.requests.effect_on(slot)?.jolt;
+            Some((slot, jolt.mass?, jolt.lets_go))
+        };
+        let loads = slots().map(|slot| (slot, self.frontier.body(slot).load));
+        Additions {
+            margin: world.settings.margin,
+            cannot_freeze: slots().filter(|&slot| !world.can_freeze(slot)).collect(),
+            about_to_freeze: sorted(self.about_to_freeze()),
+            waits: sorted(
+                self.frontier
+                    .rounds()
+                    .waits
+                    .iter()
+                    .map(|(&slot, wait)| (slot, wait.relapses, wait.until)),
+            ),
+            loads: loads.filter(|&(_, load)| load != balance::IDLE).collect(),
+            jolts: slots().filter_map(jolt).collect(),
+            swings: Vec::new(),
+            accepted: Vec::new(),
             losses: sorted(losses.map(|loss| {
                 (loss.slot, loss.partner, loss.kind, loss.counts, loss.ticks.0, loss.link)
             })),
@@ -129,9 +151,7 @@ impl Sleep {
         let flags = bits([
             (self.support.has(slot), flag::SUPPORTED),
             (self.arrivals.is_unstepped(slot), flag::UNSTEPPED),
-            (frontier.holds_load, flag::HOLDS_LOAD),
             (frontier.state_is_kept, flag::STATE_IS_KEPT),
-            (frontier.integral_is_kept, flag::INTEGRAL_IS_KEPT),
             (self.movers.is_displaced(slot), flag::DISPLACED),
             (self.movers.moved_lately(slot), flag::MOVED_LATELY),
             (status == Status::Held && self.arrivals.is_expected(slot), flag::ADMITTED),
@@ -149,7 +169,6 @@ impl Sleep {
                     (true, wake::DUE),
                     (effect.strong, wake::STRONG),
                     (effect.restarts, wake::RESTARTS),
-                    (effect.sudden, wake::SUDDEN),
                 ])
             }),
             verdict: if awake { self.verdicts.of(&self.world, slot) } else { 0 },
@@ -182,7 +201,7 @@ impl Sleep {
             wake: record.wake as u8,
             has_taken: frontier.has_taken,
             came_after_inference: frontier.came_after_inference,
-            load: load(links.load(link)),
+            load: load(*links.load(link)),
         }
     }
 }

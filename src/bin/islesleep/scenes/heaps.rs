@@ -67,10 +67,7 @@ pub fn warehouse(layout: &mut Layout, bodies: usize) {
             stage.add(dynamic(over.with_y(7.0)).rotation(random.vector() * 0.3), shape());
         }
     });
-    layout.gauge("mean height, m", |stage| {
-        let heights = stage.dynamic.iter().map(|&body| stage.world.bodies[body].translation().y);
-        heights.sum::<f32>() / stage.dynamic.len() as f32
-    });
+    layout.gauge_mean_height();
 }
 
 pub fn ragdolls(layout: &mut Layout, bodies: usize) {

@@ -143,6 +143,15 @@ impl Layout {
         self.gauge("height, m", move |stage| highest(&stage.world, &bodies));
     }
 
+    /// Measures how high the dynamic bodies end, on average.
+    pub fn gauge_mean_height(&mut self) {
+        self.gauge("mean height, m", |stage| {
+            let heights =
+                stage.dynamic.iter().map(|&body| stage.world.bodies[body].translation().y);
+            heights.sum::<f32>() / stage.dynamic.len() as f32
+        });
+    }
+
     /// Lets what is there come to rest under Rapier's own sleep, before the scene's first step.
     pub fn settle(&mut self) {
         for _ in 0..LONGEST_SETTLING {

@@ -12,6 +12,7 @@ mod mechanisms;
 mod piles;
 mod simulation;
 mod stage;
+mod yards;
 
 use layout::Layout;
 pub use simulation::{Simulation, Sleep, StepTime};
@@ -201,6 +202,38 @@ pub const SCENES: &[Scene] = &[
         steps: 1800,
         scales: true,
         build: heaps::ragdolls,
+    },
+    Scene {
+        name: "truck",
+        description: "a truck scrapes along a block of crates, backs up and parks",
+        bodies: 581,
+        steps: 1200,
+        scales: true,
+        build: |layout, bodies| yards::truck(layout, bodies.saturating_sub(5).max(1)),
+    },
+    Scene {
+        name: "collapse",
+        description: "a wrecking ball brings down a corner of a building of posts and slabs",
+        bodies: 480,
+        steps: 1200,
+        scales: true,
+        build: yards::collapse,
+    },
+    Scene {
+        name: "pusher",
+        description: "a kinematic ram shoves the top layer of a block of crates",
+        bodies: 576,
+        steps: 1440,
+        scales: true,
+        build: yards::pusher,
+    },
+    Scene {
+        name: "marbles",
+        description: "a marble drops into a bin of marbles every second",
+        bodies: 576,
+        steps: 1800,
+        scales: true,
+        build: yards::marbles,
     },
 ];
 

@@ -126,19 +126,27 @@ impl Simulation {
         self.gauges.iter().map(|(name, _)| *name).zip(self.readings.iter().copied())
     }
 
+    /// Simulates every body from now on.
+    pub fn turn_sleep_off(&mut self) {
+        let Stage { world, dynamic, adapter } = &mut self.stage;
+        if let Some(adapter) = adapter.take() {
+            adapter.release(world);
+        }
+        keep_awake(world, dynamic);
+        self.sleep_off = true;
+    }
+
     /// Ends the script, goes on for a second with sleep off, and counts the bodies that were not
     /// being simulated and now slip.
-    pub fn audit(self) -> usize {
-        let Stage { mut world, dynamic, adapter } = self.stage;
+    pub fn audit(mut self) -> usize {
+        let Stage { world, dynamic, .. } = &self.stage;
         let skipped = dynamic.iter().map(|&body| (body, &world.bodies[body]));
         let skipped: Vec<_> = skipped
             .filter(|(_, body)| body.is_sleeping() || !body.is_dynamic())
             .map(|(handle, body)| (handle, body.translation()))
             .collect();
-        if let Some(adapter) = adapter {
-            adapter.release(&mut world);
-        }
-        keep_awake(&mut world, &dynamic);
+        self.turn_sleep_off();
+        let mut world = self.stage.world;
         (0..AUDIT_STEPS).for_each(|_| world.step());
         skipped
             .into_iter()
