@@ -22,7 +22,7 @@ macro_rules! handle {
         $(#[$meta])*
         ///
         /// A handle is refused once its object is removed, and by every other evaluator. It stays
-        /// valid in an evaluator restored from a snapshot.
+        /// valid in a clone, and in an evaluator restored from a snapshot.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
         pub struct $name {
             pub(crate) index: u32,

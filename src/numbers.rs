@@ -5,6 +5,9 @@ use crate::{Error, Result};
 /// Numbers of this size or more count as infinite, so that scaling one never overflows.
 pub(crate) const HUGE: f32 = (1u64 << 60) as f32;
 
+/// Timers count microseconds in 31 bits, and must hold a delay plus a step.
+pub(crate) const MAX_DELAY: f32 = 1000.0;
+
 pub(crate) fn is_sane(values: &[f32]) -> bool {
     values.iter().all(|value| value.abs() < HUGE)
 }

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 
 use crate::Result;
 use crate::names::named_enum;
-use crate::numbers::require;
+use crate::numbers::{MAX_DELAY, require};
 
 named_enum! {
     /// A limit of the sleep rules. Lengths are multiplied by
@@ -48,8 +48,7 @@ named_enum! {
     }
 }
 
-/// Timers count microseconds in 31 bits, and must hold a delay plus a step.
-const MAX_DELAY: f32 = 1000.0;
+
 
 /// Values for some of the limits. Infinity turns a test off.
 ///

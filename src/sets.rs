@@ -3,7 +3,7 @@
 use crate::lists::{grown, trim};
 
 /// A bit for each slot.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Bits(Vec<u64>);
 
 impl Bits {
@@ -30,7 +30,7 @@ impl Bits {
 
 /// A set whose members can be visited without looking at every slot. However often a slot comes
 /// and goes, it takes one entry.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct SlotSet {
     members: Bits,
     /// The members, and the slots that were removed since the list was last pruned.

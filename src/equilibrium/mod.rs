@@ -28,7 +28,7 @@ mod work;
 use bytemuck::{Pod, Zeroable};
 
 pub(crate) use describe::{Descriptions, period};
-pub(crate) use work::{Kept, Sources, Work};
+pub(crate) use work::{Kept, Sources, Work, load_with};
 
 /// Sweeps that move load. With momentum, twelve do what about fifty plain ones would.
 pub(crate) const SWEEPS: u32 = 12;
@@ -188,4 +188,6 @@ pub(crate) mod balance {
     pub const UNBALANCED: u8 = 4;
     pub const STRANDED: u8 = 5;
     pub const INVALID: u8 = 6;
+    /// No kernel gives this. One of its links has lost what it had taken up, which only relaxing shows.
+    pub const VOIDED: u8 = 7;
 }

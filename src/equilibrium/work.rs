@@ -1,12 +1,13 @@
 //! Lists the bodies and links that the equilibrium kernel must visit.
 
-use glam::Vec3;
+use glam::{IVec3, Vec3};
 use rustc_hash::FxHashMap;
 
 use super::describe::{
     Bulk, Description, Descriptions, exponent, power, q16, scales, unit_exponent,
 };
-use super::{LEAK_TIME, LoadRecord, Pace, WorkBody, WorkEnd, WorkLink};
+use super::fixed::{ONE, basis};
+use super::{Taken, LEAK_TIME, LoadRecord, Pace, WorkBody, WorkEnd, WorkLink};
 use crate::handle::NONE;
 use crate::sets::Bits;
 use crate::world::World;
@@ -32,7 +33,7 @@ pub(crate) struct Work {
 }
 
 /// Where the state that the kernel keeps between steps still holds. Elsewhere it starts afresh.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Kept {
     /// Sleepers whose [`BalanceState`](super::BalanceState) holds.
     pub bodies: Bits,
@@ -185,6 +186,16 @@ fn bearing_rows(free: FreeAxes) -> u32 {
         FreeAxes::AllBut(_) => 0b001,
         FreeAxes::All => 0,
     }
+}
+
+/// A link's load together with what it has taken up.
+pub(crate) fn load_with(world: &World, link: u32, taken: &Taken) -> Load {
+    let record = LoadRecord::of(world, link);
+    let [force, torque] = [(0, record.force), (1, record.torque)].map(|(part, load)| {
+        let rows = basis(record.axes[part]).0.map(|row| IVec3::from(row).as_vec3() / ONE as f32);
+        (0..3).fold(Vec3::from(load), |sum, row| sum + rows[row] * taken[3 * part + row])
+    });
+    world.links.load(link).with_force(force).with_torque(torque)
 }
 
 impl LoadRecord {

@@ -3,7 +3,7 @@
 use super::Evaluator;
 use super::observer::Op;
 use crate::world::links::LinkRecord;
-use crate::{Error, Link, LinkHandle, Result, Wake};
+use crate::{Error, Link, LinkHandle, Load, Result, Wake};
 
 impl Evaluator {
     /// Adds a contact, joint or sensor overlap. One with no dynamic end has no effect until one of
@@ -55,6 +55,19 @@ impl Evaluator {
             load: *self.world().links.load(slot),
             closing_speed: None,
         })
+    }
+
+    /// The loads of these links: what was last reported for each, and under `frontier` what it has
+    /// taken up since. On a GPU it waits for a readback if any has.
+    ///
+    /// A change of load that is under a sleeper's limits stays on that body, and shows in no link.
+    ///
+    /// # Errors
+    /// If a handle is stale, verdicts are on their way, or the GPU cannot be read.
+    pub fn current_loads(&self, links: &[LinkHandle]) -> Result<Vec<Load>> {
+        self.idle("current_loads")?;
+        let slots = links.iter().map(|&link| self.link_slot(link)).collect::<Result<_>>()?;
+        self.ask(self.sleep.current_loads(slots))
     }
 
     /// Replaces a link's description. A change of its kind or its drive wakes its ends. A change

@@ -38,6 +38,18 @@ impl Evaluator {
         Ok(Self { sleep, backend, observer: None })
     }
 
+    /// A copy that goes on exactly as this evaluator would, on the same back end. It is faster than
+    /// a [snapshot](Self::snapshot), and handles are valid in both. The copy does not record a trace,
+    /// and has no resident feed bound.
+    ///
+    /// # Errors
+    /// If verdicts are on their way, or the GPU cannot be read.
+    pub fn try_clone(&self) -> Result<Self> {
+        self.idle("try_clone")?;
+        let sleep = self.sleep.duplicate(self.backend.open(&self.settings())?)?;
+        Ok(Self { sleep, backend: self.backend.clone(), observer: None })
+    }
+
     /// Goes on with another back end, at any point of a step. This is also the way on after a
     /// [GPU fault](crate::GpuError).
     ///

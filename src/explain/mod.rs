@@ -83,6 +83,8 @@ pub enum Cause {
     Asleep,
     /// It has rested for the delay, but lost a link and must first be simulated without it.
     LostLink,
+    /// It is ready, but cannot freeze, and so waits for the rest of its island.
+    CannotFreeze,
 }
 
 /// The answer of [`Evaluator::explain`](crate::Evaluator::explain). It displays as a sentence or

@@ -3,31 +3,40 @@
 use std::collections::BTreeMap;
 
 use rapier3d::prelude::{
-    LockedAxes as Locks, PhysicsWorld, RigidBody, RigidBodyActivation, RigidBodyHandle,
-    RigidBodyType, Rotation, Vector,
+    PhysicsWorld, RigidBodyChanges, RigidBodyHandle, RigidBodyType, Vector,
 };
+use serde::{Deserialize, Serialize};
 
 use super::Adapter;
-use super::holding::{Hold, OwnSleep};
+use super::description::{describe, is_usable, is_wild, kind_of, tame_motion, with_own_sleep};
+use super::holding::Hold;
 use super::motion::{Place, kinematic_velocity};
 use super::slots::Slots;
-use crate::{Body, BodyHandle, BodyKind, Error, Limit, LockedAxes, Motion, State, Wake};
-
-/// Stands for the radius of an unbounded shape, such as a half-space.
-const UNBOUNDED_RADIUS: f32 = 1.0e6;
-
-/// The masses that the evaluator takes.
-const MASSES: std::ops::RangeInclusive<f32> = 1.0e-17..=1.0e17;
+use super::timer::{OwnSleep, looks_frozen, was_woken};
+use super::traces::{body_changes, user_forces};
+use crate::{Body, BodyHandle, BodyKind, Error, Motion, State, Wake};
 
 /// An enabled body.
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Tracked {
     pub handle: BodyHandle,
     /// The kind that the user gave it, also while it is frozen.
     pub kind: BodyKind,
     pub hold: Hold,
+    /// Its type while it is frozen.
+    pub frozen_as: RigidBodyType,
+    /// Whether the adapter has told the evaluator that it cannot freeze.
+    pub pinned: bool,
+    /// See [`is_wild`].
+    is_wild: bool,
+    dominance: i8,
     pub own: OwnSleep,
     /// Where the evaluator last heard that it is.
     pub place: Place,
+    /// Rapier's linear and angular velocity then, if it is free.
+    pub velocity: [Vector; 2],
+    /// Whether Rapier itself had set its timer to zero then.
+    pub was_restless: bool,
     /// The step at which its loads were last read for freezing.
     pub frozen_at: u64,
     /// The step at which Rapier finds its contacts anew, although it has not moved.
@@ -37,19 +46,37 @@ pub(super) struct Tracked {
 }
 
 /// The two-way map between Rapier's bodies and the evaluator's.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Bodies {
     /// `None` for a disabled body, which the evaluator does not hold.
     pub slots: Slots<Option<Tracked>>,
+    #[serde(skip)]
     by_handle: Vec<RigidBodyHandle>,
     /// By the index of their handles.
+    #[serde(skip)]
     kinematic: BTreeMap<usize, RigidBodyHandle>,
     /// The kinematic bodies that move in this step.
+    #[serde(skip)]
     pub moving: Vec<RigidBodyHandle>,
+    #[serde(skip)]
     motions: Vec<Motion>,
 }
 
 impl Bodies {
+    /// Enters a body in the tables that follow from `slots`.
+    pub fn index(&mut self, body: RigidBodyHandle) {
+        let Some(&Tracked { handle, kind, .. }) = self.get(body) else { return };
+        if self.by_handle.len() <= handle.index() {
+            self.by_handle.resize(handle.index() + 1, RigidBodyHandle::invalid());
+        }
+        self.by_handle[handle.index()] = body;
+        if kind == BodyKind::Kinematic {
+            self.kinematic.insert(handle.index(), body);
+        } else {
+            self.kinematic.remove(&handle.index());
+        }
+    }
+
     pub fn get(&self, body: RigidBodyHandle) -> Option<&Tracked> {
         self.slots.get(body.0)?.as_ref()
     }
@@ -78,76 +105,13 @@ impl Bodies {
     pub fn is_dynamic(&self, body: RigidBodyHandle) -> bool {
         self.get(body).is_some_and(|tracked| tracked.kind == BodyKind::Dynamic)
     }
-}
 
-fn kind_of(body: &RigidBody) -> BodyKind {
-    match body.body_type() {
-        RigidBodyType::Dynamic | RigidBodyType::SoftFrame => BodyKind::Dynamic,
-        RigidBodyType::Fixed => BodyKind::Static,
-        RigidBodyType::KinematicPositionBased | RigidBodyType::KinematicVelocityBased => {
-            BodyKind::Kinematic
-        }
+    /// Whether one of two dynamic bodies dominates the other. Rapier would find no force between them
+    /// if the lesser were frozen, and so they sleep only together.
+    pub fn are_unequal(&self, ends: [BodyHandle; 2]) -> bool {
+        let dynamic = |end| self.get(self.rapier_handle(end)?).filter(|it| it.kind == BodyKind::Dynamic);
+        dynamic(ends[0]).zip(dynamic(ends[1])).is_some_and(|(a, b)| a.dominance != b.dominance)
     }
-}
-
-/// Whether Rapier will simulate it. It disables a body that has a value which is not finite.
-fn is_usable(body: &RigidBody) -> bool {
-    body.is_enabled()
-        && body.position().is_finite()
-        && body.vels().is_finite()
-        && body.center_of_mass().is_finite()
-        && (body.user_force() + body.user_torque()).is_finite()
-        && body.gravity_scale().is_finite()
-}
-
-/// Writes a body's mass, size and forces over `base`.
-fn describe(body: &RigidBody, base: Body) -> Body {
-    let properties = &body.mass_properties().local_mprops;
-    let (mass, inertia) = (properties.mass(), properties.principal_inertia().to_array());
-    // Rapier takes a mass of zero as infinite, which to the evaluator is a lock.
-    let has_mass = MASSES.contains(&mass);
-    let locks = body.locked_axes();
-    let linear =
-        [Locks::TRANSLATION_LOCKED_X, Locks::TRANSLATION_LOCKED_Y, Locks::TRANSLATION_LOCKED_Z];
-    let angular = [Locks::ROTATION_LOCKED_X, Locks::ROTATION_LOCKED_Y, Locks::ROTATION_LOCKED_Z];
-    let frame = properties.principal_inertia_local_frame.normalize();
-    base.with_mass(if has_mass { mass } else { 1.0 })
-        .with_inertia(inertia.map(|moment| if moment.is_finite() { moment.max(0.0) } else { 0.0 }))
-        .with_inertia_frame(if frame.is_finite() { frame } else { Rotation::IDENTITY })
-        .with_radius(body.mass_properties().max_extent().min(UNBOUNDED_RADIUS))
-        .with_gravity_scale(body.gravity_scale())
-        .with_locked_axes(LockedAxes::new(
-            linear.map(|axis| !has_mass || locks.contains(axis)),
-            angular.map(|axis| locks.contains(axis)),
-        ))
-        .with_force(body.user_force())
-        .with_torque(body.user_torque())
-}
-
-/// Carries what changed among a body's own sleep settings in Rapier over to its limits.
-fn with_own_sleep(mut body: Body, old: OwnSleep, new: OwnSleep) -> Body {
-    if new.can_sleep() != old.can_sleep() {
-        body = body.with_can_sleep(new.can_sleep());
-    }
-    if new == old || !new.can_sleep() {
-        return body;
-    }
-    let mut limits = body.limits();
-    if new.linear != old.linear {
-        // Rapier tests half the displacement against its threshold.
-        for limit in
-            [Limit::LinearSpeed, Limit::RotationalSpeed, Limit::LinearDrift, Limit::RotationalDrift]
-        {
-            limits = limits.with(limit, 2.0 * new.linear);
-        }
-    }
-    if new.angular != old.angular {
-        limits = limits.with(Limit::PointAngularSpeed, new.angular);
-    }
-    if new.delay != old.delay {
-        limits = limits.with(Limit::Delay, new.delay.max(0.0));
-    }
-    body.with_limits(limits)
 }
 
 impl Adapter {
@@ -158,12 +122,22 @@ impl Adapter {
         &mut self,
         world: &mut PhysicsWorld,
         body: RigidBodyHandle,
-        push: (Vector, Vector),
+        push: [Vector; 2],
         wake: Wake,
     ) -> Result<(), Error> {
         let Some(rigid) = world.bodies.get(body) else {
             return self.forget_body(world, body);
         };
+        if let Some(removed) = self.bodies.slots.displaced_by(body.0) {
+            self.forget_body(world, RigidBodyHandle(removed))?;
+        } else if self.bodies.get(body).is_some_and(|it| it.hold == Hold::Frozen && it.frozen_as != rigid.body_type()) {
+            self.note_thawed(world, body);
+            self.held.lent_frozen.push(body);
+        } else if looks_frozen(rigid) && self.bodies.hold(body) == Some(Hold::Free) {
+            // The world is from another moment than the adapter.
+            world.bodies[body].set_body_type(RigidBodyType::Dynamic, true);
+        }
+        let rigid = &world.bodies[body];
         if !is_usable(rigid) {
             self.forget_body(world, body)?;
             self.bodies.slots.insert(body.0, None);
@@ -174,97 +148,102 @@ impl Adapter {
         };
 
         let old = self.evaluator.body(tracked.handle)?;
-        let kind = match tracked.hold {
-            Hold::Frozen => BodyKind::Dynamic,
-            Hold::Free | Hold::Parked => kind_of(rigid),
-        };
+        let kind = if tracked.hold == Hold::Frozen { BodyKind::Dynamic } else { kind_of(rigid) };
+        let forces = self.held.forces.get(&body).copied().unwrap_or_else(|| user_forces(rigid));
         let (place, last) = (Place::of(rigid), old.motion());
         let moved = std::mem::replace(&mut tracked.place, place) != place;
         let mut motion = place.moving(
-            Vector::from(last.velocity) + push.0,
-            Vector::from(last.angular_velocity) + push.1,
+            Vector::from(last.velocity) + push[0],
+            Vector::from(last.angular_velocity) + push[1],
         );
         if !moved {
             (motion.position, motion.rotation) = (last.position, last.rotation);
         }
-        let mut new = describe(rigid, old).with_kind(kind).with_motion(motion);
-        if let Some(own) = OwnSleep::of(rigid) {
-            new = with_own_sleep(new, std::mem::replace(&mut tracked.own, own), own);
-        }
+        let own = tracked.own.updated_from(rigid);
+        let new = describe(rigid, forces, old).with_kind(kind).with_motion(tame_motion(motion));
+        let new = with_own_sleep(new, std::mem::replace(&mut tracked.own, own), own);
         let changed_kind = std::mem::replace(&mut tracked.kind, kind) != kind;
+        let dominance = rigid.dominance_group();
+        let changed_dominance = std::mem::replace(&mut tracked.dominance, dominance) != dominance;
+        (tracked.is_wild, tracked.velocity) = (is_wild(rigid, forces), [rigid.linvel(), rigid.angvel()]);
+        let (handle, must_wake) = (tracked.handle, changed_dominance || tracked.is_wild && kind == BodyKind::Dynamic);
+        if changed_kind {
+            tracked.hold = Hold::Free;
+        }
+
         // Rapier's wake flag says nothing about what rests on a fixed or kinematic body.
         let always_wakes = changed_kind || (moved && kind != BodyKind::Dynamic);
-        let wake = if always_wakes { Wake::Strong } else { wake };
-        self.evaluator.edit_body(tracked.handle, &new, wake)?;
-
-        if moved || push != Default::default() {
+        if new != old {
+            self.evaluator.edit_body(handle, &new, if always_wakes { Wake::Strong } else { wake })?;
+        }
+        if must_wake {
+            self.evaluator.wake(handle, Wake::Strong)?;
+        }
+        if changed_dominance || changed_kind {
+            self.follow_dominance(handle)?;
+        }
+        if changed_kind || moved && (wake != Wake::No || always_wakes) || push != [Vector::ZERO; 2] {
             self.edits.placed.extend(rigid.colliders());
         }
         if changed_kind {
-            tracked.hold = Hold::Free;
-            let index = tracked.handle.index();
-            self.bodies.kinematic.remove(&index);
-            return self.follow_attachments(world, body);
+            self.follow_attachments(world, body);
         }
         self.take_timer(world, body);
         Ok(())
     }
 
     fn adopt_body(&mut self, world: &mut PhysicsWorld, body: RigidBodyHandle) -> Result<(), Error> {
-        if let Some(removed) = self.bodies.slots.displaced_by(body.0) {
-            self.forget_body(world, RigidBodyHandle(removed))?;
+        let is_new = body_changes(&world.bodies[body]) == RigidBodyChanges::all();
+        let rigid = &mut world.bodies[body];
+        if looks_frozen(rigid) {
+            // It was copied or saved while frozen.
+            rigid.set_body_type(RigidBodyType::Dynamic, true);
         }
         // Rapier leaves this until its next step.
-        world.bodies[body].recompute_mass_properties_from_colliders(&world.colliders);
-        let rigid = &world.bodies[body];
+        rigid.recompute_mass_properties_from_colliders(&world.colliders);
         let (kind, place) = (kind_of(rigid), Place::of(rigid));
-        let usual = OwnSleep::from(&RigidBodyActivation::active());
-        let own = OwnSleep::of(rigid).unwrap_or(usual);
+        let own = OwnSleep::usual().updated_from(rigid);
+        let forces = user_forces(rigid);
+        let is_wild = is_wild(rigid, forces);
         let asleep = kind == BodyKind::Dynamic && rigid.is_sleeping();
-        let new = describe(rigid, Body::new(kind))
-            .with_motion(place.moving(rigid.linvel(), rigid.angvel()))
-            .with_asleep(asleep);
-        let handle = self.evaluator.add_body(&with_own_sleep(new, usual, own))?;
-
-        let by_handle = &mut self.bodies.by_handle;
-        if by_handle.len() <= handle.index() {
-            by_handle.resize(handle.index() + 1, RigidBodyHandle::invalid());
-        }
-        by_handle[handle.index()] = body;
+        let new = describe(rigid, forces, Body::new(kind))
+            .with_motion(tame_motion(place.moving(rigid.linvel(), rigid.angvel())))
+            .with_asleep(asleep && !is_wild);
+        let handle = self.evaluator.add_body(&with_own_sleep(new, OwnSleep::usual(), own))?;
         let tracked = Tracked {
             handle,
             kind,
             hold: Hold::Free,
+            frozen_as: RigidBodyType::Fixed,
+            pinned: false,
+            is_wild,
+            dominance: rigid.dominance_group(),
             own,
             place,
+            velocity: [rigid.linvel(), rigid.angvel()],
+            was_restless: false,
             frozen_at: 0,
             refreshed: 0,
             born: self.step,
         };
         self.bodies.slots.insert(body.0, Some(tracked));
-        self.follow_attachments(world, body)?;
+        self.follow_attachments(world, body);
+        self.take_timer(world, body);
         if asleep {
-            self.park_unsolved(world, body);
+            // If Rapier knows the body already, it has a reason for waking it in the coming step.
+            if is_new { self.park_unsolved(world, body) } else { self.park(world, body) }
             self.held.unsettled.push(body);
         }
         Ok(())
     }
 
-    /// Sets up what depends on the kind of a body that is new, or of a new kind.
-    fn follow_attachments(
-        &mut self,
-        world: &mut PhysicsWorld,
-        body: RigidBodyHandle,
-    ) -> Result<(), Error> {
-        self.take_timer(world, body);
-        let rigid = &world.bodies[body];
-        if let Some(handle) = self.bodies.handle(body).filter(|_| rigid.is_kinematic()) {
-            self.bodies.kinematic.insert(handle.index(), body);
-        }
-        self.edits.recheck.extend(rigid.colliders());
+    /// Queues what depends on the kind of a body that is new, or of a new kind.
+    fn follow_attachments(&mut self, world: &PhysicsWorld, body: RigidBodyHandle) {
+        self.bodies.index(body);
+        self.edits.recheck.extend(world.bodies[body].colliders());
         let joints = world.impulse_joints.attached_joints(body);
         self.edits.joints.extend(joints.map(|(.., joint, _)| (joint, true)));
-        Ok(())
+        self.declared.recheck(body);
     }
 
     /// Removes a body from the evaluator, which wakes what it was linked to.
@@ -274,6 +253,13 @@ impl Adapter {
         body: RigidBodyHandle,
     ) -> Result<(), Error> {
         self.release_body(world, body);
+        if world.bodies.contains(body) {
+            let joints = world.impulse_joints.attached_joints(body);
+            self.edits.joints.extend(joints.map(|(.., joint, _)| (joint, true)));
+        } else {
+            self.pins.forget(body);
+            self.declared.recheck(body);
+        }
         let Some(Some(tracked)) = self.bodies.slots.remove(body.0) else {
             return Ok(());
         };
@@ -327,10 +313,15 @@ impl Adapter {
                 continue;
             };
             // A step of no length measures nothing.
-            motions.push(match inv_dt {
+            let motion = match inv_dt {
                 0.0 => self.evaluator.motion(handle)?,
                 _ => tracked.place.advance(rigid, inv_dt),
-            });
+            };
+            // This has the evaluator keep the body awake, and list it.
+            let unknown = Motion { velocity: [f32::INFINITY; 3], ..motion };
+            motions.push(if tracked.is_wild { unknown } else { motion });
+            tracked.velocity = [rigid.linvel(), rigid.angvel()];
+            tracked.was_restless = was_woken(rigid.activation());
             let plain = rigid.body_type() == RigidBodyType::Dynamic;
             if !plain || !rigid.is_enabled() || rigid.is_sleeping() {
                 unusual.push((body, handle));

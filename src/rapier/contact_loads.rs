@@ -9,6 +9,7 @@ use rapier3d::prelude::{
     SolverFlags, Vector,
 };
 
+use super::description::LARGEST;
 use super::unfreezable::is_special;
 use crate::Load;
 
@@ -42,10 +43,11 @@ pub(super) fn contact_loads(
         }
         for point in points(world, manifold, times, &mut room) {
             let force = (point.friction - data.normal * point.push) * sign;
-            if (force + point.at + data.normal).is_finite() && data.normal != Vector::ZERO {
+            let size = force.abs() + point.at.abs() + data.normal.abs();
+            if size.cmplt(Vector::splat(LARGEST)).all() && data.normal != Vector::ZERO {
                 let load = Load::new().with_force(force).with_point(point.at);
                 let load = load.with_normal(data.normal * -sign);
-                loads.push(load.with_friction(data.friction.max(0.0)));
+                loads.push(load.with_friction(data.friction.max(0.0).min(LARGEST)));
             }
         }
     }

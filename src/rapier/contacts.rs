@@ -4,17 +4,22 @@
 //! the pairs between frozen bodies. Those are *muted*: their links stay, and are checked against
 //! Rapier's pairs once one of the bodies has thawed.
 
+use std::collections::BTreeSet;
+
 use rapier3d::prelude::{ColliderHandle, CollisionEventFlags, PhysicsWorld};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::Adapter;
+use super::colliders::is_watched;
 use super::contact_loads::no_load;
-use super::event_filter::{Change, types_meet};
+use super::description::LARGEST;
+use super::event_filter::{Change, is_artefact, types_meet};
 use super::holding::Hold;
 use crate::{BodyHandle, BodyKind, Error, Link, LinkHandle, LinkKind};
 
 /// Two colliders, in the order of their slots. The first one's body is end `a` of the links.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct PairKey([ColliderHandle; 2]);
 
 impl PairKey {
@@ -25,8 +30,13 @@ impl PairKey {
     pub fn colliders(self) -> [ColliderHandle; 2] {
         self.0
     }
+
+    fn parts(self) -> [(u32, u32); 2] {
+        self.0.map(ColliderHandle::into_raw_parts)
+    }
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Pair {
     pub ends: [BodyHandle; 2],
     pub link: LinkHandle,
@@ -47,39 +57,67 @@ impl Pair {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Pairs {
     pub by_key: FxHashMap<PairKey, Pair>,
     /// By the index of each pair's first link.
+    #[serde(skip)]
     by_link: Vec<Option<(LinkHandle, PairKey)>>,
+    /// Each pair in both orders, so that those of one collider lie together.
+    #[serde(skip)]
+    by_collider: BTreeSet<[(u32, u32); 2]>,
     /// Pairs that the look-ahead expects Rapier to find in this step.
     pub expected: Vec<PairKey>,
 }
 
 impl Pairs {
+    /// Enters a pair in the tables that follow from `by_key`.
+    pub fn index(&mut self, key: PairKey, link: LinkHandle) {
+        if self.by_link.len() <= link.index() {
+            self.by_link.resize(link.index() + 1, None);
+        }
+        self.by_link[link.index()] = Some((link, key));
+        let [a, b] = key.parts();
+        self.by_collider.extend([[a, b], [b, a]]);
+    }
+
     fn take(&mut self, key: PairKey) -> Option<Pair> {
         let pair = self.by_key.remove(&key)?;
         self.by_link[pair.link.index()] = None;
+        let [a, b] = key.parts();
+        self.by_collider.remove(&[a, b]);
+        self.by_collider.remove(&[b, a]);
         Some(pair)
+    }
+
+    pub fn of_collider(&self, collider: ColliderHandle) -> Vec<PairKey> {
+        let own = collider.into_raw_parts();
+        let others = self.by_collider.range([own, (0, 0)]..=[own, (u32::MAX, u32::MAX)]);
+        others.map(|&[_, (index, generation)]| PairKey::new(collider, ColliderHandle::from_raw_parts(index, generation))).collect()
     }
 }
 
 impl Adapter {
+    /// In an order that a reload does not change.
     pub(super) fn pairs_of(&self, body: BodyHandle) -> Vec<PairKey> {
         let links = self.evaluator.links_of(body).into_iter().flatten();
-        links
-            .filter_map(|link| {
-                let (first, key) = (*self.pairs.by_link.get(link.index())?)?;
-                (first == link).then_some(key)
-            })
-            .collect()
+        let key = |link: LinkHandle| {
+            let (first, key) = (*self.pairs.by_link.get(link.index())?)?;
+            (first == link).then_some(key)
+        };
+        let mut keys: Vec<_> = links.filter_map(key).collect();
+        keys.sort_unstable_by_key(|key| key.parts());
+        keys
     }
 
-    pub(super) fn pairs_of_collider(&self, collider: ColliderHandle) -> Vec<PairKey> {
-        let body = self.body_of(collider);
-        let mut keys = body.map(|body| self.pairs_of(body)).unwrap_or_default();
-        keys.retain(|key| key.0.contains(&collider));
-        keys
+    /// For a body whose dominance has changed.
+    pub(super) fn follow_dominance(&mut self, body: BodyHandle) -> Result<(), Error> {
+        for key in self.pairs_of(body) {
+            let Pair { link, ends, .. } = self.pairs.by_key[&key];
+            let edited = self.evaluator.link(link)?.with_together(self.bodies.are_unequal(ends));
+            self.evaluator.edit_link(link, &edited, true)?;
+        }
+        Ok(())
     }
 
     /// Links a pair, unless neither body is dynamic. Returns it if it is linked.
@@ -108,7 +146,9 @@ impl Adapter {
             return Ok(None);
         }
         let kind = if sensor { LinkKind::Sensor } else { LinkKind::Contact };
-        let mut link = Link::new(kind, a, b).with_closing_speed(closing_speed);
+        let mut link = Link::new(kind, a, b)
+            .with_closing_speed(closing_speed.min(LARGEST))
+            .with_together(self.bodies.are_unequal([a, b]));
         let holds = key.0.map(|side| self.bodies.hold(self.parent_of(side)?));
         if holds.contains(&Some(Hold::Frozen)) {
             // Were it unknown at first, the evaluator would count its first load as balanced already.
@@ -116,10 +156,7 @@ impl Adapter {
         }
         self.held.disturbed |= wake && !sensor && holds.contains(&Some(Hold::Parked));
         let link = self.evaluator.add_link(&link, wake)?;
-        if self.pairs.by_link.len() <= link.index() {
-            self.pairs.by_link.resize(link.index() + 1, None);
-        }
-        self.pairs.by_link[link.index()] = Some((link, key));
+        self.pairs.index(key, link);
         Ok(Some(self.pairs.by_key.entry(key).or_insert(Pair {
             ends: [a, b],
             link,
@@ -151,7 +188,7 @@ impl Adapter {
 
     /// Unlinks a collider that was removed or disabled.
     pub(super) fn drop_pairs_of(&mut self, collider: ColliderHandle) -> Result<(), Error> {
-        for key in self.pairs_of_collider(collider) {
+        for key in self.pairs.of_collider(collider) {
             self.drop_pair(key, true, CollisionEventFlags::REMOVED)?;
         }
         Ok(())
@@ -185,19 +222,23 @@ impl Adapter {
             let (Some(first), Some(second)) = (enabled(a), enabled(b)) else {
                 continue;
             };
-            if self.pairs.by_key.contains_key(&key) {
+            let is_known = self.pairs.by_key.get(&key).is_some_and(|pair| !pair.muted);
+            if is_known || is_artefact(&world.bodies, &self.bodies, &self.colliders, [(a, first), (b, second)]) {
                 continue;
             }
-            if self.colliders.is_watched(a, first) || self.colliders.is_watched(b, second) {
-                self.ledger.assume_told(key);
+            if is_watched(first) || is_watched(second) {
+                self.ledger.assume_told(key, sensor);
             }
-            self.add_pair(key, sensor, 0.0, true)?;
+            let wake = self.is_news(key);
+            if let Some(pair) = self.add_pair(key, sensor, 0.0, wake)? {
+                pair.muted = false;
+            }
         }
         Ok(())
     }
 
-    /// Unlinks the pairs that ended while their colliders sent no events.
-    pub(super) fn drop_ended_pairs(&mut self, world: &PhysicsWorld) -> Result<(), Error> {
+    /// Unlinks the pairs whose end the adapter did not hear of. With `was_told`, the user did.
+    pub(super) fn drop_ended_pairs(&mut self, world: &PhysicsWorld, was_told: bool) -> Result<(), Error> {
         let touches = |PairKey([a, b]): PairKey| {
             let contact = world.contact_pair(a, b);
             contact.is_some_and(|pair| pair.has_any_active_contact())
@@ -205,16 +246,17 @@ impl Adapter {
         };
         let pairs = self.pairs.by_key.iter_mut();
         let ended = pairs.filter(|(key, pair)| !pair.muted && !touches(**key));
-        let ended: Vec<_> = ended
+        let mut ended: Vec<_> = ended
             .map(|(key, pair)| {
                 pair.muted = true;
                 *key
             })
             .collect();
-        for key in ended {
-            self.drop_pair(key, true, CollisionEventFlags::empty())?;
+        ended.sort_unstable_by_key(|key| key.parts());
+        if was_told {
+            ended.iter().for_each(|&key| self.ledger.assume_untold(key));
         }
-        Ok(())
+        self.drop_unless_hidden(world, ended)
     }
 
     /// Whether a pair's start or end is news, and not just Rapier's second look at still bodies.
@@ -229,10 +271,9 @@ impl Adapter {
     pub(super) fn follow_contacts(&mut self, world: &mut PhysicsWorld) -> Result<(), Error> {
         let mut changes = std::mem::take(&mut self.ledger.changes);
         let mut sides = changes.iter().flat_map(|(key, _)| key.0);
-        if sides.any(|side| self.colliders.get(side.0).is_none() && world.colliders.contains(side))
+        if sides.any(|side| self.colliders.get(side).is_none() && world.colliders.contains(side))
         {
             self.scan(world, false)?;
-            self.follow_queued(world)?;
         }
         for (key, change) in changes.drain(..) {
             match change {
@@ -263,11 +304,14 @@ impl Adapter {
     /// Unlinks the muted pairs that Rapier could have found in this step, and did not.
     fn check_muted_pairs(&mut self, world: &PhysicsWorld) -> Result<(), Error> {
         let mut keys = std::mem::take(&mut self.pairs.expected);
-        for body in std::mem::take(&mut self.held.thawed) {
-            if let Some(handle) = self.bodies.handle(body) {
-                keys.extend(self.pairs_of(handle));
-            }
+        for handle in self.held.thawed.iter().filter_map(|&body| self.bodies.handle(body)) {
+            keys.extend(self.pairs_of(handle));
         }
+        self.drop_unless_hidden(world, keys)
+    }
+
+    /// Unlinks those of these pairs that are muted, unless freezing hides them from Rapier.
+    fn drop_unless_hidden(&mut self, world: &PhysicsWorld, keys: Vec<PairKey>) -> Result<(), Error> {
         for key in keys {
             if !self.pairs.by_key.get(&key).is_some_and(|pair| pair.muted) {
                 continue;

@@ -52,7 +52,8 @@ impl Adapter {
             links.extend(self.evaluator.links_of(body)?);
         }
         for handle in links {
-            let (link, mut together) = (self.evaluator.link(handle)?, false);
+            let link = self.evaluator.link(handle)?;
+            let mut together = self.bodies.are_unequal([link.a(), link.b()]);
             let is_awake = |end: BodyHandle| {
                 self.bodies.rapier_handle(end).is_some_and(|body| {
                     self.bodies.is_dynamic(body) && !self.bodies.is_frozen(body)

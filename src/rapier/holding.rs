@@ -9,16 +9,16 @@
 //! fixed instead, as Rapier would go on solving the joints between kinematic bodies.
 
 use rapier3d::prelude::{
-    ActiveCollisionTypes, PhysicsWorld, RigidBody, RigidBodyActivation, RigidBodyHandle,
-    RigidBodyType, RigidBodyVelocity, Vector,
+    ActiveCollisionTypes as Types, PhysicsWorld, RigidBody, RigidBodyHandle, RigidBodyType,
+    RigidBodyVelocity, Vector,
 };
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::Adapter;
-use crate::{BodyHandle, BodyKind};
-
-/// The delay and the thresholds of a body whose sleep the adapter decides.
-const NEVER: f32 = f32::MAX;
+use super::lending::set_forces;
+use super::timer::{AT_ONCE, JUST_STARTED, NEVER, OwnSleep};
+use crate::{BodyKind, Limit};
 
 /// Rapier splits an island at most once in this many steps.
 const SPLIT_PERIOD: u64 = 16;
@@ -26,7 +26,7 @@ const SPLIT_PERIOD: u64 = 16;
 const LEFT_BEHIND: usize = 16;
 
 /// What the adapter has done to a dynamic body.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Hold {
     Free,
     /// Asleep in Rapier, or free to fall asleep as soon as Rapier's island allows.
@@ -35,63 +35,30 @@ pub(super) enum Hold {
     Frozen,
 }
 
-/// The sleep settings that the user gave a body.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct OwnSleep {
-    pub linear: f32,
-    pub angular: f32,
-    pub delay: f32,
-}
-
-impl From<&RigidBodyActivation> for OwnSleep {
-    fn from(activation: &RigidBodyActivation) -> Self {
-        Self {
-            linear: activation.normalized_linear_threshold,
-            angular: activation.angular_threshold,
-            delay: activation.time_until_sleep,
-        }
-    }
-}
-
-impl OwnSleep {
-    const TAKEN: Self = Self { linear: NEVER, angular: NEVER, delay: NEVER };
-
-    /// The settings that a body holds, unless they are the adapter's.
-    pub fn of(body: &RigidBody) -> Option<Self> {
-        let held = Self::from(body.activation());
-        (held.linear != NEVER && held.angular != NEVER && held.delay != NEVER).then_some(held)
-    }
-
-    pub fn can_sleep(self) -> bool {
-        self.linear >= 0.0 && self.angular >= 0.0 && self.delay < NEVER
-    }
-
-    fn write(self, activation: &mut RigidBodyActivation) {
-        activation.normalized_linear_threshold = self.linear;
-        activation.angular_threshold = self.angular;
-        activation.time_until_sleep = self.delay;
-    }
-}
-
 /// The bodies whose hold needs attention.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Held {
     /// The number of frozen bodies.
+    #[serde(skip)]
     pub frozen: usize,
     /// None of them has less mass than this.
     pub lightest: f32,
+    /// Nor a lower impact speed than this.
+    pub touchiest: f32,
+    /// The force and torque of those on which they changed while they stayed frozen.
+    pub forces: FxHashMap<RigidBodyHandle, [Vector; 2]>,
     /// Whether a body changed its type since the last solve. Rapier then wakes all that is near it.
     pub retyped: bool,
     /// Whether a parked body was woken or touched since the last solve.
     pub disturbed: bool,
-    /// Those that the evaluator has been told cannot freeze.
-    pub unfreezable: FxHashSet<BodyHandle>,
     /// The step of the last freeze, until Rapier's islands have been split after it.
     pub unsplit_since: Option<u64>,
     /// Fixed for one step, to have them split.
     pub splitter: Option<RigidBodyHandle>,
     /// Thawed since the last solve.
     pub thawed: Vec<RigidBodyHandle>,
+    /// Frozen since the last solve.
+    pub newly_frozen: Vec<RigidBodyHandle>,
     /// Parked with no delay, for one step.
     pub hurried: Vec<RigidBodyHandle>,
     /// Thawed only to be handed to the user.
@@ -112,11 +79,15 @@ impl Adapter {
             return;
         }
         let wanted = match tracked.kind {
-            BodyKind::Dynamic => OwnSleep::TAKEN,
+            // Rapier keeps one that cannot sleep awake by itself, and a saved world keeps that.
+            BodyKind::Dynamic if tracked.own.can_sleep() || tracked.hold == Hold::Parked => OwnSleep::TAKEN,
             _ => tracked.own,
         };
+        let held = OwnSleep::from(rigid.activation());
+        let is_hurried = tracked.hold == Hold::Parked && held.delay.to_bits() == AT_ONCE.to_bits();
+        let wanted = OwnSleep { delay: if is_hurried { AT_ONCE } else { wanted.delay }, ..wanted };
         // Rapier rebuilds its solver's graph after any mutable access, so none is made in vain.
-        if OwnSleep::from(rigid.activation()) != wanted {
+        if held != wanted {
             wanted.write(world.bodies[body].activation_mut());
         }
     }
@@ -159,7 +130,7 @@ impl Adapter {
             && !rigid.is_soft_frame()
         {
             tracked.refreshed = self.step;
-            rigid.activation_mut().time_until_sleep = 0.0;
+            rigid.activation_mut().time_until_sleep = AT_ONCE;
             self.held.hurried.push(body);
         }
     }
@@ -186,29 +157,45 @@ impl Adapter {
             return;
         }
         tracked.refreshed = self.step;
-        self.held.lightest =
-            rigid.mass().min(if self.held.frozen == 0 { f32::MAX } else { self.held.lightest });
+        let impact = self.evaluator.limit_of(tracked.handle, Limit::ImpactSpeed).unwrap_or(0.0);
+        if self.held.frozen == 0 {
+            (self.held.lightest, self.held.touchiest) = (f32::MAX, f32::MAX);
+        }
+        self.held.lightest = self.held.lightest.min(rigid.mass());
+        self.held.touchiest = self.held.touchiest.min(impact);
         self.held.frozen += 1;
         self.held.unsplit_since.get_or_insert(self.step);
         self.held.retyped = true;
+        self.held.newly_frozen.push(body);
         let jointed = world.impulse_joints.attached_joints(body).next().is_some();
-        let (frozen_type, with_fixed) = if jointed {
-            (RigidBodyType::Fixed, ActiveCollisionTypes::FIXED_FIXED)
+        // It goes on meeting dynamic bodies, the level, and the level's sensors.
+        let (with_dynamic, with_fixed);
+        (tracked.frozen_as, with_dynamic, with_fixed) = if jointed {
+            (RigidBodyType::Fixed, Types::DYNAMIC_FIXED, Types::FIXED_FIXED)
         } else {
-            (RigidBodyType::KinematicVelocityBased, ActiveCollisionTypes::KINEMATIC_FIXED)
+            (RigidBodyType::KinematicVelocityBased, Types::DYNAMIC_KINEMATIC, Types::KINEMATIC_FIXED)
         };
         rigid.set_vels(RigidBodyVelocity::zero(), false);
-        rigid.set_body_type(frozen_type, false);
+        rigid.set_body_type(tracked.frozen_as, false);
         let activation = rigid.activation_mut();
-        OwnSleep::TAKEN.write(activation);
-        activation.time_until_sleep = 0.0;
+        OwnSleep { delay: AT_ONCE, ..OwnSleep::TAKEN }.write(activation);
+        activation.time_since_can_sleep = JUST_STARTED;
 
-        // Its contacts with the level, and the level's sensors, stay real.
         for index in 0..rigid.colliders().len() {
             let collider = world.bodies[body].colliders()[index];
-            let own = world.colliders[collider].active_collision_types();
-            if own.contains(ActiveCollisionTypes::DYNAMIC_FIXED) {
-                self.set_added_types(world, collider, with_fixed);
+            let meets_level = world.colliders[collider].active_collision_types().contains(Types::DYNAMIC_FIXED);
+            let with_fixed = if meets_level { with_fixed } else { Types::empty() };
+            self.set_added_types(world, collider, with_dynamic | with_fixed);
+        }
+    }
+
+    /// Rapier's `detect_collisions` empties its list of changed bodies without telling its islands.
+    pub(super) fn retype_again(&mut self, world: &mut PhysicsWorld) {
+        for &body in self.held.newly_frozen.iter().chain(&self.held.thawed) {
+            if let Some(rigid) = world.bodies.get_mut(body) {
+                let body_type = rigid.body_type();
+                rigid.set_body_type(RigidBodyType::KinematicPositionBased, false);
+                rigid.set_body_type(body_type, false);
             }
         }
     }
@@ -250,47 +237,58 @@ impl Adapter {
         };
         if let Some(body) = body
             && let Some(tracked) = self.bodies.get_mut(body).filter(|own| own.hold == Hold::Frozen)
+            && world.impulse_joints_with(body).next().is_none()
             && let Some(rigid) = world.bodies.get_mut(body)
         {
             (tracked.refreshed, self.held.retyped) = (self.step, true);
+            tracked.frozen_as = body_type;
             rigid.set_body_type(body_type, false);
         }
     }
 
     fn thaw(&mut self, world: &mut PhysicsWorld, body: RigidBodyHandle) {
-        let Some(tracked) = self.bodies.get_mut(body) else {
+        let Some(tracked) = self.bodies.get(body).filter(|it| it.hold == Hold::Frozen) else {
             return;
         };
-        if tracked.hold != Hold::Frozen {
-            return;
+        // The user may have given it another type directly.
+        if let Some(rigid) = world.bodies.get_mut(body).filter(|it| it.body_type() == tracked.frozen_as) {
+            rigid.set_body_type(RigidBodyType::Dynamic, true);
         }
-        tracked.hold = Hold::Free;
+        self.note_thawed(world, body);
+    }
+
+    /// Ends the freezing of a body that has the user's type again.
+    pub(super) fn note_thawed(&mut self, world: &mut PhysicsWorld, body: RigidBodyHandle) {
+        let Some(tracked) = self.bodies.get_mut(body).filter(|it| it.hold == Hold::Frozen) else {
+            return;
+        };
+        (tracked.hold, tracked.velocity) = (Hold::Free, Default::default());
         self.held.frozen -= 1;
+        let forces = self.held.forces.remove(&body);
         let Some(rigid) = world.bodies.get_mut(body) else {
             return;
         };
         self.held.retyped = true;
         self.held.thawed.push(body);
-        rigid.set_body_type(RigidBodyType::Dynamic, true);
+        if let Some(forces) = forces {
+            set_forces(rigid, forces);
+        }
         for index in 0..rigid.colliders().len() {
             let collider = world.bodies[body].colliders()[index];
-            self.set_added_types(world, collider, ActiveCollisionTypes::empty());
+            self.set_added_types(world, collider, Types::empty());
         }
     }
 
     /// Gives a body its own type and sleep settings back.
     pub(super) fn release_body(&mut self, world: &mut PhysicsWorld, body: RigidBodyHandle) {
         self.thaw(world, body);
-        if let Some(tracked) = self.bodies.get(body)
-            && let Some(rigid) = world.bodies.get_mut(body)
-            && OwnSleep::of(rigid).is_none()
+        if let Some(tracked) = self.bodies.get(body).filter(|it| it.kind == BodyKind::Dynamic)
+            && let Some(rigid) = world.bodies.get_mut(body).filter(|it| !it.is_soft_frame())
         {
+            let own = tracked.own.updated_from(rigid);
             let activation = rigid.activation_mut();
-            tracked.own.write(activation);
-            activation.time_since_can_sleep = match tracked.hold {
-                Hold::Parked => tracked.own.delay,
-                Hold::Free | Hold::Frozen => 0.0,
-            };
+            own.write(activation);
+            activation.time_since_can_sleep = if activation.time_since_can_sleep == NEVER || activation.sleeping { own.delay } else { 0.0 };
         }
     }
 

@@ -278,7 +278,8 @@ pub(super) fn joint_load(
         ALONE
     };
     let Wrench { force, torque } = placed.read(order);
-    (force + torque + placed.point()).is_finite().then(|| {
+    let has_axes = (0.5..2.0).contains(&placed.frames[0].rotation.length_squared());
+    (has_axes && (force + torque + placed.point()).is_finite()).then(|| {
         Load::new()
             .with_force(force)
             .with_torque(torque)

@@ -4,12 +4,13 @@ use rapier3d::prelude::{
     GenericJoint, ImpulseJointHandle, JointEnabled, PhysicsWorld, RigidBodyHandle, Vector,
 };
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::Adapter;
 use super::slots::Slots;
 use crate::{BodyHandle, Error, Link, LinkHandle};
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Joint {
     pub link: Option<LinkHandle>,
     /// A second link, of unknown load, if one of its bodies needed that to freeze.
@@ -21,7 +22,7 @@ pub(super) struct Joint {
     settings: GenericJoint,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Joints {
     pub impulse: Slots<Joint>,
     /// By the body of the child link, each with the step at which it was last seen.
@@ -74,6 +75,9 @@ impl Adapter {
             && a != b
             && (self.bodies.is_dynamic(a) || self.bodies.is_dynamic(b));
         let ends = self.bodies.handle(a).zip(self.bodies.handle(b));
+        if settings.is_enabled() && ends.is_none() {
+            self.pins.recheck.extend(seen.bodies);
+        }
         let ends = ends.filter(|_| counts).map(<[_; 2]>::from);
         if ends == joint.ends && settings == joint.settings {
             return Ok(false);
@@ -185,7 +189,9 @@ impl Adapter {
             }
         }
         let step = self.step;
-        for (_, (mut joint, _)) in known.extract_if(|_, (_, last_seen)| *last_seen != step) {
+        let mut gone: Vec<_> = known.extract_if(|_, (_, last_seen)| *last_seen != step).collect();
+        gone.sort_unstable_by_key(|(body, _)| body.into_raw_parts());
+        for (_, (mut joint, _)) in gone {
             self.unlink_joint(&mut joint, true)?;
         }
         Ok(())

@@ -19,7 +19,7 @@ use crate::{BodyHandle, BodyKind, Error, FreeAxes, Link, Load, State};
 const JOLT: f32 = 0.25;
 
 /// The sum of some loads, as one that can take up no more.
-fn resultant(loads: &[Load]) -> Load {
+pub(super) fn resultant(loads: &[Load]) -> Load {
     let point = Vector::from(loads.first().and_then(Load::point).unwrap_or_default());
     let (mut force, mut torque) = (Vector::ZERO, Vector::ZERO);
     for load in loads {
@@ -56,7 +56,9 @@ impl Adapter {
         } else {
             (checking, Wanted::ToAwake)
         };
-        let freezing = self.evaluator.about_to_freeze().map(|body| (body, Wanted::ToAwake));
+        let mut freezing: Vec<_> = self.evaluator.about_to_freeze().collect();
+        freezing.sort_unstable();
+        let freezing = freezing.into_iter().map(|body| (body, Wanted::ToAwake));
         for (body, wanted) in
             near.iter().map(|&body| (body, wanted)).chain(freezing).collect::<Vec<_>>()
         {

@@ -2,21 +2,27 @@
 //!
 //! Rapier finds contacts and solves them in one call, and a ball that meets a frozen box in that
 //! call stops dead. So the adapter links such pairs beforehand, and the evaluator wakes what it
-//! must. Rapier also finds no pair between a frozen body and a kinematic one; those come from here.
+//! must. Rapier also finds no pair between a frozen body and a kinematic one, and does not solve one
+//! that it found between a parked body and a fixed or kinematic one. Those come from here too.
 
 use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::parry::query::ShapeCastOptions;
 use rapier3d::prelude::{
     ActiveHooks, Collider, ColliderHandle, CollisionEventFlags, PairFilterContext, PhysicsHooks,
-    PhysicsWorld, Pose, RigidBody, RigidBodyType, Vector,
+    PhysicsWorld, Pose, RigidBody, Vector,
 };
 
 use super::Adapter;
+use super::colliders::is_watched;
 use super::contacts::PairKey;
-use super::event_filter::types_meet;
+use super::event_filter::{own_types_meet, types_meet};
+use super::holding::Hold;
 use super::motion::kinematic_velocity;
-use super::transitions::MixedIslands;
+use super::transitions::Islands;
 use crate::{Error, Limit};
+
+/// A speed that moves nothing within a step.
+const CREEP: f32 = 1.0e-5;
 
 /// A collider, where it will be when the step starts and as it will move.
 struct Mover<'a> {
@@ -79,6 +85,8 @@ impl<'a> Mover<'a> {
             target_distance: margin + turning * parameters.dt,
             ..ShapeCastOptions::with_max_time_of_impact(parameters.dt)
         };
+        // A cast with no velocity finds nothing, not even an overlap.
+        let approach = if approach.length() < CREEP { Vector::Y * CREEP } else { approach };
         let hit = world.narrow_phase.query_dispatcher().cast_shapes(
             &self.pose.inv_mul(&other.pose),
             self.pose.rotation.inverse() * approach,
@@ -104,9 +112,13 @@ impl Adapter {
     ) -> Result<(), Error> {
         let mut movers = std::mem::take(&mut self.edits.placed);
         if self.held.frozen == 0 {
-            return Ok(());
+            if self.evaluator.counts().asleep == 0 {
+                return Ok(());
+            }
+            movers.retain(|&mover| !self.parent_of(mover).is_some_and(|it| self.bodies.is_dynamic(it)));
         }
-        for &handle in self.evaluator.active() {
+        let active = if self.held.frozen == 0 { &[] } else { self.evaluator.active() };
+        for &handle in active {
             let Some(body) =
                 self.bodies.rapier_handle(handle).and_then(|body| world.bodies.get(body))
             else {
@@ -115,7 +127,7 @@ impl Adapter {
             let reach = body.mass_properties().max_extent();
             let speed = body.linvel().length() + body.angvel().length() * reach;
             // Two bodies at half the impact speed may meet, and a slower one may be heavy.
-            let impact = self.evaluator.limit_of(handle, Limit::ImpactSpeed)?;
+            let impact = self.evaluator.limit_of(handle, Limit::ImpactSpeed)?.min(self.held.touchiest);
             let is_heavy = speed * body.mass() > impact * self.held.lightest;
             if speed > impact / 2.0 || is_heavy && speed > impact / 16.0 {
                 movers.extend(body.colliders());
@@ -135,7 +147,7 @@ impl Adapter {
         &mut self,
         world: &PhysicsWorld,
         hooks: &dyn PhysicsHooks,
-        mixed: &MixedIslands,
+        mixed: &Islands,
         mover: &Mover,
     ) -> Result<(), Error> {
         let parameters = &world.integration_parameters;
@@ -143,9 +155,9 @@ impl Adapter {
         let reach = (margin + mover.turning_speed() * parameters.dt).clamp(0.0, f32::MAX);
         let bounds = mover.collider.shape().compute_aabb(&mover.pose).loosened(reach);
         let bounds = bounds.merged(&bounds.translated(mover.velocity * parameters.dt));
-        let dynamic = mover.body.is_some_and(RigidBody::is_dynamic);
+        let dynamic = mover.collider.parent().is_some_and(|body| self.bodies.is_dynamic(body));
         if !dynamic {
-            self.end_muted_overlaps(world, mover)?;
+            self.end_muted_overlaps(world, hooks, mover)?;
         }
 
         let queries = world.query_pipeline();
@@ -160,6 +172,7 @@ impl Adapter {
             let matters = match self.bodies.handle(body) {
                 _ if self.pairs.by_key.contains_key(&key) => false,
                 _ if self.bodies.is_frozen(body) => true,
+                _ if !dynamic && self.bodies.hold(body) == Some(Hold::Parked) => true,
                 Some(handle) => self.is_in(mixed, handle)?,
                 None => false,
             };
@@ -180,23 +193,24 @@ impl Adapter {
             if let Some(pair) = self.add_pair(key, sensor, closing_speed, true)? {
                 pair.muted = true;
                 self.pairs.expected.push(key);
-                let watched = |side: &Mover| self.colliders.is_watched(side.handle, side.collider);
-                if sensor && (watched(mover) || watched(&other)) {
-                    self.ledger.tell_started(key, CollisionEventFlags::SENSOR);
+                if sensor && (is_watched(mover.collider) || is_watched(collider)) {
+                    self.ledger.tell_started(key, true);
                 }
             }
         }
         Ok(())
     }
 
-    /// Ends the overlaps with frozen bodies that a moving sensor has left behind.
-    fn end_muted_overlaps(&mut self, world: &PhysicsWorld, mover: &Mover) -> Result<(), Error> {
-        for key in self.pairs_of_collider(mover.handle) {
+    /// Ends the overlaps with frozen bodies that a move or an edit has ended.
+    fn end_muted_overlaps(&mut self, world: &PhysicsWorld, hooks: &dyn PhysicsHooks, mover: &Mover) -> Result<(), Error> {
+        for key in self.pairs.of_collider(mover.handle) {
             let pair = &self.pairs.by_key[&key];
             if pair.sensor
                 && pair.muted
                 && let [Some(a), Some(b)] = key.colliders().map(|side| Mover::new(world, side))
-                && !a.overlaps(&b, world)
+                && !((a.collider.is_sensor() || b.collider.is_sensor())
+                    && self.may_meet(world, hooks, [&a, &b])
+                    && a.overlaps(&b, world))
             {
                 self.drop_pair(key, false, CollisionEventFlags::empty())?;
             }
@@ -207,12 +221,10 @@ impl Adapter {
     /// Whether Rapier's filters would let two colliders meet if nothing were frozen.
     fn may_meet(&self, world: &PhysicsWorld, hooks: &dyn PhysicsHooks, sides: [&Mover; 2]) -> bool {
         let [a, b] = sides.map(|side| side.collider);
-        let types = sides.map(|side| match side.collider.parent() {
-            Some(body) if self.bodies.is_frozen(body) => RigidBodyType::Dynamic,
-            _ => side.body.map_or(RigidBodyType::Fixed, RigidBody::body_type),
-        });
-        let allowed = a.active_collision_types() | b.active_collision_types();
-        if !allowed.test(types[0], types[1]) || !a.collision_groups().test(b.collision_groups()) {
+        let pair = sides.map(|side| (side.handle, side.collider));
+        if !own_types_meet(&world.bodies, &self.bodies, &self.colliders, pair)
+            || !a.collision_groups().test(b.collision_groups())
+        {
             return false;
         }
         let context = PairFilterContext {

@@ -1,7 +1,7 @@
 //! Lets an [`Evaluator`] decide sleep in a [Rapier](https://rapier.rs) world.
 //!
-//! Call [`Adapter::step`] where you called `PhysicsWorld::step`. Add bodies, colliders and joints
-//! to the world as before, and change or remove them through the adapter's accessors.
+//! Call [`Adapter::step`] where you called `PhysicsWorld::step`. Insert, edit and remove things
+//! as before, but apply impulses and forces through [`Adapter::body_mut`].
 //!
 //! ```
 //! use islesleep::rapier::Adapter;
@@ -32,32 +32,47 @@
 //! Under [`Policy::Frontier`](crate::Policy::Frontier), a body that sleeps while others of its
 //! island are awake is *frozen*: it is kinematic or fixed inside Rapier until it wakes. So is a
 //! large sleeping pile, which Rapier would wake whole at the first touch. Rapier
-//! drops impulses and forces on such a body, which is why edits go through the accessors.
+//! drops impulses and forces on such a body, which is why those go through the adapter.
 //! `docs/rapier.md` has the rest.
 
+mod belts;
 mod bodies;
 mod colliders;
 mod contact_loads;
 mod contacts;
+mod declared;
+mod description;
 mod discovery;
 mod edits;
 mod event_filter;
+mod forces;
 mod freeze_groups;
 mod holding;
 mod joint_loads;
 mod joints;
+mod lending;
 mod loads;
 mod lookahead;
 mod motion;
+mod names;
+mod saving;
+mod scales;
+mod sets;
 mod simulated_sleepers;
 mod slots;
 mod solve;
+mod timer;
+mod traces;
 mod transitions;
 mod unfreezable;
+mod vehicles;
+mod warm_starts;
 
 use std::fmt;
 
 use rapier3d::prelude::{EventHandler, PhysicsHooks, PhysicsWorld, RigidBodyHandle};
+
+pub use self::sets::Sets;
 
 use self::bodies::Bodies;
 use self::colliders::Colliders;
@@ -66,6 +81,10 @@ use self::edits::Edits;
 use self::event_filter::{EventFilter, Ledger};
 use self::holding::Held;
 use self::joints::Joints;
+use self::declared::Declared;
+use self::lending::Loans;
+use self::unfreezable::Pins;
+use self::vehicles::Vehicles;
 use crate::{BodyHandle, Error, Evaluator, State};
 
 /// Keeps an [`Evaluator`] and one Rapier world in step, and carries out its decisions.
@@ -78,27 +97,52 @@ pub struct Adapter {
     pairs: Pairs,
     joints: Joints,
     edits: Edits,
+    loans: Loans,
     held: Held,
+    pins: Pins,
+    declared: Declared,
+    vehicles: Vehicles,
     ledger: Ledger,
     /// The number of the coming solve, from 1. It moves on once a solve's contacts are followed.
     step: u64,
+    /// Whether CCD split the last solve.
+    was_split: bool,
+    /// [`traces::detections`] when the adapter last saw the world.
+    detections: Option<u32>,
+}
+
+/// Removes all bodies, and with them all links.
+fn emptied(mut evaluator: Evaluator) -> Evaluator {
+    for body in evaluator.bodies().collect::<Vec<_>>() {
+        // This fails only while verdicts are on their way, and then so does every step.
+        let _ = evaluator.remove_body(body, false);
+    }
+    evaluator
 }
 
 impl Adapter {
     /// Makes an adapter, which takes over a world at its first step. The world may be running.
     ///
-    /// The evaluator's gravity follows the world's. Its `length_unit` stays as you set it.
+    /// The evaluator's gravity follows the world's. Its `length_unit` stays as you set it, and so do
+    /// its other settings and profiles. Any bodies in it are removed: to go on from a saved game,
+    /// [restore](Self::restore) the whole adapter.
     pub fn new(evaluator: Evaluator) -> Self {
         Self {
-            evaluator,
+            evaluator: emptied(evaluator),
             bodies: Bodies::default(),
             colliders: Colliders::default(),
             pairs: Pairs::default(),
             joints: Joints::default(),
             edits: Edits::default(),
+            loans: Loans::default(),
             held: Held::default(),
+            pins: Pins::default(),
+            declared: Declared::default(),
+            vehicles: Vehicles::default(),
             ledger: Ledger::default(),
             step: 1,
+            was_split: false,
+            detections: None,
         }
     }
 
@@ -147,18 +191,57 @@ impl Adapter {
         solve: impl FnOnce(&mut PhysicsWorld, &dyn EventHandler),
     ) -> Result<(), Error> {
         let result = self.before_solver(world, hooks).and_then(|()| {
-            self.ledger.deliver(world, events);
+            let raised = self.add_iterations(world)?;
             // Rapier writes this only when CCD splits the step, and clears it only when profiling.
             world.physics_pipeline.counters.ccd.num_substeps = 0;
-            let event_filter =
-                EventFilter::new(&mut self.ledger, &self.bodies, &self.colliders, events);
-            solve(world, &event_filter);
+            self.with_filter(world, events, solve);
+            self.was_split = world.physics_pipeline.counters.ccd.num_substeps > 1;
+            warm_starts::restore_iterations(world, raised);
             self.after_solver(world)
         });
+        self.finish(world, events, result)
+    }
+
+    /// Takes the place of `PhysicsWorld::detect_collisions`. A direct call is followed too, but costs the
+    /// next step a [`resync`](Self::resync), and its handler gets the adapter's events among yours.
+    ///
+    /// # Errors
+    ///
+    /// If the evaluator cannot hold any more bodies or links.
+    pub fn detect_collisions(
+        &mut self,
+        world: &mut PhysicsWorld,
+        hooks: &dyn PhysicsHooks,
+        events: &dyn EventHandler,
+    ) -> Result<(), Error> {
+        let result = self.follow_changes(world).and_then(|()| {
+            self.with_filter(world, events, |world, events| world.detect_collisions(hooks, events));
+            self.retype_again(world);
+            self.follow_contacts(world)
+        });
+        self.finish(world, events, result)
+    }
+
+    /// Makes a call to Rapier, with a handler that stands before the user's.
+    fn with_filter(
+        &mut self,
+        world: &mut PhysicsWorld,
+        events: &dyn EventHandler,
+        call: impl FnOnce(&mut PhysicsWorld, &dyn EventHandler),
+    ) {
         self.ledger.deliver(world, events);
+        call(world, &EventFilter::new(&mut self.ledger, &self.bodies, &self.colliders, events));
+        self.detections = traces::detections(world);
+    }
+
+    fn finish(&mut self, world: &mut PhysicsWorld, events: &dyn EventHandler, result: Result<(), Error>) -> Result<(), Error> {
+        self.ledger.deliver(world, events);
+        if result.is_ok() {
+            self.cover_own_traces(world);
+        }
         // An error can leave changes half followed and transitions not carried out.
         self.edits.resync |= result.is_err();
-        result
+        result.map_err(|error| self.with_name(error))
     }
 
     fn before_solver(
@@ -176,7 +259,8 @@ impl Adapter {
             self.evaluator.set_gravity(world.gravity, true)?;
         }
         self.follow_changes(world)?;
-        self.mark_unfreezable(world)?;
+        self.drop_abandoned_vehicles()?;
+        self.review_pins(world)?;
         self.report_kinematic_bodies(world)?;
         self.look_ahead(world, hooks)?;
         self.begin_step(world)?;
@@ -185,8 +269,10 @@ impl Adapter {
     }
 
     fn after_solver(&mut self, world: &mut PhysicsWorld) -> Result<(), Error> {
-        let simulated_sleepers = self.find_simulated_sleepers(world)?;
+        let simulated_sleepers = self.find_simulated_sleepers(world);
         self.follow_contacts(world)?;
+        self.held.thawed.clear();
+        self.held.newly_frozen.clear();
         self.step += 1;
         self.report_active_bodies(world)?;
         self.follow_simulated_sleepers(world, &simulated_sleepers)?;
@@ -198,15 +284,11 @@ impl Adapter {
     /// bodies, ready for another adapter.
     ///
     /// Frozen bodies become dynamic again, and every setting that the adapter changed gets your
-    /// value back. Do this before you serialize the world.
+    /// value back.
     pub fn release(mut self, world: &mut PhysicsWorld) -> Evaluator {
         self.release_bodies(world);
         self.release_colliders(world);
-        for body in self.evaluator.bodies().collect::<Vec<_>>() {
-            // This fails only while verdicts are on their way, and the adapter waits for those.
-            let _ = self.evaluator.remove_body(body, false);
-        }
-        self.evaluator
+        emptied(self.evaluator)
     }
 
     /// Says why a body is in its state; `None` where [`handle`](Self::handle) gives that.
@@ -250,7 +332,7 @@ impl Adapter {
 
     /// Whether a body is dynamic, but kinematic or fixed inside Rapier for now.
     pub fn is_frozen(&self, body: RigidBodyHandle) -> bool {
-        self.bodies.is_frozen(body)
+        self.bodies.is_frozen(body) && !self.loans.bodies.contains(&body)
     }
 }
 

@@ -4,6 +4,7 @@
 //! chain that stands still.
 
 use rapier3d::prelude::{RigidBody, RigidBodyType, Rotation, Vector};
+use serde::{Deserialize, Serialize};
 
 use crate::Motion;
 
@@ -11,7 +12,7 @@ use crate::Motion;
 const LARGEST_MEASURED_TURN: f32 = 1.0;
 
 /// A body's centre of mass and orientation.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) struct Place {
     centre: Vector,
     rotation: Rotation,

@@ -7,41 +7,14 @@ use rapier3d::prelude::{PhysicsWorld, RigidBodyHandle, Vector};
 
 use super::Adapter;
 use super::holding::Hold;
-use crate::{BodyKind, Error, Limit, Wake};
+use crate::{Error, Limit, Wake};
 
 impl Adapter {
     /// Goes through Rapier's active set for bodies that the evaluator does not expect there.
-    pub(super) fn find_simulated_sleepers(
-        &mut self,
-        world: &mut PhysicsWorld,
-    ) -> Result<Vec<RigidBodyHandle>, Error> {
+    pub(super) fn find_simulated_sleepers(&mut self, world: &mut PhysicsWorld) -> Vec<RigidBodyHandle> {
         self.end_hurry(world);
-        let (mut found, mut unknown) = (Vec::new(), false);
-        for body in world.islands.active_bodies() {
-            let Some(tracked) = self.bodies.get(body) else {
-                unknown = true;
-                continue;
-            };
-            let rigid = || &world.bodies[body];
-            match (tracked.kind, tracked.hold) {
-                (BodyKind::Dynamic, Hold::Free) => {}
-                (BodyKind::Dynamic, Hold::Frozen)
-                    if !rigid().is_dynamic() && !rigid().is_moving() => {}
-                (BodyKind::Dynamic, _) => found.push(body),
-                (kind, _) => {
-                    if rigid().is_dynamic()
-                        || rigid().is_kinematic() != (kind == BodyKind::Kinematic)
-                    {
-                        self.edits.unseen.push(body);
-                    }
-                }
-            }
-        }
-        if unknown {
-            self.scan(world, false)?;
-            self.follow_queued(world)?;
-        }
-        Ok(found)
+        let is_parked = |body: &RigidBodyHandle| self.bodies.hold(*body) == Some(Hold::Parked);
+        world.islands.active_bodies().filter(is_parked).collect()
     }
 
     /// Wakes those that Rapier woke or moved. The rest are only waiting for Rapier to split their
@@ -62,11 +35,11 @@ impl Adapter {
             let motion = tracked.place.advance(rigid, inv_dt);
             let surface =
                 Vector::from(motion.angular_velocity) * rigid.mass_properties().max_extent();
-            let mut moved = tracked.hold == Hold::Frozen;
+            let mut moved = false;
             for (velocity, limit) in
                 [(motion.velocity.into(), Limit::LinearSpeed), (surface, Limit::RotationalSpeed)]
             {
-                moved |= velocity.length() > self.evaluator.limit_of(handle, limit)?;
+                moved |= velocity.is_nan() || velocity.length() > self.evaluator.limit_of(handle, limit)?;
             }
             self.evaluator.report(handle, &motion)?;
             let restarted = !rigid.activation().is_eligible_for_sleep();

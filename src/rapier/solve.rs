@@ -16,10 +16,9 @@ pub(super) struct Solve {
 impl Solve {
     /// `None` if impulses cannot be turned into forces: no time passed, or CCD split the step into
     /// parts whose lengths Rapier does not tell.
-    pub fn last(world: &PhysicsWorld) -> Option<Self> {
+    pub fn last(world: &PhysicsWorld, was_split: bool) -> Option<Self> {
         let parameters = &world.integration_parameters;
-        let whole = world.physics_pipeline.counters.ccd.num_substeps <= 1;
-        (whole && parameters.dt > 0.0).then_some(Self {
+        (!was_split && parameters.dt > 0.0).then_some(Self {
             dt: parameters.dt,
             loads: Vec::new(),
             usual_substeps: parameters.num_solver_iterations.max(1),

@@ -14,19 +14,19 @@ use crate::{BodyHandle, BodyKind, Error, IslandId, Policy, State};
 /// to be needed anyway.
 const LARGE_PILE: usize = 32;
 
-/// The islands that have checking bodies, and so neither sleep whole nor are wholly awake.
-pub(super) type MixedIslands = FxHashSet<IslandId>;
+pub(super) type Islands = FxHashSet<IslandId>;
 
 impl Adapter {
-    pub(super) fn mixed_islands(&self) -> Result<MixedIslands, Error> {
-        let mut mixed = MixedIslands::default();
+    /// The islands that have checking bodies, and so neither sleep whole nor are wholly awake.
+    pub(super) fn mixed_islands(&self) -> Result<Islands, Error> {
+        let mut mixed = Islands::default();
         for &body in self.evaluator.checking() {
             mixed.extend(self.evaluator.island_of(body)?);
         }
         Ok(mixed)
     }
 
-    pub(super) fn is_in(&self, islands: &MixedIslands, body: BodyHandle) -> Result<bool, Error> {
+    pub(super) fn is_in(&self, islands: &Islands, body: BodyHandle) -> Result<bool, Error> {
         if islands.is_empty() {
             return Ok(false);
         }
@@ -58,7 +58,9 @@ impl Adapter {
         let mut changed = self.changed_bodies(0);
         changed.append(&mut self.held.unsettled);
         for body in std::mem::take(&mut self.held.lent_frozen) {
-            if let Some((_, _, false)) = self.standing(body)? {
+            if let Some((handle, Hold::Free, false)) = self.standing(body)?
+                && self.evaluator.body(handle)?.can_freeze()
+            {
                 self.freeze(world, body);
             }
             changed.push(body);
@@ -67,7 +69,7 @@ impl Adapter {
     }
 
     pub(super) fn end_step(&mut self, world: &mut PhysicsWorld) -> Result<(), Error> {
-        if let Some(solve) = &mut Solve::last(world) {
+        if let Some(solve) = &mut Solve::last(world, self.was_split) {
             self.report_live_loads(world, solve)?;
         }
         let before = self.evaluator.events().len();
@@ -81,14 +83,15 @@ impl Adapter {
         }
         let mut changed = Vec::new();
         for body in self.changed_bodies(before) {
-            // A motor that was switched on directly may have yet to move its bodies.
+            // A belt, or a motor that was switched on directly, may have yet to move its bodies.
             let fell_asleep = matches!(self.standing(body)?, Some((_, Hold::Free, false)));
-            if fell_asleep && self.follow_joints_of(world, body)? {
+            if fell_asleep && (self.follow_joints_of(world, body)? | self.follow_belts_of(world, body)?) {
                 self.held.unsettled.push(body);
             } else {
                 changed.push(body);
             }
         }
+        self.find_scales(world, &changed)?;
         self.carry_out(world, &changed)
     }
 
@@ -121,17 +124,19 @@ impl Adapter {
         }
 
         // Loads are read before any type changes, since Rapier's rows depend on the masses.
-        let mut solve = Solve::last(world);
+        let mut solve = Solve::last(world, self.was_split);
         for &body in &to_freeze {
             match &mut solve {
                 Some(solve) => self.report_loads_of(world, solve, body, Wanted::All)?,
                 None => self.forget_loads_of(world, body)?,
             }
         }
+        let on_scales = if to_freeze.is_empty() { Default::default() } else { self.islands_on_scales()? };
         for body in to_freeze {
-            match self.bodies.handle(body) {
-                Some(handle) if self.held.unfreezable.contains(&handle) => self.park(world, body),
-                _ => self.freeze(world, body),
+            if self.admit_to_freezing(world, body, &on_scales)? {
+                self.freeze(world, body);
+            } else {
+                self.park(world, body);
             }
         }
         to_free.into_iter().for_each(|body| self.free(world, body));

@@ -6,7 +6,7 @@ use crate::Limit;
 use crate::lists::grown;
 use crate::world::World;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct ThresholdTable {
     /// By the id in a body's row.
     entries: Vec<RestThresholds>,

@@ -25,7 +25,7 @@ pub(crate) const NAMES: [&str; 8] = [
 ];
 
 /// The kernel's last word on each awake row. Both columns are padded to whole blocks.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Verdicts {
     by_row: Vec<u8>,
     /// One for each row that was ready when they were last counted, else zero.

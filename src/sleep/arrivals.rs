@@ -4,7 +4,7 @@ use crate::sets::SlotSet;
 use crate::world::World;
 use crate::world::bodies::Status;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Arrivals {
     /// The bodies that the next step will simulate for the first time: the pending ones, and the
     /// held ones that were admitted or came in the middle of a step.

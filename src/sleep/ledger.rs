@@ -18,7 +18,7 @@ impl History {
     pub const NEW: Self = Self { by: Self::NOBODY, wakes: 0, reason: Reason::Added };
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Ledger {
     /// The first `delivered` belong to the last or current step; the rest await the next phase.
     events: Vec<Event>,

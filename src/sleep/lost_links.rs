@@ -28,7 +28,7 @@ pub(super) struct Loss {
     pub link: u32,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct LostLinks {
     losses: Vec<Loss>,
     /// The links that awake bodies have gained since the last step ended.

@@ -36,13 +36,14 @@ use self::requests::WakeQueue;
 use self::resets::Resets;
 use self::support::Support;
 use self::wake::WakeRules;
-use crate::backend::{Job, Kernels, WorldView};
+use crate::backend::{Job, Kernels, Memory, Question, Wanted, WorldView};
+use crate::equilibrium::load_with;
 use crate::islands::Islands;
 use crate::lists::trim;
 use crate::rest::{RestReset, ThresholdTable, Verdicts};
 use crate::world::World;
 use crate::world::updates::Updates;
-use crate::{BodyHandle, State};
+use crate::{BodyHandle, Load, State};
 
 /// The parts that differ between back ends.
 pub(crate) struct Passes {
@@ -199,6 +200,22 @@ impl Sleep {
 
     pub fn about_to_freeze(&self) -> impl Iterator<Item = u32> + '_ {
         self.frontier.rounds().nominated.iter()
+    }
+
+    /// The links' loads, with what they have taken up.
+    pub fn current_loads(&self, links: Vec<u32>) -> Question<impl FnOnce(Memory) -> Vec<Load> + '_> {
+        let has_taken = |link: &u32| self.frontier.link(*link).has_taken;
+        let wanted =
+            Wanted { links: links.iter().copied().filter(has_taken).collect(), ..Wanted::default() };
+        let answer = move |memory: Memory| {
+            let mut taken = memory.taken.iter();
+            let load = |link: &u32| match has_taken(link).then(|| taken.next()).flatten() {
+                Some(taken) => load_with(&self.world, *link, taken),
+                None => *self.world.links.load(*link),
+            };
+            links.iter().map(load).collect()
+        };
+        Question { wanted, answer }
     }
 
     /// A kinematic body counts as awake while it moves.

@@ -6,7 +6,7 @@ use crate::world::World;
 use crate::world::bodies::Status;
 use crate::world::links::role;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Movers {
     /// Those that move, or did in the last step.
     recent: SlotSet,

@@ -75,7 +75,7 @@ impl Woken<'_> {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct WakeQueue {
     /// One for each body, however many edits asked for it.
     requests: Vec<WakeRequest>,

@@ -11,7 +11,7 @@ struct Entry {
     is_listed: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Resets {
     by_slot: Vec<Entry>,
     listed: Vec<u32>,

@@ -17,7 +17,7 @@ use crate::world::World;
 use crate::world::graph::Changes;
 use crate::world::links::role;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Support {
     supported: Bits,
     graced: Bits,

@@ -86,7 +86,7 @@ pub(crate) struct Mass {
 pub(crate) type Wrench = [[f32; 3]; 2];
 
 /// Columns by slot. What few bodies have is in maps.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Bodies {
     pub slots: Slots,
     pub core: Vec<Core>,

@@ -27,13 +27,14 @@ impl ClassKey {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Class {
     pub key: ClassKey,
     pub limits: BodyLimits,
     pub users: u32,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Classes {
     pub profile_slots: Slots,
     pub profiles: Vec<Profile>,

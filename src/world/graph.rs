@@ -8,7 +8,7 @@ use crate::LinkKind;
 use crate::lists::{push_bounded, trim};
 
 /// A journal of the graph. Entries may repeat or be undone by later ones.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Changes {
     /// Bodies that became members, and that stopped being members.
     pub entered: Vec<u32>,
@@ -51,7 +51,7 @@ impl Changes {
 }
 
 /// Counts of each body's links that are not idle.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct LinkCounts {
     /// Of those to static and kinematic bodies, by slot.
     pub to_ground: Vec<u32>,

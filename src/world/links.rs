@@ -59,7 +59,7 @@ impl LinkRecord {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Links {
     pub slots: Slots,
     pub records: Vec<LinkRecord>,

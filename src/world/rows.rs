@@ -29,7 +29,7 @@ impl MotionBlock {
 }
 
 /// Each column but `handles` is padded to whole blocks.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Rows {
     /// Rows below this are the active set.
     pub awake: usize,

@@ -3,7 +3,7 @@
 use crate::sets::SlotSet;
 
 /// The back end's mailbox: the world fills it, and lends it out to be emptied.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Updates {
     /// Rows whose body or thresholds changed.
     pub rows: Dirty,
@@ -18,7 +18,7 @@ pub(crate) struct Updates {
 }
 
 /// A set of indices that stays empty unless a back end has subscribed to it.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Dirty(Option<Box<SlotSet>>);
 
 impl Dirty {

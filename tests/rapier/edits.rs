@@ -4,14 +4,7 @@ use islesleep::rapier::Adapter;
 use islesleep::{Policy, Preset, Settings, State};
 use rapier3d::prelude::*;
 
-use crate::rig::{Rig, assert_near, cube, dynamic, evaluator, settings};
-
-fn each_policy(test: impl Fn(Rig)) {
-    for policy in [Policy::Island, Policy::Frontier] {
-        println!("under {policy}");
-        test(Rig::new(policy));
-    }
-}
+use crate::rig::{Rig, assert_near, cube, dynamic, each_policy, evaluator, settings};
 
 /// Takes the bottom box of a sleeping stack away, and checks that the others come down.
 fn assert_stack_falls(remove: impl Fn(&mut Rig, RigidBodyHandle)) {

@@ -1,10 +1,13 @@
 //! A small world with an adapter, checked after every step.
 
+use std::collections::BTreeSet;
 use std::sync::Mutex;
 
 use islesleep::rapier::Adapter;
 use islesleep::{Backend, Evaluator, Policy, Settings, State};
 use rapier3d::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 pub const GRAVITY: f32 = 9.81;
 
@@ -22,6 +25,84 @@ pub fn cube() -> ColliderBuilder {
 
 pub fn dynamic(x: f32, y: f32, z: f32) -> RigidBodyBuilder {
     RigidBodyBuilder::dynamic().translation(Vector::new(x, y, z))
+}
+
+pub fn kinematic(x: f32, y: f32) -> RigidBodyBuilder {
+    RigidBodyBuilder::kinematic_velocity_based().translation(Vector::new(x, y, 0.0))
+}
+
+pub fn fixed(x: f32, y: f32) -> RigidBodyBuilder {
+    RigidBodyBuilder::fixed().translation(Vector::new(x, y, 0.0))
+}
+
+pub fn watched(shape: ColliderBuilder) -> ColliderBuilder {
+    shape.active_events(ActiveEvents::COLLISION_EVENTS)
+}
+
+/// `PhysicsWorld` is not `Clone`, as its pipelines are only scratch space.
+pub fn copy(world: &PhysicsWorld) -> PhysicsWorld {
+    PhysicsWorld {
+        gravity: world.gravity,
+        integration_parameters: world.integration_parameters,
+        islands: world.islands.clone(),
+        broad_phase: world.broad_phase.clone(),
+        narrow_phase: world.narrow_phase.clone(),
+        bodies: world.bodies.clone(),
+        colliders: world.colliders.clone(),
+        impulse_joints: world.impulse_joints.clone(),
+        multibody_joints: world.multibody_joints.clone(),
+        soft_bodies: world.soft_bodies.clone(),
+        ..PhysicsWorld::new()
+    }
+}
+
+pub fn reload<T: Serialize + DeserializeOwned>(value: &T) -> T {
+    postcard::from_bytes(&postcard::to_allocvec(value).unwrap()).unwrap()
+}
+
+pub fn poses(world: &PhysicsWorld) -> Vec<[u32; 7]> {
+    let bits = |(_, body): (_, &RigidBody)| {
+        let ([x, y, z], [i, j, k, w]) = (body.translation().to_array(), body.rotation().to_array());
+        [x, y, z, i, j, k, w].map(f32::to_bits)
+    };
+    world.bodies.iter().map(bits).collect()
+}
+
+pub fn each_policy(test: impl Fn(Rig)) {
+    for policy in [Policy::Island, Policy::Frontier] {
+        println!("under {policy}");
+        test(Rig::new(policy));
+    }
+}
+
+/// The pairs that events have said to touch, each with its sensor flag.
+#[derive(Default)]
+pub struct Touching(pub BTreeSet<([(u32, u32); 2], bool)>);
+
+impl Touching {
+    pub fn key(a: ColliderHandle, b: ColliderHandle, sensor: bool) -> ([(u32, u32); 2], bool) {
+        let [a, b] = [a, b].map(ColliderHandle::into_raw_parts);
+        ([a.min(b), a.max(b)], sensor)
+    }
+
+    /// Fails unless each event changes what is known.
+    #[track_caller]
+    pub fn hear(&mut self, events: Vec<CollisionEvent>) {
+        for event in events {
+            let key = Self::key(event.collider1(), event.collider2(), event.sensor());
+            let is_news = if event.started() { self.0.insert(key) } else { self.0.remove(&key) };
+            assert!(is_news, "{event:?} has no partner");
+        }
+    }
+
+    /// What Rapier holds to touch, of the pairs that `counts`.
+    pub fn in_world(world: &PhysicsWorld, counts: impl Fn([ColliderHandle; 2]) -> bool) -> Self {
+        let contacts = world.contact_pairs().filter(|pair| pair.has_any_active_contact());
+        let contacts = contacts.map(|pair| (pair.collider1, pair.collider2, false));
+        let overlaps = world.narrow_phase.intersection_pairs().filter(|&(.., overlap)| overlap);
+        let pairs = contacts.chain(overlaps).filter(|&(a, b, _)| counts([a, b]));
+        Self(pairs.map(|(a, b, sensor)| Self::key(a, b, sensor)).collect())
+    }
 }
 
 /// The events that reach the user.
@@ -125,6 +206,13 @@ impl Rig {
         self.run(90);
         self.assert_parked(&stack);
         stack
+    }
+
+    /// A pyramid of cubes in the plane z = 0, with the top one last.
+    pub fn wall(&mut self, rows: usize, shape: &ColliderBuilder) -> Vec<RigidBodyHandle> {
+        let places = (0..rows).flat_map(|row| (0..rows - row).map(move |column| [row, column]));
+        let at = |[row, column]: [f32; 2]| dynamic(1.05 * (column + row / 2.0), row + 0.5, 0.0);
+        places.map(|place| self.add(at(place.map(|i| i as f32)), shape.clone())).collect()
     }
 
     pub fn run(&mut self, steps: usize) {

@@ -3,15 +3,7 @@
 use islesleep::{Policy, State};
 use rapier3d::prelude::*;
 
-use crate::rig::{Rig, assert_near, cube, dynamic};
-
-fn watched(shape: ColliderBuilder) -> ColliderBuilder {
-    shape.active_events(ActiveEvents::COLLISION_EVENTS)
-}
-
-fn kinematic(x: f32, y: f32) -> RigidBodyBuilder {
-    RigidBodyBuilder::kinematic_velocity_based().translation(Vector::new(x, y, 0.0))
-}
+use crate::rig::{kinematic, watched, Rig, assert_near, cube, dynamic};
 
 #[test]
 fn an_impulse_a_velocity_and_a_force_all_reach_a_frozen_body() {
@@ -282,11 +274,7 @@ fn what_lies_on_an_awake_body_is_not_frozen_and_does_not_flap() {
 
 /// A wall of 55 cubes that has fallen asleep whole. The last is on top.
 fn sleeping_wall(rig: &mut Rig) -> Vec<RigidBodyHandle> {
-    let places =
-        (0..10).flat_map(|row| (0..10 - row).map(move |column| (row as f32, column as f32)));
-    let wall: Vec<_> = places
-        .map(|(row, column)| rig.add(dynamic(1.05 * (column + row / 2.0), row + 0.5, 0.0), cube()))
-        .collect();
+    let wall = rig.wall(10, &cube());
     rig.run(120);
     rig.assert_frozen(&wall);
     wall

@@ -44,7 +44,7 @@ pub(super) fn withhold_ready(
 
 /// A sleeper that holds load wakes if its island has neither a link to the ground nor an awake body.
 /// The load has nowhere to go, and under the wake limits it would hang in the air for good.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct CutOff {
     // Empty between phases.
     slots: Vec<u32>,

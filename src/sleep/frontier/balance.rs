@@ -32,7 +32,7 @@ impl Balances {
             let period = u64::from(period(world, slot));
             from / period != to / period
         };
-        let holds = |slot: &u32| checking.load(*slot) == balance::HOLDING;
+        let holds = |slot: &u32| checking.load(*slot) >= balance::HOLDING;
         for slot in checking.slots().iter().copied().filter(holds) {
             let neighbours = || world.links.neighbours(slot, role::JOIN);
             if is_turn_of(slot) && neighbours().filter(holds).all(is_turn_of) {
@@ -51,6 +51,8 @@ impl Balances {
             if index >= work.watched.len() {
                 checking.raise_load(world, slot, load);
                 continue;
+            } else if checking.load(slot) == balance::VOIDED && !self.relaxing.has(slot) {
+                continue;
             }
             if checking.load(slot) >= balance::PASSED_ON && load < balance::PASSED_ON {
                 self.relieved.push(slot);
@@ -58,7 +60,7 @@ impl Balances {
             checking.set_load(slot, load);
         }
         for slot in self.relieved.drain(..) {
-            let holds = |other: u32| checking.load(other) == balance::HOLDING;
+            let holds = |other: u32| checking.load(other) >= balance::HOLDING;
             if world.links.neighbours(slot, role::JOIN).any(holds) {
                 checking.raise_load(world, slot, balance::PASSED_ON);
             }
@@ -100,7 +102,7 @@ impl Balances {
             // Load that has nowhere to go moves its holders together.
             let others =
                 world.links.neighbours(slot, role::JOIN).filter(|_| verdict == balance::STRANDED);
-            for other in others.filter(|&other| checking.load(other) == balance::HOLDING) {
+            for other in others.filter(|&other| checking.load(other) >= balance::HOLDING) {
                 wake(other, effect, reason, Some(slot));
             }
         }

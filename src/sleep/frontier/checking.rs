@@ -11,7 +11,7 @@ use crate::world::bodies::Status;
 use crate::world::links::role;
 use crate::{BodyHandle, Reason, State};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct CheckingSet {
     /// The set as of the last phase, in order.
     slots: Vec<u32>,
@@ -19,7 +19,7 @@ pub(super) struct CheckingSet {
     /// If an edit has since removed one of them, the rest. Listing those only on demand keeps many
     /// removals linear.
     remaining: Option<OnceLock<Vec<BodyHandle>>>,
-    /// By slot, how a sleeper's load stands: a [`balance`] up to `HOLDING`.
+    /// By slot, how a sleeper's load stands: a [`balance`] up to `HOLDING`, or `VOIDED`.
     loads: Vec<u8>,
     /// Sleepers that may have to start or stop checking, and bodies whose neighbours may.
     candidates: SlotSet,

@@ -12,7 +12,7 @@ use crate::world::World;
 use crate::world::bodies::Wrench;
 use crate::{Load, Wake};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct InferredLoads {
     by_body: FxHashMap<u32, Wrench>,
     /// Bodies that froze, and whose loads are yet to be inferred.

@@ -36,7 +36,7 @@ use super::ledger::Ledger;
 use super::requests::{Effect, WakeQueue};
 use super::support::Support;
 use crate::equilibrium::anchors::{is_weld, loose_beside};
-use crate::equilibrium::balance::{CHANGING, HOLDING};
+use crate::equilibrium::balance::{CHANGING, VOIDED};
 use crate::equilibrium::{Descriptions, Kept, Sources, Work};
 use crate::error::Difference;
 use crate::islands::{Facts, Islands, Reached};
@@ -87,6 +87,18 @@ pub(super) struct LinkNotes {
 impl Frontier {
     pub fn new(audited: bool) -> Self {
         Self { audited, ..Self::default() }
+    }
+
+    /// A copy without the scratch space and the caches.
+    pub fn duplicate(&self) -> Self {
+        Self {
+            rounds: self.rounds.clone(),
+            checking: self.checking.clone(),
+            cut_off: self.cut_off.clone(),
+            inferred: self.inferred.clone(),
+            kept: self.kept.clone(),
+            ..Self::default()
+        }
     }
 
     pub fn set_audited(&mut self, audited: bool) {
@@ -144,7 +156,7 @@ impl Frontier {
     fn void_taken(&mut self, world: &World, link: u32) {
         if self.kept.links.set(link, false) {
             for end in world.links.record(link).bodies {
-                self.checking.raise_load(world, end, HOLDING);
+                self.checking.raise_load(world, end, VOIDED);
             }
         }
     }

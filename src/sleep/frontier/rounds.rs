@@ -49,7 +49,7 @@ impl Tally {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::sleep) struct Rounds {
     /// The bodies that may freeze in this step, or between steps in the next.
     pub nominated: SlotSet,

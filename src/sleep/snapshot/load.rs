@@ -224,7 +224,7 @@ impl Sleep {
             self.world.bodies.mass[slot as usize].can_freeze = false;
         }
         for &(slot, load) in &added.loads {
-            check(load <= balance::HOLDING, "a sleeper's load")?;
+            check(load <= balance::HOLDING || load == balance::VOIDED, "a sleeper's load")?;
             self.frontier
                 .restore_body(slot, frontier::BodyNotes { load, ..self.frontier.body(slot) });
         }

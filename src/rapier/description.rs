@@ -1,0 +1,109 @@
+//! What one of Rapier's bodies is to the evaluator. Whatever Rapier takes must give a valid body.
+
+use rapier3d::prelude::{LockedAxes as Locks, RigidBody, RigidBodyType, Rotation, Vector};
+
+use super::timer::OwnSleep;
+use crate::numbers::{is_sane, is_unit};
+use crate::{Body, BodyKind, Limit, LockedAxes, Motion};
+
+/// Stands for the radius of an unbounded shape, such as a half-space.
+const UNBOUNDED_RADIUS: f32 = 1.0e6;
+
+/// The largest number that is passed on to the evaluator.
+pub(super) const LARGEST: f32 = 1.0e17;
+const MASSES: std::ops::RangeInclusive<f32> = 1.0 / LARGEST..=LARGEST;
+
+pub(super) fn kind_of(body: &RigidBody) -> BodyKind {
+    match body.body_type() {
+        RigidBodyType::Dynamic | RigidBodyType::SoftFrame => BodyKind::Dynamic,
+        RigidBodyType::Fixed => BodyKind::Static,
+        RigidBodyType::KinematicPositionBased | RigidBodyType::KinematicVelocityBased => {
+            BodyKind::Kinematic
+        }
+    }
+}
+
+/// Whether Rapier will simulate it. It disables a body that has a value which is not finite.
+pub(super) fn is_usable(body: &RigidBody) -> bool {
+    body.is_enabled()
+        && body.position().is_finite()
+        && body.vels().is_finite()
+        && body.center_of_mass().is_finite()
+        && (body.user_force() + body.user_torque()).is_finite()
+        && body.gravity_scale().is_finite()
+}
+
+/// The nearest vector that the evaluator takes.
+fn tame(vector: impl Into<Vector>) -> [f32; 3] {
+    vector.into().to_array().map(|c| if c.is_nan() { 0.0 } else { c.clamp(-LARGEST, LARGEST) })
+}
+
+pub(super) fn tame_motion(motion: Motion) -> Motion {
+    let is_rotation = is_sane(&motion.rotation) && is_unit(motion.rotation);
+    Motion {
+        position: tame(motion.position),
+        rotation: if is_rotation { motion.rotation } else { Motion::IDENTITY.rotation },
+        velocity: tame(motion.velocity),
+        angular_velocity: tame(motion.angular_velocity),
+    }
+}
+
+/// Whether a body's pose or forces had to be tamed, so that the evaluator cannot judge it.
+pub(super) fn is_wild(body: &RigidBody, forces: [Vector; 2]) -> bool {
+    let largest = body.center_of_mass().abs().max(forces[0].abs()).max(forces[1].abs());
+    largest.max_element().max(body.gravity_scale().abs()) > LARGEST
+}
+
+/// Writes a body's mass and size, and this force and torque, over `base`.
+pub(super) fn describe(body: &RigidBody, [force, torque]: [Vector; 2], base: Body) -> Body {
+    let properties = &body.mass_properties().local_mprops;
+    let (mass, inertia) = (properties.mass(), properties.principal_inertia().to_array());
+    // Rapier takes a mass of zero as infinite, which to the evaluator is a lock.
+    let has_mass = MASSES.contains(&mass);
+    let locks = body.locked_axes();
+    let linear =
+        [Locks::TRANSLATION_LOCKED_X, Locks::TRANSLATION_LOCKED_Y, Locks::TRANSLATION_LOCKED_Z];
+    let angular = [Locks::ROTATION_LOCKED_X, Locks::ROTATION_LOCKED_Y, Locks::ROTATION_LOCKED_Z];
+    let frame = properties.principal_inertia_local_frame.normalize();
+    base.with_mass(if has_mass { mass } else { 1.0 })
+        .with_inertia(inertia.map(|moment| if moment.is_finite() { moment.max(0.0) } else { 0.0 }))
+        .with_inertia_frame(if frame.is_finite() { frame } else { Rotation::IDENTITY })
+        .with_radius(body.mass_properties().max_extent().min(UNBOUNDED_RADIUS).max(0.0))
+        .with_gravity_scale(body.gravity_scale().clamp(-LARGEST, LARGEST))
+        .with_locked_axes(LockedAxes::new(
+            linear.map(|axis| !has_mass || locks.contains(axis)),
+            angular.map(|axis| locks.contains(axis)),
+        ))
+        .with_force(tame(force))
+        .with_torque(tame(torque))
+}
+
+/// Carries what changed among a body's own sleep settings in Rapier over to its limits.
+pub(super) fn with_own_sleep(mut body: Body, old: OwnSleep, new: OwnSleep) -> Body {
+    use Limit::{Delay, LinearDrift, LinearSpeed, PointAngularSpeed, RotationalDrift, RotationalSpeed};
+    if new == old {
+        return body;
+    } else if new.can_sleep() != old.can_sleep() {
+        body = body.with_can_sleep(new.can_sleep());
+    }
+    // Those that are as Rapier makes them leave the limit to the preset.
+    let chosen = |own: OwnSleep| {
+        let (usual, own) = (OwnSleep::usual(), if own.can_sleep() { own } else { OwnSleep::usual() });
+        [
+            // Rapier tests half the displacement against its threshold.
+            (own.linear != usual.linear).then_some(2.0 * own.linear),
+            (own.angular != usual.angular).then_some(own.angular),
+            (own.delay != usual.delay).then_some(own.delay.max(0.0)),
+        ]
+    };
+    let speeds = [LinearSpeed, RotationalSpeed, LinearDrift, RotationalDrift];
+    let groups: [&[Limit]; 3] = [&speeds, &[PointAngularSpeed], &[Delay]];
+    for ((group, old), new) in groups.into_iter().zip(chosen(old)).zip(chosen(new)) {
+        if new != old {
+            let kept = body.limits().iter().filter(|(limit, _)| !group.contains(limit)).collect::<Vec<_>>();
+            let set = group.iter().filter_map(|&limit| Some((limit, new?)));
+            body = body.with_limits(kept.into_iter().chain(set).collect());
+        }
+    }
+    body
+}

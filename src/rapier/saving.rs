@@ -1,0 +1,126 @@
+//! Copies of the adapter, in memory and as versioned bytes.
+//!
+//! The bytes are a magic, a version, the length of the evaluator's snapshot and that snapshot, the
+//! adapter's tables in postcard, and a CRC-32 of all that. Numbers in the header are little-endian.
+//! The tables are stored as they are declared, so a change to one of their fields needs a new version
+//! and a migration; `tests/rapier/saving.rs` opens a file of each.
+
+use rapier3d::prelude::RigidBodyHandle;
+use serde::de::Error as _;
+use serde::ser::Error as _;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::Adapter;
+use crate::{Backend, Error, Evaluator};
+
+const MAGIC: &[u8; 8] = b"islerapr";
+const VERSION: u32 = 1;
+
+fn damaged(why: impl std::fmt::Display) -> Error {
+    Error::Snapshot(format!("it is damaged ({why}); use an undamaged copy"))
+}
+
+/// Lists the adapter's tables once, for copying, writing and reading them.
+macro_rules! tables {
+    ($($table:ident),+) => {
+        fn copy_tables(from: &Adapter, evaluator: Evaluator) -> Adapter {
+            Adapter { evaluator, $($table: Clone::clone(&from.$table)),+ }
+        }
+
+        fn write_tables(from: &Adapter, bytes: Vec<u8>) -> postcard::Result<Vec<u8>> {
+            postcard::to_extend(&($(&from.$table),+), bytes)
+        }
+
+        fn read_tables(bytes: &[u8], evaluator: Evaluator) -> postcard::Result<Adapter> {
+            let ($($table),+) = postcard::from_bytes(bytes)?;
+            Ok(Adapter { evaluator, $($table),+ })
+        }
+    };
+}
+
+tables!(bodies, colliders, pairs, joints, edits, loans, held, pins, declared, vehicles, ledger, step, was_split, detections);
+
+impl Adapter {
+    /// A copy for rollback, to keep beside a copy of the world from the same moment. It does not record
+    /// a trace.
+    ///
+    /// # Errors
+    ///
+    /// If the back end is a GPU that cannot be read.
+    pub fn try_clone(&self) -> Result<Self, Error> {
+        Ok(copy_tables(self, self.evaluator.try_clone()?))
+    }
+
+    /// The adapter and its evaluator as bytes, to store beside the world as it is now. Taking it changes
+    /// nothing. `Serialize` writes the same bytes.
+    ///
+    /// # Errors
+    ///
+    /// If the back end is a GPU that cannot be read.
+    pub fn snapshot(&self) -> Result<Vec<u8>, Error> {
+        let evaluator = self.evaluator.snapshot()?;
+        let length = (evaluator.len() as u64).to_le_bytes();
+        let start = [MAGIC.as_slice(), &VERSION.to_le_bytes(), &length, &evaluator].concat();
+        let mut bytes = write_tables(self, start).map_err(|error| Error::Invariant(error.to_string()))?;
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        Ok(bytes)
+    }
+
+    /// An adapter that goes on exactly as the one in the snapshot would have, with the world that was
+    /// stored beside it. `Deserialize` does the same on the `cpu` back end.
+    ///
+    /// # Errors
+    ///
+    /// If the bytes are truncated, damaged or from a later release, or the back end cannot be opened.
+    pub fn restore(bytes: &[u8], backend: Backend) -> Result<Self, Error> {
+        if !bytes.starts_with(&MAGIC[..bytes.len().min(MAGIC.len())]) {
+            let why = "it does not start as an adapter's does; pass the bytes that Adapter::snapshot returned";
+            return Err(Error::Snapshot(why.to_owned()));
+        }
+        let split = || {
+            let (sealed, checksum) = bytes.split_last_chunk()?;
+            let (version, rest) = sealed.get(MAGIC.len()..)?.split_first_chunk()?;
+            Some((sealed, u32::from_le_bytes(*checksum), u32::from_le_bytes(*version), rest))
+        };
+        let (sealed, checksum, version, rest) = split().ok_or_else(|| damaged("it ends early"))?;
+        if version != VERSION {
+            return Err(Error::Snapshot(format!(
+                "it is of the adapter's version {version}, and this release reads version {VERSION}; use a later release"
+            )));
+        } else if checksum != crc32fast::hash(sealed) {
+            return Err(damaged("its checksum is wrong, or it ends early"));
+        }
+        let parts = rest.split_first_chunk().and_then(|(length, rest)| {
+            rest.split_at_checked(u64::from_le_bytes(*length).try_into().ok()?)
+        });
+        let (evaluator, tables) = parts.ok_or_else(|| damaged("it ends early"))?;
+        let mut adapter = read_tables(tables, Evaluator::restore(evaluator, backend)?).map_err(damaged)?;
+        adapter.rebuild_indices().map_err(|_| damaged("it names a body or link that its evaluator lacks"))?;
+        Ok(adapter)
+    }
+
+    fn rebuild_indices(&mut self) -> Result<(), Error> {
+        for body in self.bodies.slots.indices().map(RigidBodyHandle).collect::<Vec<_>>() {
+            self.bodies.handle(body).map(|handle| self.evaluator.state(handle)).transpose()?;
+            self.bodies.index(body);
+            self.held.frozen += usize::from(self.bodies.is_frozen(body));
+        }
+        for (key, link) in self.pairs.by_key.iter().map(|(&key, pair)| (key, pair.link)).collect::<Vec<_>>() {
+            self.evaluator.link(link)?;
+            self.pairs.index(key, link);
+        }
+        Ok(())
+    }
+}
+
+impl Serialize for Adapter {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        self.snapshot().map_err(S::Error::custom)?.serialize(to)
+    }
+}
+
+impl<'a> Deserialize<'a> for Adapter {
+    fn deserialize<D: Deserializer<'a>>(from: D) -> Result<Self, D::Error> {
+        Self::restore(&Vec::deserialize(from)?, Backend::cpu()).map_err(D::Error::custom)
+    }
+}
