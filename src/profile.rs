@@ -48,8 +48,6 @@ named_enum! {
     }
 }
 
-
-
 /// Values for some of the limits. Infinity turns a test off.
 ///
 /// A body takes each limit from the first of these that sets it: [its own

@@ -155,3 +155,40 @@ fn removing_and_retyping_many_kinematic_bodies_in_rapier() {
         assert_eq!(sleep.evaluator().bodies().count(), size + 1);
     });
 }
+
+#[cfg(feature = "rapier")]
+mod in_rapier {
+    use islesleep::rapier::Adapter;
+    use islesleep::{Backend, Evaluator, Settings};
+    use rapier3d::prelude::*;
+
+    /// Edits each collider of one body, on some of which a box lies if it is fixed.
+    fn edit_all_parts(body: RigidBodyBuilder, parts: usize) {
+        let mut world = PhysicsWorld::new();
+        let mut sleep = Adapter::new(Evaluator::new(Settings::default(), Backend::cpu()).unwrap());
+        let (body, cube) = (world.insert_body(body), ColliderBuilder::cuboid(0.5, 0.5, 0.5));
+        for index in 0..parts {
+            let at = Vector::new((index % 50) as f32, 0.0, (index / 50) as f32) * 2.0;
+            world.insert_collider(cube.clone().translation(at), Some(body));
+            if world.bodies[body].is_fixed() {
+                world.insert(RigidBodyBuilder::dynamic().translation(at + Vector::Y), cube.clone());
+            }
+        }
+        sleep.step(&mut world).unwrap();
+        for part in world.bodies[body].colliders().to_vec() {
+            sleep.collider_mut(&mut world, part).unwrap().set_friction(0.1);
+        }
+        sleep.step(&mut world).unwrap();
+        assert!(sleep.evaluator().counts().awake > 0);
+    }
+
+    #[test]
+    fn editing_each_tile_of_a_level() {
+        super::assert_linear(|size| edit_all_parts(RigidBodyBuilder::fixed(), size / 2));
+    }
+
+    #[test]
+    fn editing_each_part_of_a_dynamic_body() {
+        super::assert_linear(|size| edit_all_parts(RigidBodyBuilder::dynamic(), size / 2));
+    }
+}

@@ -7,7 +7,7 @@ use super::describe::{
     Bulk, Description, Descriptions, exponent, power, q16, scales, unit_exponent,
 };
 use super::fixed::{ONE, basis};
-use super::{Taken, LEAK_TIME, LoadRecord, Pace, WorkBody, WorkEnd, WorkLink};
+use super::{LEAK_TIME, LoadRecord, Pace, Taken, WorkBody, WorkEnd, WorkLink};
 use crate::handle::NONE;
 use crate::sets::Bits;
 use crate::world::World;

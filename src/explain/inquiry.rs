@@ -62,7 +62,9 @@ impl<'a> Inquiry<'a> {
         let place = |slot: u32| self.unready.binary_search(&slot).ok();
         let mut unready = place(slot);
         let mut cause = match world.status(slot) {
-            Status::Awake if world.settings.is_frontier() && !world.can_freeze(slot) => Cause::CannotFreeze,
+            Status::Awake if world.settings.is_frontier() && !world.can_freeze(slot) => {
+                Cause::CannotFreeze
+            }
             Status::Awake => Cause::Ready,
             Status::Checking => Cause::HoldingLoad,
             Status::Asleep => Cause::Asleep,

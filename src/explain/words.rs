@@ -58,7 +58,9 @@ impl Cause {
             Self::Ready => "is ready to sleep".to_owned(),
             Self::HoldingLoad => "holds load that has yet to reach the ground".to_owned(),
             Self::LostLink => "has lost a link, and must be simulated without it".to_owned(),
-            Self::CannotFreeze => "is ready, but cannot freeze while others of its island are awake".to_owned(),
+            Self::CannotFreeze => {
+                "is ready, but cannot freeze while others of its island are awake".to_owned()
+            }
             Self::Asleep => "sleeps until a wake rule fires".to_owned(),
         }
     }

@@ -16,18 +16,25 @@ impl Adapter {
     /// Such a body cannot freeze: the evaluator would take the belt's friction for static.
     pub(super) fn is_on_belt(&self, world: &PhysicsWorld, body: RigidBodyHandle) -> bool {
         let colliders = world.bodies.get(body).into_iter().flat_map(|rigid| rigid.colliders());
-        self.colliders.may_have_belts && colliders.flat_map(|&own| world.contact_pairs_with(own)).any(is_belt)
+        self.colliders.may_have_belts
+            && colliders.flat_map(|&own| world.contact_pairs_with(own)).any(is_belt)
     }
 
     /// Makes a body's contacts driven if they are belts. Returns whether one has started, which wakes it.
-    pub(super) fn follow_belts_of(&mut self, world: &PhysicsWorld, body: RigidBodyHandle) -> Result<bool, Error> {
-        let Some(handle) = self.bodies.handle(body).filter(|_| self.colliders.may_have_belts) else {
+    pub(super) fn follow_belts_of(
+        &mut self,
+        world: &PhysicsWorld,
+        body: RigidBodyHandle,
+    ) -> Result<bool, Error> {
+        let Some(handle) = self.bodies.handle(body).filter(|_| self.colliders.may_have_belts)
+        else {
             return Ok(false);
         };
         let mut started = false;
         for key in self.pairs_of(handle) {
             let ([a, b], link) = (key.colliders(), self.pairs.by_key[&key].link);
-            let (known, driven) = (self.evaluator.link(link)?, world.contact_pair(a, b).is_some_and(is_belt));
+            let (known, driven) =
+                (self.evaluator.link(link)?, world.contact_pair(a, b).is_some_and(is_belt));
             if known.driven() != driven {
                 self.evaluator.edit_link(link, &known.with_driven(driven), driven)?;
                 started |= driven;

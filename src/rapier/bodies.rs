@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rapier3d::prelude::{
-    PhysicsWorld, RigidBodyChanges, RigidBodyHandle, RigidBodyType, Vector,
-};
+use rapier3d::prelude::{PhysicsWorld, RigidBodyChanges, RigidBodyHandle, RigidBodyType, Vector};
 use serde::{Deserialize, Serialize};
 
 use super::Adapter;
@@ -109,7 +107,8 @@ impl Bodies {
     /// Whether one of two dynamic bodies dominates the other. Rapier would find no force between them
     /// if the lesser were frozen, and so they sleep only together.
     pub fn are_unequal(&self, ends: [BodyHandle; 2]) -> bool {
-        let dynamic = |end| self.get(self.rapier_handle(end)?).filter(|it| it.kind == BodyKind::Dynamic);
+        let dynamic =
+            |end| self.get(self.rapier_handle(end)?).filter(|it| it.kind == BodyKind::Dynamic);
         dynamic(ends[0]).zip(dynamic(ends[1])).is_some_and(|(a, b)| a.dominance != b.dominance)
     }
 }
@@ -130,7 +129,11 @@ impl Adapter {
         };
         if let Some(removed) = self.bodies.slots.displaced_by(body.0) {
             self.forget_body(world, RigidBodyHandle(removed))?;
-        } else if self.bodies.get(body).is_some_and(|it| it.hold == Hold::Frozen && it.frozen_as != rigid.body_type()) {
+        } else if self
+            .bodies
+            .get(body)
+            .is_some_and(|it| it.hold == Hold::Frozen && it.frozen_as != rigid.body_type())
+        {
             self.note_thawed(world, body);
             self.held.lent_frozen.push(body);
         } else if looks_frozen(rigid) && self.bodies.hold(body) == Some(Hold::Free) {
@@ -139,6 +142,9 @@ impl Adapter {
         }
         let rigid = &world.bodies[body];
         if !is_usable(rigid) {
+            if body_changes(rigid).contains(RigidBodyChanges::POSITION) {
+                self.edits.colliders.extend(rigid.colliders());
+            }
             self.forget_body(world, body)?;
             self.bodies.slots.insert(body.0, None);
             return Ok(());
@@ -165,8 +171,10 @@ impl Adapter {
         let changed_kind = std::mem::replace(&mut tracked.kind, kind) != kind;
         let dominance = rigid.dominance_group();
         let changed_dominance = std::mem::replace(&mut tracked.dominance, dominance) != dominance;
-        (tracked.is_wild, tracked.velocity) = (is_wild(rigid, forces), [rigid.linvel(), rigid.angvel()]);
-        let (handle, must_wake) = (tracked.handle, changed_dominance || tracked.is_wild && kind == BodyKind::Dynamic);
+        (tracked.is_wild, tracked.velocity) =
+            (is_wild(rigid, forces), [rigid.linvel(), rigid.angvel()]);
+        let (handle, must_wake) =
+            (tracked.handle, changed_dominance || tracked.is_wild && kind == BodyKind::Dynamic);
         if changed_kind {
             tracked.hold = Hold::Free;
         }
@@ -174,7 +182,11 @@ impl Adapter {
         // Rapier's wake flag says nothing about what rests on a fixed or kinematic body.
         let always_wakes = changed_kind || (moved && kind != BodyKind::Dynamic);
         if new != old {
-            self.evaluator.edit_body(handle, &new, if always_wakes { Wake::Strong } else { wake })?;
+            self.evaluator.edit_body(
+                handle,
+                &new,
+                if always_wakes { Wake::Strong } else { wake },
+            )?;
         }
         if must_wake {
             self.evaluator.wake(handle, Wake::Strong)?;
@@ -182,7 +194,8 @@ impl Adapter {
         if changed_dominance || changed_kind {
             self.follow_dominance(handle)?;
         }
-        if changed_kind || moved && (wake != Wake::No || always_wakes) || push != [Vector::ZERO; 2] {
+        if changed_kind || moved && (wake != Wake::No || always_wakes) || push != [Vector::ZERO; 2]
+        {
             self.edits.placed.extend(rigid.colliders());
         }
         if changed_kind {
@@ -231,7 +244,11 @@ impl Adapter {
         self.take_timer(world, body);
         if asleep {
             // If Rapier knows the body already, it has a reason for waking it in the coming step.
-            if is_new { self.park_unsolved(world, body) } else { self.park(world, body) }
+            if is_new {
+                self.park_unsolved(world, body)
+            } else {
+                self.park(world, body)
+            }
             self.held.unsettled.push(body);
         }
         Ok(())

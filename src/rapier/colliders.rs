@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Adapter;
 use super::scales::threshold;
 use super::slots::Slots;
+use super::traces::is_on;
 use crate::{Body, BodyHandle, Error};
 
 /// Collision events that are on only because the adapter needs them. Rapier ignores the second bit,
@@ -21,7 +22,8 @@ const TYPES_SHIFT: u32 = 16;
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Tracked {
     pub parent: Option<RigidBodyHandle>,
-    /// The static body that stands for a collider without a parent, from its first link on.
+    /// The static body that stands for it from its first link on, if it has no parent or a disabled one.
+    /// Rapier goes on colliding one that was attached to a disabled body.
     pub stand_in: Option<BodyHandle>,
     /// The collision types that were added to the user's while the parent is frozen.
     added_types: ActiveCollisionTypes,
@@ -57,13 +59,13 @@ pub(super) fn is_watched(collider: &Collider) -> bool {
 }
 
 /// A checksum of what decides a collider's contacts and mass, apart from its parent's pose.
-fn fingerprint(collider: &Collider, types: ActiveCollisionTypes) -> u32 {
+fn fingerprint(collider: &Collider, types: ActiveCollisionTypes, is_on: bool) -> u32 {
     let pose = collider.position_wrt_parent().unwrap_or(collider.position());
     let is_rigid = collider.deformable_mesh_ref().is_none();
     let shape = is_rigid.then(|| (pose, collider.shape().compute_local_aabb(), collider.mass()));
     let surface = (collider.material(), collider.contact_skin(), threshold(collider));
     let filters = (collider.collision_groups(), collider.solver_groups(), collider.active_hooks());
-    let all = (shape, surface, filters, types, collider.is_sensor(), collider.is_enabled());
+    let all = (shape, surface, filters, types, collider.is_sensor(), is_on);
     postcard::to_slice(&all, &mut [0; 192]).map_or(0, |bytes| crc32fast::hash(bytes))
 }
 
@@ -92,7 +94,12 @@ impl Adapter {
         if let Some(removed) = self.colliders.slots.displaced_by(handle.0) {
             self.forget_collider(world, ColliderHandle(removed))?;
         }
-        if self.colliders.get(handle).is_some_and(|tracked| tracked.parent != parent) {
+        let has_body = parent.is_some_and(|parent| self.bodies.get(parent).is_some());
+        if self
+            .colliders
+            .get(handle)
+            .is_some_and(|it| it.parent != parent || has_body && it.stand_in.is_some())
+        {
             self.forget_collider(world, handle)?;
         }
         let is_new = self.colliders.get(handle).is_none();
@@ -100,32 +107,41 @@ impl Adapter {
             // It may have been copied or saved while its body was frozen.
             let added = world.colliders[handle].active_events().bits() >> TYPES_SHIFT;
             let added_types = ActiveCollisionTypes::from_bits_retain(added as u16);
-            self.colliders.slots.insert(handle.0, Tracked { parent, stand_in: None, added_types, fingerprint: 0 });
+            self.colliders
+                .slots
+                .insert(handle.0, Tracked { parent, stand_in: None, added_types, fingerprint: 0 });
             self.set_added_types(world, handle, ActiveCollisionTypes::empty());
         }
 
         let collider = &world.colliders[handle];
-        let print = fingerprint(collider, self.colliders.own_types(handle, collider));
+        let is_on = is_on(world, collider);
+        let print = fingerprint(collider, self.colliders.own_types(handle, collider), is_on);
         let tracked = self.colliders.slots.get_mut(handle.0);
-        let differs = tracked.is_some_and(|it| std::mem::replace(&mut it.fingerprint, print) != print);
+        let differs =
+            tracked.is_some_and(|it| std::mem::replace(&mut it.fingerprint, print) != print);
         let is_changed = is_new || differs || look == Look::Edited;
         // A body that arrives with its colliders has not changed.
         let is_arriving = is_new
-            && parent.is_some_and(|parent| self.bodies.get(parent).is_none_or(|it| it.born == self.step));
+            && parent.is_some_and(|parent| {
+                self.bodies.get(parent).is_some_and(|it| it.born == self.step)
+            });
         if is_changed && !is_arriving {
             self.collider_changed(handle)?;
         }
-        if !collider.is_enabled() {
+        if !is_on {
             self.drop_pairs_of(handle)?;
         } else if is_changed {
             self.edits.placed.push(handle);
         }
-        self.colliders.may_have_belts |= collider.active_hooks().contains(ActiveHooks::MODIFY_SOLVER_CONTACTS);
+        self.colliders.may_have_belts |=
+            collider.active_hooks().contains(ActiveHooks::MODIFY_SOLVER_CONTACTS);
         self.colliders.may_have_scales |= threshold(collider) < f32::MAX;
 
         // One side of a pair is enough.
         let events = collider.active_events();
-        if !events.contains(ActiveEvents::COLLISION_EVENTS) && parent.is_some_and(|body| self.bodies.is_dynamic(body)) {
+        if !events.contains(ActiveEvents::COLLISION_EVENTS)
+            && parent.is_some_and(|body| self.bodies.is_dynamic(body))
+        {
             world.colliders[handle].set_active_events(events | BORROWED);
         }
         if is_new || look == Look::Thorough { self.adopt_pairs_of(world, handle) } else { Ok(()) }
@@ -144,7 +160,11 @@ impl Adapter {
         Ok(())
     }
 
-    fn forget_collider(&mut self, world: &mut PhysicsWorld, handle: ColliderHandle) -> Result<(), Error> {
+    fn forget_collider(
+        &mut self,
+        world: &mut PhysicsWorld,
+        handle: ColliderHandle,
+    ) -> Result<(), Error> {
         let Some(&Tracked { parent, stand_in, .. }) = self.colliders.get(handle) else {
             return Ok(());
         };
@@ -161,8 +181,8 @@ impl Adapter {
     /// The evaluator's body for a collider that is about to get a link.
     pub(super) fn body_for(&mut self, handle: ColliderHandle) -> Result<Option<BodyHandle>, Error> {
         let Some(tracked) = self.colliders.slots.get_mut(handle.0) else { return Ok(None) };
-        if let Some(parent) = tracked.parent {
-            return Ok(self.bodies.handle(parent));
+        if let Some(body) = tracked.parent.and_then(|parent| self.bodies.handle(parent)) {
+            return Ok(Some(body));
         } else if tracked.stand_in.is_none() {
             tracked.stand_in = Some(self.evaluator.add_body(&Body::fixed())?);
         }

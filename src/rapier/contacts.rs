@@ -93,7 +93,11 @@ impl Pairs {
     pub fn of_collider(&self, collider: ColliderHandle) -> Vec<PairKey> {
         let own = collider.into_raw_parts();
         let others = self.by_collider.range([own, (0, 0)]..=[own, (u32::MAX, u32::MAX)]);
-        others.map(|&[_, (index, generation)]| PairKey::new(collider, ColliderHandle::from_raw_parts(index, generation))).collect()
+        others
+            .map(|&[_, (index, generation)]| {
+                PairKey::new(collider, ColliderHandle::from_raw_parts(index, generation))
+            })
+            .collect()
     }
 }
 
@@ -223,7 +227,14 @@ impl Adapter {
                 continue;
             };
             let is_known = self.pairs.by_key.get(&key).is_some_and(|pair| !pair.muted);
-            if is_known || is_artefact(&world.bodies, &self.bodies, &self.colliders, [(a, first), (b, second)]) {
+            if is_known
+                || is_artefact(
+                    &world.bodies,
+                    &self.bodies,
+                    &self.colliders,
+                    [(a, first), (b, second)],
+                )
+            {
                 continue;
             }
             if is_watched(first) || is_watched(second) {
@@ -238,7 +249,11 @@ impl Adapter {
     }
 
     /// Unlinks the pairs whose end the adapter did not hear of. With `was_told`, the user did.
-    pub(super) fn drop_ended_pairs(&mut self, world: &PhysicsWorld, was_told: bool) -> Result<(), Error> {
+    pub(super) fn drop_ended_pairs(
+        &mut self,
+        world: &PhysicsWorld,
+        was_told: bool,
+    ) -> Result<(), Error> {
         let touches = |PairKey([a, b]): PairKey| {
             let contact = world.contact_pair(a, b);
             contact.is_some_and(|pair| pair.has_any_active_contact())
@@ -271,8 +286,7 @@ impl Adapter {
     pub(super) fn follow_contacts(&mut self, world: &mut PhysicsWorld) -> Result<(), Error> {
         let mut changes = std::mem::take(&mut self.ledger.changes);
         let mut sides = changes.iter().flat_map(|(key, _)| key.0);
-        if sides.any(|side| self.colliders.get(side).is_none() && world.colliders.contains(side))
-        {
+        if sides.any(|side| self.colliders.get(side).is_none() && world.colliders.contains(side)) {
             self.scan(world, false)?;
         }
         for (key, change) in changes.drain(..) {
@@ -311,7 +325,11 @@ impl Adapter {
     }
 
     /// Unlinks those of these pairs that are muted, unless freezing hides them from Rapier.
-    fn drop_unless_hidden(&mut self, world: &PhysicsWorld, keys: Vec<PairKey>) -> Result<(), Error> {
+    fn drop_unless_hidden(
+        &mut self,
+        world: &PhysicsWorld,
+        keys: Vec<PairKey>,
+    ) -> Result<(), Error> {
         for key in keys {
             if !self.pairs.by_key.get(&key).is_some_and(|pair| pair.muted) {
                 continue;

@@ -36,7 +36,9 @@ impl Declared {
 
     fn has(&self, [a, b]: Ends) -> bool {
         let lists = self.partners.get(&a).zip(self.partners.get(&b));
-        lists.is_some_and(|(of_a, of_b)| if of_a.len() < of_b.len() { of_a.contains(&b) } else { of_b.contains(&a) })
+        lists.is_some_and(|(of_a, of_b)| {
+            if of_a.len() < of_b.len() { of_a.contains(&b) } else { of_b.contains(&a) }
+        })
     }
 
     fn remove(&mut self, [a, b]: Ends) {
@@ -76,14 +78,17 @@ impl Adapter {
             if !ends.iter().all(|&end| world.bodies.contains(end)) {
                 self.declared.remove(ends);
             }
-            let known = self.declared.links.remove(&ends).filter(|&it| self.evaluator.link(it).is_ok());
+            let known =
+                self.declared.links.remove(&ends).filter(|&it| self.evaluator.link(it).is_ok());
             let link = match (known, ends.map(|end| self.bodies.handle(end))) {
                 (Some(link), _) if !self.declared.has(ends) => {
                     self.evaluator.remove_link(link, true)?;
                     continue;
                 }
                 (Some(link), _) => link,
-                (None, [Some(a), Some(b)]) if self.declared.has(ends) => self.evaluator.add_link(&Link::joint(a, b), true)?,
+                (None, [Some(a), Some(b)]) if self.declared.has(ends) => {
+                    self.evaluator.add_link(&Link::joint(a, b), true)?
+                }
                 (None, _) => continue,
             };
             self.declared.links.insert(ends, link);

@@ -80,7 +80,9 @@ pub(super) fn describe(body: &RigidBody, [force, torque]: [Vector; 2], base: Bod
 
 /// Carries what changed among a body's own sleep settings in Rapier over to its limits.
 pub(super) fn with_own_sleep(mut body: Body, old: OwnSleep, new: OwnSleep) -> Body {
-    use Limit::{Delay, LinearDrift, LinearSpeed, PointAngularSpeed, RotationalDrift, RotationalSpeed};
+    use Limit::{
+        Delay, LinearDrift, LinearSpeed, PointAngularSpeed, RotationalDrift, RotationalSpeed,
+    };
     if new == old {
         return body;
     } else if new.can_sleep() != old.can_sleep() {
@@ -88,7 +90,8 @@ pub(super) fn with_own_sleep(mut body: Body, old: OwnSleep, new: OwnSleep) -> Bo
     }
     // Those that are as Rapier makes them leave the limit to the preset.
     let chosen = |own: OwnSleep| {
-        let (usual, own) = (OwnSleep::usual(), if own.can_sleep() { own } else { OwnSleep::usual() });
+        let (usual, own) =
+            (OwnSleep::usual(), if own.can_sleep() { own } else { OwnSleep::usual() });
         [
             // Rapier tests half the displacement against its threshold.
             (own.linear != usual.linear).then_some(2.0 * own.linear),
@@ -100,7 +103,11 @@ pub(super) fn with_own_sleep(mut body: Body, old: OwnSleep, new: OwnSleep) -> Bo
     let groups: [&[Limit]; 3] = [&speeds, &[PointAngularSpeed], &[Delay]];
     for ((group, old), new) in groups.into_iter().zip(chosen(old)).zip(chosen(new)) {
         if new != old {
-            let kept = body.limits().iter().filter(|(limit, _)| !group.contains(limit)).collect::<Vec<_>>();
+            let kept = body
+                .limits()
+                .iter()
+                .filter(|(limit, _)| !group.contains(limit))
+                .collect::<Vec<_>>();
             let set = group.iter().filter_map(|&limit| Some((limit, new?)));
             body = body.with_limits(kept.into_iter().chain(set).collect());
         }

@@ -29,7 +29,8 @@ impl Adapter {
     pub(super) fn follow_changes(&mut self, world: &mut PhysicsWorld) -> Result<(), Error> {
         let traces = Traces::of(world);
         // Someone else has stepped the world or detected its collisions, and emptied Rapier's lists.
-        let is_foreign = self.detections.is_some_and(|ours| Some(ours) != traces::detections(world));
+        let is_foreign =
+            self.detections.is_some_and(|ours| Some(ours) != traces::detections(world));
         self.edits.resync |= is_foreign || traces.is_none();
         let (traces, resync) = (traces.unwrap_or_default(), self.edits.resync);
 
@@ -44,7 +45,10 @@ impl Adapter {
             self.follow_touched_body(world, body, false)?;
         }
         // `PhysicsWorld::wake_up` does not list a body that Rapier had awake already.
-        for (body, _) in world.active_bodies().filter(|(_, it)| was_woken(it.activation()) && !it.is_soft_frame()) {
+        for (body, _) in world
+            .active_bodies()
+            .filter(|(_, it)| was_woken(it.activation()) && !it.is_soft_frame())
+        {
             let tracked = self.bodies.get(body).filter(|it| it.kind == BodyKind::Dynamic);
             if let Some(tracked) = tracked.filter(|it| it.hold != Hold::Free || !it.was_restless) {
                 self.evaluator.wake(tracked.handle, Wake::Strong)?;
@@ -56,7 +60,8 @@ impl Adapter {
         }
         for handle in traces.removed_colliders.into_iter().chain(traces.colliders) {
             let collider = world.colliders.get(handle);
-            let is_reshaped = collider.is_some_and(|it| collider_changes(it).contains(ColliderChanges::SHAPE));
+            let is_reshaped =
+                collider.is_some_and(|it| collider_changes(it).contains(ColliderChanges::SHAPE));
             // A soft body's surface changes at every step.
             let is_surface = collider.is_some_and(|it| it.deformable_mesh_ref().is_some());
             let look = if is_reshaped && !is_surface { Look::Edited } else { Look::Touched };
@@ -67,14 +72,19 @@ impl Adapter {
             self.forget_joint(joint, wake)?;
         }
         // Removing a joint also names the fixed body at its other end, which may have thousands.
-        for body in traces.jointed.into_iter().filter(|&body| self.bodies.is_dynamic(body) || self.bodies.get(body).is_none()) {
+        for body in traces
+            .jointed
+            .into_iter()
+            .filter(|&body| self.bodies.is_dynamic(body) || self.bodies.get(body).is_none())
+        {
             let joints = world.impulse_joints.attached_joints(body);
             self.edits.joints.extend(joints.map(|(.., joint, _)| (joint, true)));
         }
         self.follow_queued(world)?;
 
         let sizes = [world.bodies.len(), world.colliders.len(), world.impulse_joints.len()];
-        let known = [self.bodies.slots.len(), self.colliders.slots.len(), self.joints.impulse.len()];
+        let known =
+            [self.bodies.slots.len(), self.colliders.slots.len(), self.joints.impulse.len()];
         if std::mem::take(&mut self.edits.rescan) || resync || sizes != known {
             self.scan(world, resync)?;
         }
@@ -142,7 +152,12 @@ impl Adapter {
         }
         // Rapier wakes a body that was moved, whatever the flag.
         let is_moved = changes.contains(RigidBodyChanges::POSITION);
-        self.follow_body(world, body, push, if is_stale || is_moved { Wake::Strong } else { wake })?;
+        self.follow_body(
+            world,
+            body,
+            push,
+            if is_stale || is_moved { Wake::Strong } else { wake },
+        )?;
         if wake != Wake::No && self.bodies.is_dynamic(body) {
             self.evaluator.wake(handle, wake)?;
         }
@@ -152,7 +167,11 @@ impl Adapter {
     /// Keeps the wakes that the adapter and Rapier made from passing for the user's.
     pub(super) fn cover_own_traces(&self, world: &mut PhysicsWorld) {
         for body in traces::touched_bodies(world).unwrap_or_default() {
-            if world.bodies.get(body).is_some_and(|it| was_woken(it.activation()) && !it.is_soft_frame()) {
+            if world
+                .bodies
+                .get(body)
+                .is_some_and(|it| was_woken(it.activation()) && !it.is_soft_frame())
+            {
                 world.bodies[body].activation_mut().time_since_can_sleep = JUST_STARTED;
             }
         }

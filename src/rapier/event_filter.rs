@@ -3,8 +3,8 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rapier3d::prelude::{
-    Collider, ColliderHandle, ColliderSet, CollisionEvent, CollisionEventFlags, ContactPair, EventHandler,
-    PhysicsWorld, RigidBodySet, RigidBodyType, SoftBodySet, SoftBodyTearEvent,
+    Collider, ColliderHandle, ColliderSet, CollisionEvent, CollisionEventFlags, ContactPair,
+    EventHandler, PhysicsWorld, RigidBodySet, RigidBodyType, SoftBodySet, SoftBodyTearEvent,
 };
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -106,7 +106,9 @@ pub(super) fn own_types_meet(
 ) -> bool {
     let [a, b] = pair.map(|(_, collider)| match collider.parent() {
         Some(body) if bodies.is_frozen(body) => RigidBodyType::Dynamic,
-        body => body.and_then(|body| rigids.get(body)).map_or(RigidBodyType::Fixed, |it| it.body_type()),
+        body => {
+            body.and_then(|body| rigids.get(body)).map_or(RigidBodyType::Fixed, |it| it.body_type())
+        }
     });
     pair.iter().any(|&(handle, collider)| colliders.own_types(handle, collider).test(a, b))
 }
@@ -175,7 +177,12 @@ impl EventHandler for EventFilter<'_> {
         let both = colliders.get(handles[0]).zip(colliders.get(handles[1]));
         let (change, pass_on) = match both.map(<[_; 2]>::from) {
             Some(both) if event.started() => {
-                if is_artefact(bodies, self.bodies, self.colliders, [0, 1].map(|i| (handles[i], both[i]))) {
+                if is_artefact(
+                    bodies,
+                    self.bodies,
+                    self.colliders,
+                    [0, 1].map(|i| (handles[i], both[i])),
+                ) {
                     return;
                 }
                 let closing_speed = pair.map_or(0.0, |pair| closing_speed(bodies, pair));

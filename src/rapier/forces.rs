@@ -1,6 +1,8 @@
 //! Answers the user's questions about the load on a contact or a joint, whoever holds it now.
 
-use rapier3d::prelude::{ColliderHandle, ImpulseJointHandle, PhysicsWorld, RigidBodyHandle, Vector};
+use rapier3d::prelude::{
+    ColliderHandle, ImpulseJointHandle, PhysicsWorld, RigidBodyHandle, Vector,
+};
 use rustc_hash::FxHashSet;
 
 use super::Adapter;
@@ -29,7 +31,12 @@ impl Adapter {
     /// # Errors
     ///
     /// If the back end is a GPU that cannot be read.
-    pub fn contact_load(&self, world: &PhysicsWorld, on: ColliderHandle, by: ColliderHandle) -> Result<Option<Load>, Error> {
+    pub fn contact_load(
+        &self,
+        world: &PhysicsWorld,
+        on: ColliderHandle,
+        by: ColliderHandle,
+    ) -> Result<Option<Load>, Error> {
         let key = PairKey::new(on, by);
         if self.pairs.by_key.get(&key).is_none_or(|pair| pair.sensor) {
             return Ok(None);
@@ -47,15 +54,25 @@ impl Adapter {
     /// # Errors
     ///
     /// If the back end is a GPU that cannot be read.
-    pub fn joint_load(&self, world: &PhysicsWorld, joint: ImpulseJointHandle) -> Result<Option<Load>, Error> {
+    pub fn joint_load(
+        &self,
+        world: &PhysicsWorld,
+        joint: ImpulseJointHandle,
+    ) -> Result<Option<Load>, Error> {
         let link = self.joints.impulse.get(joint.0).and_then(|it| it.link);
-        let (Some(link), Some(now)) = (link, world.impulse_joints.get(joint)) else { return Ok(None) };
+        let (Some(link), Some(now)) = (link, world.impulse_joints.get(joint)) else {
+            return Ok(None);
+        };
         let ends = [now.body1(), now.body2()];
         if self.evaluator.link(link).is_err() {
             return Ok(None);
-        } else if self.is_solved(ends.map(Some)) || !ends.iter().any(|&end| self.bodies.is_frozen(end)) {
+        } else if self.is_solved(ends.map(Some))
+            || !ends.iter().any(|&end| self.bodies.is_frozen(end))
+        {
             let solve = Solve::last(world, self.was_split);
-            return Ok(Some(solve.and_then(|mut it| joint_load(world, &mut it, joint)).unwrap_or_default()));
+            return Ok(Some(
+                solve.and_then(|mut it| joint_load(world, &mut it, joint)).unwrap_or_default(),
+            ));
         }
         for [end, other] in [ends, [ends[1], ends[0]]] {
             if let Some(branch) = self.branch(world, joint, [end, other]) {
@@ -68,39 +85,67 @@ impl Adapter {
     }
 
     /// The dynamic bodies that only this joint holds, from `end` on.
-    fn branch(&self, world: &PhysicsWorld, joint: ImpulseJointHandle, [end, other]: [RigidBodyHandle; 2]) -> Option<Vec<RigidBodyHandle>> {
+    fn branch(
+        &self,
+        world: &PhysicsWorld,
+        joint: ImpulseJointHandle,
+        [end, other]: [RigidBodyHandle; 2],
+    ) -> Option<Vec<RigidBodyHandle>> {
         let (mut branch, mut seen, mut done) = (vec![end], FxHashSet::from_iter([end]), 0);
         while let Some(&body) = branch.get(done) {
             done += 1;
             if body == other || !self.bodies.is_dynamic(body) {
                 return None;
             }
-            let joints = world.impulse_joints_with(body).filter(|it| it.2 != joint && it.3.data.is_enabled());
+            let joints = world
+                .impulse_joints_with(body)
+                .filter(|it| it.2 != joint && it.3.data.is_enabled());
             branch.extend(joints.flat_map(|(a, b, ..)| [a, b]).filter(|&next| seen.insert(next)));
         }
         Some(branch)
     }
 
     /// The sum about `point` of these bodies' weights, applied forces and contacts.
-    fn load_on(&self, world: &PhysicsWorld, bodies: &[RigidBodyHandle], point: Vector) -> Result<Load, Error> {
+    fn load_on(
+        &self,
+        world: &PhysicsWorld,
+        bodies: &[RigidBodyHandle],
+        point: Vector,
+    ) -> Result<Load, Error> {
         let mut loads = vec![Load::new().with_point(point)];
         for handle in bodies.iter().filter_map(|&body| self.bodies.handle(body)) {
             let (body, keys) = (self.evaluator.body(handle)?, self.pairs_of(handle));
-            let force = world.gravity * body.gravity_scale() * body.mass() + Vector::from(body.force());
-            loads.push(Load::new().with_force(force).with_torque(body.torque()).with_point(body.motion().position));
+            let force =
+                world.gravity * body.gravity_scale() * body.mass() + Vector::from(body.force());
+            loads.push(
+                Load::new()
+                    .with_force(force)
+                    .with_torque(body.torque())
+                    .with_point(body.motion().position),
+            );
             for (key, load) in keys.iter().zip(self.pair_loads(world, &keys)?) {
-                loads.push(if self.pairs.by_key[key].ends[0] == handle { load } else { opposite(load) });
+                loads.push(if self.pairs.by_key[key].ends[0] == handle {
+                    load
+                } else {
+                    opposite(load)
+                });
             }
         }
         Ok(resultant(&loads))
     }
 
     fn is_solved(&self, ends: [Option<RigidBodyHandle>; 2]) -> bool {
-        ends.into_iter().flatten().any(|end| self.bodies.is_dynamic(end) && self.bodies.hold(end) == Some(Hold::Free))
+        ends.into_iter()
+            .flatten()
+            .any(|end| self.bodies.is_dynamic(end) && self.bodies.hold(end) == Some(Hold::Free))
     }
 
     /// For each of these linked pairs, the load on its first collider.
-    pub(super) fn pair_loads(&self, world: &PhysicsWorld, keys: &[PairKey]) -> Result<Vec<Load>, Error> {
+    pub(super) fn pair_loads(
+        &self,
+        world: &PhysicsWorld,
+        keys: &[PairKey],
+    ) -> Result<Vec<Load>, Error> {
         let mut solve = Solve::last(world, self.was_split);
         // What Rapier knows, or else how many links the evaluator is asked about.
         let (mut found, mut links) = (Vec::new(), Vec::new());
@@ -109,7 +154,8 @@ impl Adapter {
             let ends = [a, b].map(|side| self.parent_of(side));
             let is_frozen = ends.into_iter().flatten().any(|end| self.bodies.is_frozen(end));
             let contact = world.contact_pair(a, b).filter(|it| {
-                it.has_any_active_contact() && (self.is_solved(ends) || !is_frozen && it.total_impulse_magnitude() > 0.0)
+                it.has_any_active_contact()
+                    && (self.is_solved(ends) || !is_frozen && it.total_impulse_magnitude() > 0.0)
             });
             found.push(match (contact, &mut solve) {
                 (Some(contact), Some(solve)) => {
@@ -127,7 +173,11 @@ impl Adapter {
         let mut held = self.evaluator.current_loads(&links)?.into_iter();
         let mut sum = |count| {
             let loads: Vec<_> = held.by_ref().take(count).collect();
-            if loads.iter().any(|load| load.force().is_some()) { resultant(&loads) } else { Load::new() }
+            if loads.iter().any(|load| load.force().is_some()) {
+                resultant(&loads)
+            } else {
+                Load::new()
+            }
         };
         Ok(found.into_iter().map(|known| known.unwrap_or_else(&mut sum)).collect())
     }

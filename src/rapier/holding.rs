@@ -80,7 +80,9 @@ impl Adapter {
         }
         let wanted = match tracked.kind {
             // Rapier keeps one that cannot sleep awake by itself, and a saved world keeps that.
-            BodyKind::Dynamic if tracked.own.can_sleep() || tracked.hold == Hold::Parked => OwnSleep::TAKEN,
+            BodyKind::Dynamic if tracked.own.can_sleep() || tracked.hold == Hold::Parked => {
+                OwnSleep::TAKEN
+            }
             _ => tracked.own,
         };
         let held = OwnSleep::from(rigid.activation());
@@ -173,7 +175,11 @@ impl Adapter {
         (tracked.frozen_as, with_dynamic, with_fixed) = if jointed {
             (RigidBodyType::Fixed, Types::DYNAMIC_FIXED, Types::FIXED_FIXED)
         } else {
-            (RigidBodyType::KinematicVelocityBased, Types::DYNAMIC_KINEMATIC, Types::KINEMATIC_FIXED)
+            (
+                RigidBodyType::KinematicVelocityBased,
+                Types::DYNAMIC_KINEMATIC,
+                Types::KINEMATIC_FIXED,
+            )
         };
         rigid.set_vels(RigidBodyVelocity::zero(), false);
         rigid.set_body_type(tracked.frozen_as, false);
@@ -183,7 +189,8 @@ impl Adapter {
 
         for index in 0..rigid.colliders().len() {
             let collider = world.bodies[body].colliders()[index];
-            let meets_level = world.colliders[collider].active_collision_types().contains(Types::DYNAMIC_FIXED);
+            let meets_level =
+                world.colliders[collider].active_collision_types().contains(Types::DYNAMIC_FIXED);
             let with_fixed = if meets_level { with_fixed } else { Types::empty() };
             self.set_added_types(world, collider, with_dynamic | with_fixed);
         }
@@ -250,8 +257,11 @@ impl Adapter {
         let Some(tracked) = self.bodies.get(body).filter(|it| it.hold == Hold::Frozen) else {
             return;
         };
-        // The user may have given it another type directly.
-        if let Some(rigid) = world.bodies.get_mut(body).filter(|it| it.body_type() == tracked.frozen_as) {
+        // The user may have given it another type, or even the same one while it was lent.
+        let is_ours = |it: &&mut RigidBody| {
+            it.body_type() == tracked.frozen_as && !self.loans.bodies.contains(&body)
+        };
+        if let Some(rigid) = world.bodies.get_mut(body).filter(is_ours) {
             rigid.set_body_type(RigidBodyType::Dynamic, true);
         }
         self.note_thawed(world, body);
@@ -288,7 +298,12 @@ impl Adapter {
             let own = tracked.own.updated_from(rigid);
             let activation = rigid.activation_mut();
             own.write(activation);
-            activation.time_since_can_sleep = if activation.time_since_can_sleep == NEVER || activation.sleeping { own.delay } else { 0.0 };
+            activation.time_since_can_sleep =
+                if activation.time_since_can_sleep == NEVER || activation.sleeping {
+                    own.delay
+                } else {
+                    0.0
+                };
         }
     }
 

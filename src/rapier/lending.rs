@@ -77,7 +77,9 @@ impl Adapter {
     ) -> Option<&'w mut RigidBody> {
         let rigid = bodies.get_mut(body)?;
         let tracked = self.bodies.get(body).filter(|it| it.kind == BodyKind::Dynamic);
-        let Some(tracked) = tracked.filter(|_| !rigid.is_soft_frame() && self.loans.bodies.insert(body)) else {
+        let Some(tracked) =
+            tracked.filter(|_| !rigid.is_soft_frame() && self.loans.bodies.insert(body))
+        else {
             return Some(rigid);
         };
         let (hold, before) = (tracked.hold, *rigid.activation());
@@ -123,14 +125,17 @@ impl Adapter {
     ) -> Result<FxHashSet<RigidBodyHandle>, Error> {
         let Loans { list, mut bodies } = std::mem::take(&mut self.loans);
         for Loan { body, hold, sleep, frozen } in list {
-            let (Some(tracked), Some(rigid)) = (self.bodies.get(body), world.bodies.get_mut(body)) else {
+            let (Some(tracked), Some(rigid)) = (self.bodies.get(body), world.bodies.get_mut(body))
+            else {
                 continue;
             };
             if let Some(frozen) = frozen.filter(|_| rigid.is_dynamic()) {
                 let (forces, rest) = take_apart(rigid);
                 if rest == frozen.rest && forces.iter().all(|force| force.is_finite()) {
                     *rigid = frozen.original;
-                    self.held.forces.extend((forces != user_forces(rigid)).then_some((body, forces)));
+                    self.held
+                        .forces
+                        .extend((forces != user_forces(rigid)).then_some((body, forces)));
                     bodies.remove(&body);
                     continue;
                 }

@@ -9,7 +9,7 @@ use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::parry::query::ShapeCastOptions;
 use rapier3d::prelude::{
     ActiveHooks, Collider, ColliderHandle, CollisionEventFlags, PairFilterContext, PhysicsHooks,
-    PhysicsWorld, Pose, RigidBody, Vector,
+    PhysicsWorld, Pose, RigidBody, SolverFlags, Vector,
 };
 
 use super::Adapter;
@@ -18,6 +18,7 @@ use super::contacts::PairKey;
 use super::event_filter::{own_types_meet, types_meet};
 use super::holding::Hold;
 use super::motion::kinematic_velocity;
+use super::traces::is_on;
 use super::transitions::Islands;
 use crate::{Error, Limit};
 
@@ -36,7 +37,7 @@ struct Mover<'a> {
 
 impl<'a> Mover<'a> {
     fn new(world: &'a PhysicsWorld, handle: ColliderHandle) -> Option<Self> {
-        let collider = world.colliders.get(handle).filter(|c| c.is_enabled())?;
+        let collider = world.colliders.get(handle).filter(|it| is_on(world, it))?;
         let body = collider.parent().and_then(|body| world.bodies.get(body));
         // A collider catches up with its body's edits only in the next step.
         let pose = match body.zip(collider.position_wrt_parent()) {
@@ -115,7 +116,9 @@ impl Adapter {
             if self.evaluator.counts().asleep == 0 {
                 return Ok(());
             }
-            movers.retain(|&mover| !self.parent_of(mover).is_some_and(|it| self.bodies.is_dynamic(it)));
+            movers.retain(|&mover| {
+                !self.parent_of(mover).is_some_and(|it| self.bodies.is_dynamic(it))
+            });
         }
         let active = if self.held.frozen == 0 { &[] } else { self.evaluator.active() };
         for &handle in active {
@@ -127,7 +130,8 @@ impl Adapter {
             let reach = body.mass_properties().max_extent();
             let speed = body.linvel().length() + body.angvel().length() * reach;
             // Two bodies at half the impact speed may meet, and a slower one may be heavy.
-            let impact = self.evaluator.limit_of(handle, Limit::ImpactSpeed)?.min(self.held.touchiest);
+            let impact =
+                self.evaluator.limit_of(handle, Limit::ImpactSpeed)?.min(self.held.touchiest);
             let is_heavy = speed * body.mass() > impact * self.held.lightest;
             if speed > impact / 2.0 || is_heavy && speed > impact / 16.0 {
                 movers.extend(body.colliders());
@@ -181,7 +185,9 @@ impl Adapter {
             };
             let sensor = mover.collider.is_sensor() || collider.is_sensor();
             let seen_by_rapier = types_meet(&world.bodies, [mover.collider, collider]);
-            if (sensor && seen_by_rapier) || !self.may_meet(world, hooks, [mover, &other]) {
+            if (sensor && seen_by_rapier)
+                || !self.may_meet(world, hooks, [mover, &other], seen_by_rapier)
+            {
                 continue;
             }
             let met = if sensor {
@@ -202,14 +208,19 @@ impl Adapter {
     }
 
     /// Ends the overlaps with frozen bodies that a move or an edit has ended.
-    fn end_muted_overlaps(&mut self, world: &PhysicsWorld, hooks: &dyn PhysicsHooks, mover: &Mover) -> Result<(), Error> {
+    fn end_muted_overlaps(
+        &mut self,
+        world: &PhysicsWorld,
+        hooks: &dyn PhysicsHooks,
+        mover: &Mover,
+    ) -> Result<(), Error> {
         for key in self.pairs.of_collider(mover.handle) {
             let pair = &self.pairs.by_key[&key];
             if pair.sensor
                 && pair.muted
                 && let [Some(a), Some(b)] = key.colliders().map(|side| Mover::new(world, side))
                 && !((a.collider.is_sensor() || b.collider.is_sensor())
-                    && self.may_meet(world, hooks, [&a, &b])
+                    && self.may_meet(world, hooks, [&a, &b], false)
                     && a.overlaps(&b, world))
             {
                 self.drop_pair(key, false, CollisionEventFlags::empty())?;
@@ -218,8 +229,15 @@ impl Adapter {
         Ok(())
     }
 
-    /// Whether Rapier's filters would let two colliders meet if nothing were frozen.
-    fn may_meet(&self, world: &PhysicsWorld, hooks: &dyn PhysicsHooks, sides: [&Mover; 2]) -> bool {
+    /// Whether Rapier's filters would let two colliders meet if nothing were frozen. A contact that
+    /// exerts no force still sends events, and counts unless `must_push`.
+    fn may_meet(
+        &self,
+        world: &PhysicsWorld,
+        hooks: &dyn PhysicsHooks,
+        sides: [&Mover; 2],
+        must_push: bool,
+    ) -> bool {
         let [a, b] = sides.map(|side| side.collider);
         let pair = sides.map(|side| (side.handle, side.collider));
         if !own_types_meet(&world.bodies, &self.bodies, &self.colliders, pair)
@@ -250,8 +268,12 @@ impl Adapter {
                 return false;
             }
         }
-        a.solver_groups().test(b.solver_groups())
-            && (!active.contains(ActiveHooks::FILTER_CONTACT_PAIRS)
-                || hooks.filter_contact_pair(&context).is_some_and(|flags| !flags.is_empty()))
+        let flags = match active.contains(ActiveHooks::FILTER_CONTACT_PAIRS) {
+            true => hooks.filter_contact_pair(&context),
+            false => Some(SolverFlags::default()),
+        };
+        flags.is_some_and(|flags| {
+            !must_push || !flags.is_empty() && a.solver_groups().test(b.solver_groups())
+        })
     }
 }

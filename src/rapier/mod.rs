@@ -77,11 +77,11 @@ pub use self::sets::Sets;
 use self::bodies::Bodies;
 use self::colliders::Colliders;
 use self::contacts::Pairs;
+use self::declared::Declared;
 use self::edits::Edits;
 use self::event_filter::{EventFilter, Ledger};
 use self::holding::Held;
 use self::joints::Joints;
-use self::declared::Declared;
 use self::lending::Loans;
 use self::unfreezable::Pins;
 use self::vehicles::Vehicles;
@@ -234,7 +234,12 @@ impl Adapter {
         self.detections = traces::detections(world);
     }
 
-    fn finish(&mut self, world: &mut PhysicsWorld, events: &dyn EventHandler, result: Result<(), Error>) -> Result<(), Error> {
+    fn finish(
+        &mut self,
+        world: &mut PhysicsWorld,
+        events: &dyn EventHandler,
+        result: Result<(), Error>,
+    ) -> Result<(), Error> {
         self.ledger.deliver(world, events);
         if result.is_ok() {
             self.cover_own_traces(world);

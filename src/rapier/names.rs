@@ -23,7 +23,9 @@ impl Adapter {
             return format!("RigidBodyHandle{:?}", handle.into_raw_parts());
         }
         let mut colliders = self.colliders.slots.indices().map(ColliderHandle);
-        match colliders.find(|&it| self.colliders.get(it).is_some_and(|it| it.stand_in == Some(body))) {
+        match colliders
+            .find(|&it| self.colliders.get(it).is_some_and(|it| it.stand_in == Some(body)))
+        {
             Some(handle) => format!("ColliderHandle{:?}", handle.into_raw_parts()),
             None => "a body that has gone".to_owned(),
         }

@@ -38,7 +38,10 @@ macro_rules! tables {
     };
 }
 
-tables!(bodies, colliders, pairs, joints, edits, loans, held, pins, declared, vehicles, ledger, step, was_split, detections);
+tables!(
+    bodies, colliders, pairs, joints, edits, loans, held, pins, declared, vehicles, ledger, step,
+    was_split, detections
+);
 
 impl Adapter {
     /// A copy for rollback, to keep beside a copy of the world from the same moment. It does not record
@@ -61,7 +64,8 @@ impl Adapter {
         let evaluator = self.evaluator.snapshot()?;
         let length = (evaluator.len() as u64).to_le_bytes();
         let start = [MAGIC.as_slice(), &VERSION.to_le_bytes(), &length, &evaluator].concat();
-        let mut bytes = write_tables(self, start).map_err(|error| Error::Invariant(error.to_string()))?;
+        let mut bytes =
+            write_tables(self, start).map_err(|error| Error::Invariant(error.to_string()))?;
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         Ok(bytes)
     }
@@ -94,8 +98,11 @@ impl Adapter {
             rest.split_at_checked(u64::from_le_bytes(*length).try_into().ok()?)
         });
         let (evaluator, tables) = parts.ok_or_else(|| damaged("it ends early"))?;
-        let mut adapter = read_tables(tables, Evaluator::restore(evaluator, backend)?).map_err(damaged)?;
-        adapter.rebuild_indices().map_err(|_| damaged("it names a body or link that its evaluator lacks"))?;
+        let mut adapter =
+            read_tables(tables, Evaluator::restore(evaluator, backend)?).map_err(damaged)?;
+        adapter
+            .rebuild_indices()
+            .map_err(|_| damaged("it names a body or link that its evaluator lacks"))?;
         Ok(adapter)
     }
 
@@ -105,7 +112,9 @@ impl Adapter {
             self.bodies.index(body);
             self.held.frozen += usize::from(self.bodies.is_frozen(body));
         }
-        for (key, link) in self.pairs.by_key.iter().map(|(&key, pair)| (key, pair.link)).collect::<Vec<_>>() {
+        for (key, link) in
+            self.pairs.by_key.iter().map(|(&key, pair)| (key, pair.link)).collect::<Vec<_>>()
+        {
             self.evaluator.link(link)?;
             self.pairs.index(key, link);
         }

@@ -34,7 +34,8 @@ impl Adapter {
         let (mut keys, mut bounds) = (Vec::new(), Vec::new());
         for body in bodies {
             for key in self.bodies.handle(body).map(|it| self.pairs_of(it)).unwrap_or_default() {
-                let sides = key.colliders().into_iter().filter_map(|side| world.colliders.get(side));
+                let sides =
+                    key.colliders().into_iter().filter_map(|side| world.colliders.get(side));
                 let least = sides.map(threshold).fold(f32::MAX, f32::min);
                 if least < f32::MAX && !self.pairs.by_key[&key].sensor {
                     keys.push(key);
@@ -52,11 +53,17 @@ impl Adapter {
     }
 
     /// Looks among the checking bodies, and those of `changed` that have just fallen asleep.
-    pub(super) fn find_scales(&mut self, world: &PhysicsWorld, changed: &[RigidBodyHandle]) -> Result<(), Error> {
-        if !self.colliders.may_have_scales || self.evaluator.settings().policy() != Policy::Frontier {
+    pub(super) fn find_scales(
+        &mut self,
+        world: &PhysicsWorld,
+        changed: &[RigidBodyHandle],
+    ) -> Result<(), Error> {
+        if !self.colliders.may_have_scales || self.evaluator.settings().policy() != Policy::Frontier
+        {
             return Ok(());
         }
-        let checking = self.evaluator.checking().iter().filter_map(|&it| self.bodies.rapier_handle(it));
+        let checking =
+            self.evaluator.checking().iter().filter_map(|&it| self.bodies.rapier_handle(it));
         let fell_asleep = changed.iter().copied().filter(|&body| {
             self.bodies.hold(body) == Some(Hold::Free) && self.state(body) == Some(State::Asleep)
         });

@@ -74,7 +74,12 @@ impl Adapter {
     /// # Errors
     ///
     /// As for [`step`](Self::step).
-    pub fn step_sets(&mut self, sets: Sets, hooks: &dyn PhysicsHooks, events: &dyn EventHandler) -> Result<(), Error> {
+    pub fn step_sets(
+        &mut self,
+        sets: Sets,
+        hooks: &dyn PhysicsHooks,
+        events: &dyn EventHandler,
+    ) -> Result<(), Error> {
         sets.as_world(|world| self.step_with_events(world, hooks, events))
     }
 }

@@ -11,7 +11,10 @@ use crate::{Error, Limit, Wake};
 
 impl Adapter {
     /// Goes through Rapier's active set for bodies that the evaluator does not expect there.
-    pub(super) fn find_simulated_sleepers(&mut self, world: &mut PhysicsWorld) -> Vec<RigidBodyHandle> {
+    pub(super) fn find_simulated_sleepers(
+        &mut self,
+        world: &mut PhysicsWorld,
+    ) -> Vec<RigidBodyHandle> {
         self.end_hurry(world);
         let is_parked = |body: &RigidBodyHandle| self.bodies.hold(*body) == Some(Hold::Parked);
         world.islands.active_bodies().filter(is_parked).collect()
@@ -39,7 +42,8 @@ impl Adapter {
             for (velocity, limit) in
                 [(motion.velocity.into(), Limit::LinearSpeed), (surface, Limit::RotationalSpeed)]
             {
-                moved |= velocity.is_nan() || velocity.length() > self.evaluator.limit_of(handle, limit)?;
+                moved |= velocity.is_nan()
+                    || velocity.length() > self.evaluator.limit_of(handle, limit)?;
             }
             self.evaluator.report(handle, &motion)?;
             let restarted = !rigid.activation().is_eligible_for_sleep();

@@ -5,8 +5,8 @@
 
 use postcard::Error;
 use rapier3d::prelude::{
-    Collider, ColliderChanges, ColliderHandle, PhysicsWorld, RigidBody, RigidBodyChanges,
-    RigidBodyForces, RigidBodyHandle, Vector,
+    Collider, ColliderChanges, ColliderEnabled, ColliderFlags, ColliderHandle, PhysicsWorld,
+    RigidBody, RigidBodyChanges, RigidBodyForces, RigidBodyHandle, Vector,
 };
 use serde::de::DeserializeOwned;
 use serde::ser::{Impossible, Serialize, SerializeStruct, Serializer};
@@ -59,9 +59,19 @@ pub(super) fn body_changes(body: &RigidBody) -> RigidBodyChanges {
 
 /// The force and torque that the user applied, which Rapier shows only for a dynamic body.
 pub(super) fn user_forces(body: &RigidBody) -> [Vector; 2] {
-    let hidden = || field::<RigidBodyForces>(body, "forces").map(|it| [it.user_force, it.user_torque]);
+    let hidden =
+        || field::<RigidBodyForces>(body, "forces").map(|it| [it.user_force, it.user_torque]);
     let hidden = if body.is_dynamic() { None } else { hidden() };
     hidden.unwrap_or([body.user_force(), body.user_torque()])
+}
+
+/// Whether a collider takes part in the coming step. Rapier enables it with its body only then.
+pub(super) fn is_on(world: &PhysicsWorld, collider: &Collider) -> bool {
+    let parent = collider.parent().and_then(|body| world.bodies.get(body));
+    collider.is_enabled()
+        || parent.is_some_and(RigidBody::is_enabled)
+            && field::<ColliderFlags>(collider, "flags")
+                .is_some_and(|it| it.enabled == ColliderEnabled::DisabledByParent)
 }
 
 pub(super) fn collider_changes(collider: &Collider) -> ColliderChanges {
@@ -82,7 +92,11 @@ impl<T: DeserializeOwned> SerializeStruct for OneField<T> {
     type Error = Error;
 
     #[inline]
-    fn serialize_field<V: Serialize + ?Sized>(&mut self, name: &'static str, value: &V) -> Result<(), Error> {
+    fn serialize_field<V: Serialize + ?Sized>(
+        &mut self,
+        name: &'static str,
+        value: &V,
+    ) -> Result<(), Error> {
         if name == self.name {
             self.found = Some(match postcard::to_slice(value, &mut [0; 64]) {
                 Ok(bytes) => postcard::from_bytes(bytes)?,

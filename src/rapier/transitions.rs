@@ -85,7 +85,9 @@ impl Adapter {
         for body in self.changed_bodies(before) {
             // A belt, or a motor that was switched on directly, may have yet to move its bodies.
             let fell_asleep = matches!(self.standing(body)?, Some((_, Hold::Free, false)));
-            if fell_asleep && (self.follow_joints_of(world, body)? | self.follow_belts_of(world, body)?) {
+            if fell_asleep
+                && (self.follow_joints_of(world, body)? | self.follow_belts_of(world, body)?)
+            {
                 self.held.unsettled.push(body);
             } else {
                 changed.push(body);
@@ -131,7 +133,8 @@ impl Adapter {
                 None => self.forget_loads_of(world, body)?,
             }
         }
-        let on_scales = if to_freeze.is_empty() { Default::default() } else { self.islands_on_scales()? };
+        let on_scales =
+            if to_freeze.is_empty() { Default::default() } else { self.islands_on_scales()? };
         for body in to_freeze {
             if self.admit_to_freezing(world, body, &on_scales)? {
                 self.freeze(world, body);

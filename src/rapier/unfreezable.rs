@@ -87,7 +87,12 @@ impl Adapter {
     }
 
     /// Whether a dynamic body has a reason other than [`special_and_attached`] not to freeze.
-    fn is_unfit(&self, world: &PhysicsWorld, body: RigidBodyHandle, on_scales: &Islands) -> Result<bool, Error> {
+    fn is_unfit(
+        &self,
+        world: &PhysicsWorld,
+        body: RigidBodyHandle,
+        on_scales: &Islands,
+    ) -> Result<bool, Error> {
         let (Some(handle), Some(rigid)) = (self.bodies.handle(body), world.bodies.get(body)) else {
             return Ok(false);
         };
@@ -98,7 +103,8 @@ impl Adapter {
         });
         // Rapier holds a disabled end as fixed, and panics at a joint with two fixed ends.
         let is_tied_to_disabled = world.impulse_joints_with(body).any(|(a, b, _, joint)| {
-            joint.data.enabled != JointEnabled::Disabled && [a, b].iter().any(|&end| self.bodies.get(end).is_none())
+            joint.data.enabled != JointEnabled::Disabled
+                && [a, b].iter().any(|&end| self.bodies.get(end).is_none())
         });
         Ok(is_ghost
             || is_tied_to_disabled
@@ -136,7 +142,9 @@ impl Adapter {
         for &body in &special {
             self.pin(body, self.bodies.is_dynamic(body))?;
         }
-        for body in recheck.into_iter().filter(|&body| self.bodies.is_dynamic(body)).collect::<Vec<_>>() {
+        for body in
+            recheck.into_iter().filter(|&body| self.bodies.is_dynamic(body)).collect::<Vec<_>>()
+        {
             self.admit_to_freezing(world, body, &Islands::default())?;
         }
         if !is_due {

@@ -6,7 +6,9 @@
 //! had never slept, and an update that ends otherwise than the last shows that something has changed.
 
 use rapier3d::control::DynamicRayCastVehicleController;
-use rapier3d::prelude::{Aabb, PhysicsWorld, QueryFilter, RigidBodyHandle, RigidBodyVelocity, Vector};
+use rapier3d::prelude::{
+    Aabb, PhysicsWorld, QueryFilter, RigidBodyHandle, RigidBodyVelocity, Vector,
+};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -48,12 +50,24 @@ impl Adapter {
         filter: QueryFilter,
     ) -> Result<(), Error> {
         let chassis = controller.chassis;
-        require(world.bodies.contains(chassis), "the vehicle's chassis", chassis, "a body of this world")?;
+        require(
+            world.bodies.contains(chassis),
+            "the vehicle's chassis",
+            chassis,
+            "a body of this world",
+        )?;
         let reach = controller.wheels().iter().fold(0.0, |reach: f32, wheel| {
-            reach.max(wheel.chassis_connection_point_cs.length() + wheel.suspension_rest_length + wheel.radius)
+            reach.max(
+                wheel.chassis_connection_point_cs.length()
+                    + wheel.suspension_rest_length
+                    + wheel.radius,
+            )
         });
         // The wheels' friction depends on whether the ground is dynamic.
-        self.thaw_region(world, Aabb::from_half_extents(world.bodies[chassis].translation(), Vector::splat(reach)));
+        self.thaw_region(
+            world,
+            Aabb::from_half_extents(world.bodies[chassis].translation(), Vector::splat(reach)),
+        );
         if !self.vehicles.contains_key(&chassis) {
             self.pins.recheck.push(chassis);
         }
@@ -68,7 +82,12 @@ impl Adapter {
             vehicle.before = *rigid.vels();
         }
         let dispatcher = world.narrow_phase.query_dispatcher();
-        let queries = world.broad_phase.as_query_pipeline_mut(dispatcher, &mut world.bodies, &mut world.colliders, filter);
+        let queries = world.broad_phase.as_query_pipeline_mut(
+            dispatcher,
+            &mut world.bodies,
+            &mut world.colliders,
+            filter,
+        );
         controller.update_vehicle(world.integration_parameters.dt, queries);
 
         let (rigid, wheels) = (&mut world.bodies[chassis], controller.wheels());
@@ -89,8 +108,14 @@ impl Adapter {
         self.link_wheels(chassis, &ground)
     }
 
-    fn link_wheels(&mut self, chassis: RigidBodyHandle, ground: &[BodyHandle]) -> Result<(), Error> {
-        let (Some(handle), Some(vehicle)) = (self.bodies.handle(chassis), self.vehicles.get_mut(&chassis)) else {
+    fn link_wheels(
+        &mut self,
+        chassis: RigidBodyHandle,
+        ground: &[BodyHandle],
+    ) -> Result<(), Error> {
+        let (Some(handle), Some(vehicle)) =
+            (self.bodies.handle(chassis), self.vehicles.get_mut(&chassis))
+        else {
             return Ok(());
         };
         vehicle.ground.retain(|&(_, link)| self.evaluator.link(link).is_ok());

@@ -16,11 +16,17 @@ const MOST_ITERATIONS: usize = 4;
 
 impl Adapter {
     /// Returns the bodies that got more iterations, each with the number that the user gave it.
-    pub(super) fn add_iterations(&self, world: &mut PhysicsWorld) -> Result<Vec<(RigidBodyHandle, usize)>, Error> {
+    pub(super) fn add_iterations(
+        &self,
+        world: &mut PhysicsWorld,
+    ) -> Result<Vec<(RigidBodyHandle, usize)>, Error> {
         let mut raised = Vec::new();
         let parameters = world.integration_parameters;
         for &body in &self.held.thawed {
-            let (Some(handle), Some(rigid)) = (self.bodies.handle(body), world.bodies.get(body)) else { continue };
+            let (Some(handle), Some(rigid)) = (self.bodies.handle(body), world.bodies.get(body))
+            else {
+                continue;
+            };
             let mut heaviest = 0.0_f32;
             for key in self.pairs_of(handle) {
                 let pair = &self.pairs.by_key[&key];
@@ -28,7 +34,9 @@ impl Adapter {
                 if pair.muted && !ends.any(|end| self.bodies.is_frozen(end)) {
                     let mut force = Vector::ZERO;
                     for &link in std::iter::once(&pair.link).chain(&pair.points) {
-                        force += Vector::from(self.evaluator.link(link)?.load().force().unwrap_or_default());
+                        force += Vector::from(
+                            self.evaluator.link(link)?.load().force().unwrap_or_default(),
+                        );
                     }
                     heaviest = heaviest.max(force.length());
                 }

@@ -203,10 +203,15 @@ impl Sleep {
     }
 
     /// The links' loads, with what they have taken up.
-    pub fn current_loads(&self, links: Vec<u32>) -> Question<impl FnOnce(Memory) -> Vec<Load> + '_> {
+    pub fn current_loads(
+        &self,
+        links: Vec<u32>,
+    ) -> Question<impl FnOnce(Memory) -> Vec<Load> + '_> {
         let has_taken = |link: &u32| self.frontier.link(*link).has_taken;
-        let wanted =
-            Wanted { links: links.iter().copied().filter(has_taken).collect(), ..Wanted::default() };
+        let wanted = Wanted {
+            links: links.iter().copied().filter(has_taken).collect(),
+            ..Wanted::default()
+        };
         let answer = move |memory: Memory| {
             let mut taken = memory.taken.iter();
             let load = |link: &u32| match has_taken(link).then(|| taken.next()).flatten() {

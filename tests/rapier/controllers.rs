@@ -1,7 +1,9 @@
 //! Rapier's character and vehicle controllers, among sleepers.
 
 use islesleep::{Cause, Policy, State};
-use rapier3d::control::{CharacterLength, DynamicRayCastVehicleController, KinematicCharacterController, WheelTuning};
+use rapier3d::control::{
+    CharacterLength, DynamicRayCastVehicleController, KinematicCharacterController, WheelTuning,
+};
 use rapier3d::prelude::*;
 
 use crate::rig::{Rig, assert_near, cube, dynamic, each_policy, kinematic};
@@ -11,20 +13,36 @@ const DT: f32 = 1.0 / 60.0;
 fn queries<'a>(world: &'a mut PhysicsWorld, without: RigidBodyHandle) -> QueryPipelineMut<'a> {
     let filter = QueryFilter::new().exclude_rigid_body(without);
     let dispatcher = world.narrow_phase.query_dispatcher();
-    world.broad_phase.as_query_pipeline_mut(dispatcher, &mut world.bodies, &mut world.colliders, filter)
+    world.broad_phase.as_query_pipeline_mut(
+        dispatcher,
+        &mut world.bodies,
+        &mut world.colliders,
+        filter,
+    )
 }
 
 /// Moves a character for a step, and returns how many things it hit.
 fn walk(rig: &mut Rig, character: RigidBodyHandle, velocity: Vector) -> usize {
-    let controller = KinematicCharacterController { offset: CharacterLength::Absolute(0.05), ..Default::default() };
+    let controller = KinematicCharacterController {
+        offset: CharacterLength::Absolute(0.05),
+        ..Default::default()
+    };
     let mut hits = Vec::new();
     let collider = rig.world.colliders[rig.collider(character)].clone();
     let pose = *rig.world.bodies[character].position();
     rig.sleep.thaw_region(&mut rig.world, collider.compute_aabb().loosened(0.5));
     let mut queries = queries(&mut rig.world, character);
-    let moved = controller.move_shape(DT, &queries.as_ref(), collider.shape(), &pose, velocity * DT, |hit| hits.push(hit));
+    let moved = controller.move_shape(
+        DT,
+        &queries.as_ref(),
+        collider.shape(),
+        &pose,
+        velocity * DT,
+        |hit| hits.push(hit),
+    );
     controller.solve_character_collision_impulses(DT, &mut queries, collider.shape(), 80.0, &hits);
-    rig.world.bodies[character].set_next_kinematic_translation(pose.translation + moved.translation);
+    rig.world.bodies[character]
+        .set_next_kinematic_translation(pose.translation + moved.translation);
     rig.run(1);
     hits.len()
 }
@@ -65,17 +83,28 @@ fn a_character_stands_beside_frozen_crates_and_walks_away_without_waking_them() 
 }
 
 pub fn car(rig: &mut Rig, at: Vector) -> DynamicRayCastVehicleController {
-    let chassis = rig.add(dynamic(at.x, at.y, at.z), ColliderBuilder::cuboid(1.0, 0.2, 0.6).mass(100.0));
+    let chassis =
+        rig.add(dynamic(at.x, at.y, at.z), ColliderBuilder::cuboid(1.0, 0.2, 0.6).mass(100.0));
     let mut car = DynamicRayCastVehicleController::new(chassis);
-    let tuning = WheelTuning { suspension_stiffness: 100.0, suspension_compression: 4.0, suspension_damping: 4.0, ..WheelTuning::default() };
+    let tuning = WheelTuning {
+        suspension_stiffness: 100.0,
+        suspension_compression: 4.0,
+        suspension_damping: 4.0,
+        ..WheelTuning::default()
+    };
     for (x, z) in [(0.8, 0.5), (0.8, -0.5), (-0.8, 0.5), (-0.8, -0.5)] {
-        car.add_wheel(Vector::new(x, -0.2, z), Vector::NEG_Y, Vector::Z, 0.2, 0.2, &tuning).brake = 5.0;
+        car.add_wheel(Vector::new(x, -0.2, z), Vector::NEG_Y, Vector::Z, 0.2, 0.2, &tuning).brake =
+            5.0;
     }
     car
 }
 
 /// Returns where the car is after each step.
-pub fn drive(rig: &mut Rig, car: &mut DynamicRayCastVehicleController, steps: usize) -> Vec<Vector> {
+pub fn drive(
+    rig: &mut Rig,
+    car: &mut DynamicRayCastVehicleController,
+    steps: usize,
+) -> Vec<Vector> {
     let step = |_| {
         if rig.sleep_off {
             car.update_vehicle(DT, queries(&mut rig.world, car.chassis));

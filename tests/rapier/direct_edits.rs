@@ -10,17 +10,25 @@ use crate::rig::{Rig, assert_near, cube, dynamic, each_policy, evaluator, fixed,
 fn a_sleeper_answers_each_edit_that_leaves_a_trace() {
     type Edit = fn(&mut PhysicsWorld, RigidBodyHandle, ColliderHandle);
     let edits: [(&str, Edit); 9] = [
-        ("pose", |world, body, _| world.bodies[body].set_translation(Vector::splat(0.5) * 9.0, false)),
+        ("pose", |world, body, _| {
+            world.bodies[body].set_translation(Vector::splat(0.5) * 9.0, false)
+        }),
         ("velocity", |world, body, _| world.bodies[body].set_linvel(Vector::X * 12.0, true)),
         ("disabled", |world, body, _| world.bodies[body].set_enabled(false)),
         ("removed", |world, body, _| drop(world.remove_body(body))),
         ("sensor", |world, _, shape| world.colliders[shape].set_sensor(true)),
-        ("groups", |world, _, shape| world.colliders[shape].set_collision_groups(InteractionGroups::none())),
-        ("shape", |world, _, shape| world.colliders[shape].set_shape(SharedShape::cuboid(0.5, 0.01, 0.5))),
+        ("groups", |world, _, shape| {
+            world.colliders[shape].set_collision_groups(InteractionGroups::none())
+        }),
+        ("shape", |world, _, shape| {
+            world.colliders[shape].set_shape(SharedShape::cuboid(0.5, 0.01, 0.5))
+        }),
         ("in place", |world, _, shape| {
             world.colliders[shape].shape_mut().as_cuboid_mut().unwrap().half_extents.y = 0.01;
         }),
-        ("offset", |world, _, shape| world.colliders[shape].set_translation_wrt_parent(Vector::Z * 3.0)),
+        ("offset", |world, _, shape| {
+            world.colliders[shape].set_translation_wrt_parent(Vector::Z * 3.0)
+        }),
     ];
     for (name, edit) in edits {
         each_policy(|mut rig| {
@@ -31,6 +39,19 @@ fn a_sleeper_answers_each_edit_that_leaves_a_trace() {
             assert!(rig.at(b).y < 0.6, "{name}: {}", rig.at(b));
         });
     }
+}
+
+#[test]
+fn a_box_between_two_stacks_falls_when_the_one_under_it_stops_colliding() {
+    let mut rig = Rig::new(Policy::Frontier);
+    let [_, [a, b], _] = [0.0, 1.0, 2.0].map(|x| rig.stack(x));
+    rig.restless_on(0.0, 2.0);
+    rig.run(150);
+    rig.assert_frozen(&[a, b]);
+    let shape = rig.collider(a);
+    rig.world.colliders[shape].set_sensor(true);
+    rig.run(1);
+    rig.assert_awake(&[a, b]);
 }
 
 #[test]
@@ -146,7 +167,8 @@ fn editing_one_tile_wakes_only_the_box_on_it() {
         let tiles: Vec<_> = (0..20)
             .map(|i| {
                 let x = 3.0 * i as f32;
-                let tile = rig.world.insert_collider(cube().translation(Vector::X * x), Some(level));
+                let tile =
+                    rig.world.insert_collider(cube().translation(Vector::X * x), Some(level));
                 (tile, rig.add(dynamic(x, 3.0, 0.0), cube()))
             })
             .collect();
@@ -251,6 +273,7 @@ fn a_survey_names_rapiers_handles() {
     rig.run(90);
     let survey = rig.sleep.survey(1).unwrap();
     let (index, generation) = restless.into_raw_parts();
-    let expected = format!("RigidBodyHandle({index}, {generation}) may not sleep, and keeps 2 more");
+    let expected =
+        format!("RigidBodyHandle({index}, {generation}) may not sleep, and keeps 2 more");
     assert!(survey.contains(&expected), "{survey}");
 }

@@ -10,7 +10,8 @@ fn events_pair_up_when_frozen_neighbours_change_their_colliders() {
     for wait in [0, 1, 100] {
         let mut rig = Rig::new(Policy::Frontier);
         let [a, b] = [0.0, 0.999].map(|x| rig.add(dynamic(x, 0.5, 0.0), watched(cube())));
-        let trigger = watched(ColliderBuilder::cuboid(0.5, 0.1, 0.1)).translation(Vector::X * 0.002);
+        let trigger =
+            watched(ColliderBuilder::cuboid(0.5, 0.1, 0.1)).translation(Vector::X * 0.002);
         let trigger = rig.world.insert_collider(trigger, Some(a));
         rig.restless_on(0.0, 1.0);
         rig.run(150);
@@ -26,7 +27,8 @@ fn events_pair_up_when_frozen_neighbours_change_their_colliders() {
 
         let mut touching = Touching::default();
         touching.hear(rig.events());
-        let is_watched = |pair: [_; 2]| pair.contains(&neighbours) || pair.contains(&rig.collider(a));
+        let is_watched =
+            |pair: [_; 2]| pair.contains(&neighbours) || pair.contains(&rig.collider(a));
         assert_eq!(touching.0, Touching::in_world(&rig.world, is_watched).0);
     }
 }

@@ -20,7 +20,8 @@ fn a_contact_of_a_sleeper_shows_the_load_that_it_has_taken_up() {
     each_policy(|mut rig| {
         let stack: [_; 4] = rig.sleeping_stack();
         let [floor, a, b] = [rig.ground, stack[0], stack[1]].map(|body| rig.collider(body));
-        let read = |rig: &Rig, on, from| borne(rig.sleep.contact_load(&rig.world, on, from).unwrap());
+        let read =
+            |rig: &Rig, on, from| borne(rig.sleep.contact_load(&rig.world, on, from).unwrap());
         assert_near(read(&rig, a, floor), Vector::Y * 4.0, 0.05);
 
         let weight = lay_weight(&mut rig, 4.0, 3.0);
@@ -72,7 +73,8 @@ fn plate(rig: &mut Rig, threshold: f32, weight: f32) -> Vec<f32> {
 #[test]
 fn a_pressure_plate_fires_as_with_sleep_off() {
     for (threshold, weight) in [(0.0, 0.05), (4.03, 0.05), (6.0, 3.0), (9.0, 6.0), (30.0, 1.0)] {
-        let [ours, right] = Rig::against_sleep_off(|rig| plate(rig, threshold, weight).last().copied());
+        let [ours, right] =
+            Rig::against_sleep_off(|rig| plate(rig, threshold, weight).last().copied());
         assert_eq!(right.is_some(), 4.0 + weight > threshold);
         assert_eq!(ours.is_some(), right.is_some(), "{threshold}");
         assert!((ours.unwrap_or(0.0) - right.unwrap_or(0.0)).abs() < 0.02, "{ours:?} {right:?}");

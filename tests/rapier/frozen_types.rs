@@ -76,13 +76,18 @@ fn a_dominant_body_pushes_a_frozen_one_however_slowly() {
 #[test]
 fn a_pile_with_a_low_impact_speed_wakes_before_a_blow() {
     let mut rig = Rig::with(settings(Policy::Frontier).with_limit(Limit::ImpactSpeed, 50.0));
-    let a = rig.add(dynamic(0.0, 0.5, 0.0), cube().friction(0.0).friction_combine_rule(CoefficientCombineRule::Min));
+    let a = rig.add(
+        dynamic(0.0, 0.5, 0.0),
+        cube().friction(0.0).friction_combine_rule(CoefficientCombineRule::Min),
+    );
     rig.restless_on(0.0, 1.0);
     rig.run(1);
     let handle = rig.sleep.handle(a).unwrap();
     let evaluator = rig.sleep.evaluator_mut();
     let touchy = evaluator.add_profile(&Profile::new().with(Limit::ImpactSpeed, 0.3)).unwrap();
-    evaluator.edit_body(handle, &evaluator.body(handle).unwrap().with_profile(touchy), true).unwrap();
+    evaluator
+        .edit_body(handle, &evaluator.body(handle).unwrap().with_profile(touchy), true)
+        .unwrap();
     rig.run(150);
     rig.assert_frozen(&[a]);
     let ball = dynamic(-0.94, 0.5, 0.0).gravity_scale(0.0).linvel(Vector::X * 3.0);
@@ -193,7 +198,8 @@ fn parcels_that_queue_on_a_belt_all_move_on_when_the_gate_lifts() {
         each_policy(|mut rig| {
             make_floor_a_belt(&mut rig, 0.1);
             let gate = rig.add(kinematic(1.0, 0.51), cube().friction(0.0));
-            let parcels = [0, 1, 2, 3, 4].map(|i| rig.add(dynamic(-1.02 * i as f32, 0.5, 0.0), cube()));
+            let parcels =
+                [0, 1, 2, 3, 4].map(|i| rig.add(dynamic(-1.02 * i as f32, 0.5, 0.0), cube()));
             if restless {
                 rig.restless_on(0.0, 1.0);
             }

@@ -19,7 +19,9 @@ fn heap(backend: Backend) -> Rig {
     }
     let [_, base] = rig.stack(-1.0);
     let rotor = rig.add(dynamic(-1.0, 2.2, 0.0), ColliderBuilder::cuboid(0.3, 0.05, 0.05));
-    let motor = RevoluteJointBuilder::new(Vector::Y).local_anchor1(Vector::Y * 0.7).motor_velocity(3.0, 10.0);
+    let motor = RevoluteJointBuilder::new(Vector::Y)
+        .local_anchor1(Vector::Y * 0.7)
+        .motor_velocity(3.0, 10.0);
     rig.world.insert_impulse_joint(base, rotor, motor);
     rig
 }
@@ -27,7 +29,10 @@ fn heap(backend: Backend) -> Rig {
 /// Plays one frame, and returns all that a game could see of it.
 fn play(rig: &mut Rig, frame: usize) -> (Vec<[u32; 7]>, String) {
     if frame == 245 {
-        rig.add(dynamic(12.0, 3.0, 2.5).linvel(Vector::X * -25.0), ColliderBuilder::ball(0.4).mass(2.0));
+        rig.add(
+            dynamic(12.0, 3.0, 2.5).linvel(Vector::X * -25.0),
+            ColliderBuilder::ball(0.4).mass(2.0),
+        );
     }
     let body = RigidBodyHandle::from_raw_parts(20 + frame as u32 % 160, 0);
     if frame.is_multiple_of(7) {
@@ -45,7 +50,8 @@ fn assert_rolls_back(backend: Backend, save: fn(&Rig) -> (PhysicsWorld, Adapter)
     let right: Vec<_> = (0..=550)
         .map(|frame| {
             let counts = never_saved.sleep.evaluator().counts();
-            mixed_frames += usize::from(frame % 50 == 42 && counts.awake > 1 && counts.checking > 5);
+            mixed_frames +=
+                usize::from(frame % 50 == 42 && counts.awake > 1 && counts.checking > 5);
             play(&mut never_saved, frame)
         })
         .collect();
@@ -55,7 +61,9 @@ fn assert_rolls_back(backend: Backend, save: fn(&Rig) -> (PhysicsWorld, Adapter)
     for frame in 0..=550 {
         if frame % 50 == 42 {
             saved = Some(save(&rig));
-        } else if frame % 50 == 0 && let Some(saved) = saved.take() {
+        } else if frame % 50 == 0
+            && let Some(saved) = saved.take()
+        {
             (rig.world, rig.sleep) = saved;
             for again in frame - 8..frame {
                 assert!(play(&mut rig, again) == right[again], "frame {again}, played again");
@@ -87,7 +95,11 @@ fn game_for_the_fixture() -> Rig {
     let [a, b, c] = rig.stack(0.0);
     let restless = rig.restless_on(0.0, 3.0);
     let side = rig.add(dynamic(0.0, 0.5, 1.2), watched(cube()));
-    rig.world.insert_impulse_joint(a, side, RevoluteJointBuilder::new(Vector::Z).local_anchor1(Vector::Z * 1.2));
+    rig.world.insert_impulse_joint(
+        a,
+        side,
+        RevoluteJointBuilder::new(Vector::Z).local_anchor1(Vector::Z * 1.2),
+    );
     let [apart] = rig.stack(5.0);
     rig.sleep.declare_link(apart, rig.ground);
     rig.sleep.set_can_freeze(restless, false);
@@ -102,7 +114,10 @@ fn game_for_the_fixture() -> Rig {
 #[test]
 fn a_saved_game_of_version_1_opens() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/rapier-game-v1.bin");
-    if !std::path::Path::new(path).exists() { let rig = game_for_the_fixture(); std::fs::write(path, postcard::to_allocvec(&(&rig.world, &rig.sleep)).unwrap()).unwrap(); } //GEN
+    if !std::path::Path::new(path).exists() {
+        let rig = game_for_the_fixture();
+        std::fs::write(path, postcard::to_allocvec(&(&rig.world, &rig.sleep)).unwrap()).unwrap();
+    } //GEN
     let mut rig = Rig::new(Policy::Frontier);
     (rig.world, rig.sleep) = postcard::from_bytes(&std::fs::read(path).unwrap()).unwrap();
     let [a, b, c] = [1, 2, 3].map(|index| RigidBodyHandle::from_raw_parts(index, 0));
@@ -155,7 +170,8 @@ fn a_world_that_was_saved_without_its_adapter_thaws() {
     let restless = rig.restless_on(4.2, 9.0);
     rig.run(200);
     rig.assert_frozen(&wall);
-    (rig.world, rig.sleep) = (reload(&rig.world), Adapter::new(evaluator(settings(Policy::Frontier))));
+    (rig.world, rig.sleep) =
+        (reload(&rig.world), Adapter::new(evaluator(settings(Policy::Frontier))));
     rig.run(1);
     rig.assert_awake(&wall);
     rig.run(200);

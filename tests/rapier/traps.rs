@@ -3,7 +3,7 @@
 use islesleep::{Policy, State};
 use rapier3d::prelude::*;
 
-use crate::rig::{kinematic, watched, Rig, assert_near, cube, dynamic};
+use crate::rig::{Rig, assert_near, cube, dynamic, kinematic, watched};
 
 #[test]
 fn an_impulse_a_velocity_and_a_force_all_reach_a_frozen_body() {

@@ -303,7 +303,9 @@ impl Frontier {
         }
         let Some(bodies) = self.region.find(world, source.slot, jolt.mass) else { return false };
         let counts = |slot: &&u32| **slot == source.slot || world.status(**slot).is_sleeper();
-        let leaners = jolt.lets_go || jolt.mass.is_some() && world.settings.margin;
+        // If they stayed frozen while it sank away, their other contacts might seem to wedge them.
+        let may_move = jolt.mass.is_some() || world.status(source.slot).is_sleeper();
+        let leaners = jolt.lets_go || may_move && world.settings.margin;
         sources[usize::from(leaners)]
             .extend(bodies.iter().filter(counts).map(|&slot| Reached { slot, ..source }));
         true

@@ -34,7 +34,11 @@ impl Game {
     fn dress(&mut self, shape: ColliderBuilder) -> ColliderBuilder {
         let filters = ActiveHooks::FILTER_CONTACT_PAIRS | ActiveHooks::FILTER_INTERSECTION_PAIR;
         let shape = if self.one_in(6) { shape.active_hooks(filters) } else { shape };
-        let shape = if self.one_in(3) { shape } else { shape.active_events(ActiveEvents::COLLISION_EVENTS) };
+        let shape = if self.one_in(3) {
+            shape
+        } else {
+            shape.active_events(ActiveEvents::COLLISION_EVENTS)
+        };
         shape.user_data(self.rng.u128(..8))
     }
 
@@ -43,12 +47,16 @@ impl Game {
         for z in [0.0, 3.0] {
             let (columns, rows) = (self.rng.usize(1..4), self.rng.usize(1..4));
             for i in 0..columns * rows {
-                let body = dynamic((i / rows) as f32, (i % rows) as f32 + 0.5, z);
-                let shape = self.dress(ColliderBuilder::cuboid(0.5, 0.5, 0.5));
+                // With equal heights, a box could stand on the very corners of its neighbours.
+                let height = 1.0 - 0.1 * (i / rows) as f32;
+                let body = dynamic((i / rows) as f32, ((i % rows) as f32 + 0.5) * height, z);
+                let shape = self.dress(ColliderBuilder::cuboid(0.5, height / 2.0, 0.5));
                 self.both(|world| world.insert(body.clone(), shape.clone()));
             }
             let restless = dynamic(0.0, rows as f32 + 0.1, z).can_sleep(false);
-            self.both(|world| world.insert(restless.clone(), ColliderBuilder::cuboid(0.1, 0.1, 0.1)));
+            self.both(|world| {
+                world.insert(restless.clone(), ColliderBuilder::cuboid(0.1, 0.1, 0.1))
+            });
         }
     }
 
@@ -72,9 +80,12 @@ impl Game {
         // Plain Rapier panics at a joint between a disabled body and one that cannot move.
         let is_fatal = |(_, joint): &(_, &ImpulseJoint)| {
             let ends = [joint.body1(), joint.body2()].map(|end| &self.twin.bodies[end]);
-            ends.iter().any(|end| !end.is_enabled()) && ends.iter().all(|end| !end.is_enabled() || end.is_fixed())
+            ends.iter().any(|end| !end.is_enabled())
+                && ends.iter().all(|end| !end.is_enabled() || end.is_fixed())
         };
-        for joint in self.twin.impulse_joints().filter(is_fatal).map(|(joint, _)| joint).collect::<Vec<_>>() {
+        for joint in
+            self.twin.impulse_joints().filter(is_fatal).map(|(joint, _)| joint).collect::<Vec<_>>()
+        {
             self.both(|world| world.remove_impulse_joint(joint).is_some());
         }
         was_frozen
@@ -88,10 +99,17 @@ impl Game {
 
     fn insert_near(&mut self, body: RigidBodyHandle) {
         let (at, size) = (self.rig.at(body) + self.vector(1.5), self.between(0.1, 0.6));
-        let shape = if self.rng.bool() { ColliderBuilder::ball(size) } else { ColliderBuilder::cuboid(size, 0.3, 0.4) };
+        let shape = if self.rng.bool() {
+            ColliderBuilder::ball(size)
+        } else {
+            ColliderBuilder::cuboid(size, 0.3, 0.4)
+        };
         let shape = self.dress(shape).sensor(self.one_in(3)).active_collision_types(self.types());
         let (kind, velocity) = (self.rng.u8(..6), self.vector(1.0));
-        self.tell(format_args!("insert {kind} at {at}, sensor: {}, {:?}", shape.is_sensor, shape.active_collision_types));
+        self.tell(format_args!(
+            "insert {kind} at {at}, sensor: {}, {:?}",
+            shape.is_sensor, shape.active_collision_types
+        ));
         let new = match kind {
             0 => RigidBodyBuilder::fixed(),
             1 => RigidBodyBuilder::kinematic_velocity_based().linvel(velocity),
@@ -103,13 +121,20 @@ impl Game {
                 return;
             }
         };
-        self.both(|world| world.insert(new.clone().translation(at.with_y(at.y.max(0.3))), shape.clone()));
+        self.both(|world| {
+            world.insert(new.clone().translation(at.with_y(at.y.max(0.3))), shape.clone())
+        });
     }
 
     fn edit_body(&mut self, body: RigidBodyHandle, is_direct: bool) {
         let (kind, vector, number) = (self.rng.u8(..16), self.vector(1.0), self.between(0.3, 2.0));
         let (flag, at) = (self.rng.bool(), self.rig.at(body));
-        let types = [RigidBodyType::Dynamic, RigidBodyType::Fixed, RigidBodyType::KinematicVelocityBased, RigidBodyType::KinematicPositionBased];
+        let types = [
+            RigidBodyType::Dynamic,
+            RigidBodyType::Fixed,
+            RigidBodyType::KinematicVelocityBased,
+            RigidBodyType::KinematicPositionBased,
+        ];
         let body_type = types[self.rng.usize(..4)];
         let edit = |it: &mut RigidBody| match kind {
             0 => it.apply_impulse(vector * 4.0, true),
@@ -124,14 +149,22 @@ impl Game {
             9 => it.lock_rotations(flag, true),
             10 => it.set_dominance_group(i8::from(flag)),
             11 => it.reset_forces(true),
-            12 => *it.activation_mut() = if flag { RigidBodyActivation::cannot_sleep() } else { RigidBodyActivation::active() },
+            12 => {
+                *it.activation_mut() = if flag {
+                    RigidBodyActivation::cannot_sleep()
+                } else {
+                    RigidBodyActivation::active()
+                }
+            }
             13 => it.activation_mut().time_until_sleep = number / 2.0,
             14 => it.set_linear_damping(number),
             _ => it.user_data += 1,
         };
         // Rapier keeps no trace of these on a frozen body.
-        let is_direct = is_direct && (kind > 4 || !self.rig.sleep.is_frozen(body));
-        self.tell(format_args!("body {body:?}, {kind}, direct: {is_direct}, {flag}, {body_type:?}"));
+        let is_direct = is_direct && (kind > 4 && kind != 11 || !self.rig.sleep.is_frozen(body));
+        self.tell(format_args!(
+            "body {body:?}, {kind}, direct: {is_direct}, {flag}, {body_type:?}"
+        ));
         edit(if is_direct { &mut self.rig.world.bodies[body] } else { self.rig.edit(body) });
         edit(&mut self.twin.bodies[body]);
     }
@@ -143,14 +176,17 @@ impl Game {
         let Some(collider) = self.rng.choice(choice) else { return };
         let (kind, vector, number) = (self.rng.u8(..11), self.vector(0.5), self.between(0.2, 0.7));
         let (flag, types) = (self.rng.bool(), self.types());
-        self.tell(format_args!("collider {collider:?}, {kind}, direct: {is_direct}, {flag}, {types:?}"));
+        self.tell(format_args!(
+            "collider {collider:?}, {kind}, direct: {is_direct}, {flag}, {types:?}"
+        ));
         let groups = if flag { InteractionGroups::all() } else { InteractionGroups::none() };
         let edit = |it: &mut Collider| match kind {
             0 => it.set_sensor(!it.is_sensor()),
             1 => it.set_enabled(!it.is_enabled()),
             2 => it.set_collision_groups(groups),
             3 => it.set_solver_groups(groups),
-            4 => it.set_shape(SharedShape::cuboid(0.5, number, 0.5)),
+            // Rapier would keep the contacts of a box that became another box.
+            4 => it.set_shape(SharedShape::ball(number)),
             5 => it.set_friction(number),
             6 => it.set_density(number * 5.0),
             7 if it.parent().is_some() => it.set_translation_wrt_parent(vector),
@@ -169,10 +205,15 @@ impl Game {
         };
         if kind == 10 {
             let parent = self.any_body().filter(|_| flag);
-            return self.both(|world| world.colliders.set_parent(collider, parent, &mut world.bodies));
+            return self
+                .both(|world| world.colliders.set_parent(collider, parent, &mut world.bodies));
         }
         let Rig { world, sleep, .. } = &mut self.rig;
-        edit(if is_direct && kind != 9 { &mut world.colliders[collider] } else { sleep.collider_mut(world, collider).unwrap() });
+        edit(if is_direct && kind != 9 {
+            &mut world.colliders[collider]
+        } else {
+            sleep.collider_mut(world, collider).unwrap()
+        });
         edit(&mut self.twin.colliders[collider]);
     }
 
@@ -202,14 +243,20 @@ impl Game {
         let other = if self.one_in(4) { Some(self.rig.ground) } else { self.any_body() };
         let Some(other) = other.filter(|&other| other != body) else { return };
         self.tell(format_args!("join {body:?} and {other:?}, {kind}"));
-        let locked = [JointAxesMask::LOCKED_FIXED_AXES, JointAxesMask::LOCKED_REVOLUTE_AXES, JointAxesMask::LOCKED_SPHERICAL_AXES];
+        let locked = [
+            JointAxesMask::LOCKED_FIXED_AXES,
+            JointAxesMask::LOCKED_REVOLUTE_AXES,
+            JointAxesMask::LOCKED_SPHERICAL_AXES,
+        ];
         let [own, others] = [body, other].map(|end| *self.rig.world.bodies[end].position());
-        let joint = GenericJointBuilder::new(locked[usize::from(kind)]).local_frame2(others.inv_mul(&own));
+        let joint =
+            GenericJointBuilder::new(locked[usize::from(kind)]).local_frame2(others.inv_mul(&own));
         self.both(|world| world.insert_impulse_joint(body, other, joint));
     }
 
     fn remove(&mut self, body: RigidBodyHandle, is_direct: bool) {
-        let collider = self.twin.bodies[body].colliders().first().copied().filter(|_| self.one_in(3));
+        let collider =
+            self.twin.bodies[body].colliders().first().copied().filter(|_| self.one_in(3));
         self.tell(format_args!("remove {body:?} or {collider:?}, direct: {is_direct}"));
         let Rig { world, sleep, .. } = &mut self.rig;
         let was_there = match (collider, is_direct) {
@@ -218,10 +265,13 @@ impl Game {
             (None, true) => world.remove_body(body).is_some(),
             (None, false) => sleep.remove_body(world, body).is_some(),
         };
-        assert!(was_there && match collider {
-            Some(it) => self.twin.remove_collider(it).is_some(),
-            None => self.twin.remove_body(body).is_some(),
-        });
+        assert!(
+            was_there
+                && match collider {
+                    Some(it) => self.twin.remove_collider(it).is_some(),
+                    None => self.twin.remove_body(body).is_some(),
+                }
+        );
     }
 
     fn call_adapter(&mut self, body: RigidBodyHandle) {

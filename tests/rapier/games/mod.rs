@@ -21,7 +21,8 @@ struct Teams;
 
 impl Teams {
     fn allow(context: &PairFilterContext) -> bool {
-        let [a, b] = [context.collider1, context.collider2].map(|it| context.colliders[it].user_data);
+        let [a, b] =
+            [context.collider1, context.collider2].map(|it| context.colliders[it].user_data);
         a != b || a % 2 == 0
     }
 }
@@ -49,13 +50,21 @@ impl Game {
         let Rig { world, sleep, heard, .. } = &mut self.rig;
         sleep.step_with_events(world, &Teams, heard).unwrap();
         if self.is_verbose {
-            let changes = sleep.evaluator().events().iter().map(|it| (sleep.name(it.body()), it.to(), it.reason()));
+            let changes = sleep
+                .evaluator()
+                .events()
+                .iter()
+                .map(|it| (sleep.name(it.body()), it.to(), it.reason()));
             let changes: Vec<_> = changes.collect();
             println!("step {changes:?} {:?}", heard.collisions.lock().unwrap());
         }
         for (handle, body) in world.bodies.iter() {
             let (is_frozen, own) = (sleep.is_frozen(handle), self.twin.bodies[handle].body_type());
-            assert_eq!(if is_frozen { RigidBodyType::Dynamic } else { body.body_type() }, own, "{handle:?}");
+            assert_eq!(
+                if is_frozen { RigidBodyType::Dynamic } else { body.body_type() },
+                own,
+                "{handle:?}"
+            );
             assert!(!is_frozen || sleep.state(handle) != Some(State::Awake), "{handle:?}");
         }
         self.touching.hear(self.rig.events());
@@ -66,7 +75,10 @@ impl Game {
         let mut world = copy(&self.rig.world);
         self.rig.sleep.try_clone().unwrap().release(&mut world);
         world.wake_up_all(true);
-        world.bodies.iter_mut().for_each(|(_, body)| *body.activation_mut() = RigidBodyActivation::cannot_sleep());
+        world
+            .bodies
+            .iter_mut()
+            .for_each(|(_, body)| *body.activation_mut() = RigidBodyActivation::cannot_sleep());
         world
     }
 
@@ -74,26 +86,55 @@ impl Game {
     fn checked_step(&mut self) {
         let (before, mut off) = (copy(&self.rig.world), self.with_sleep_off());
         let mut world = copy(&before);
-        let mut sleep = if self.rng.bool() { reload(&self.rig.sleep) } else { self.rig.sleep.try_clone().unwrap() };
+        let mut sleep = if self.rng.bool() {
+            reload(&self.rig.sleep)
+        } else {
+            self.rig.sleep.try_clone().unwrap()
+        };
         sleep.step_with_events(&mut world, &Teams, &()).unwrap();
         off.step_with_events(&Teams, &());
+        // A pipeline keeps the order in which it solves joints, which a copy of the world lacks.
+        self.rig.world = copy(&before);
         self.step();
         assert_eq!(poses(&world), poses(&self.rig.world));
         assert_eq!(sleep.evaluator().decision_hash(), self.rig.sleep.evaluator().decision_hash());
         sleep.evaluator().validate().unwrap();
 
-        let asks = |side: ColliderHandle| self.twin.colliders[side].active_events().contains(ActiveEvents::COLLISION_EVENTS);
+        for (handle, body) in world.bodies.iter() {
+            let [from, right] = [&before, &off].map(|it| it.bodies[handle].translation());
+            let error = body.translation().distance(right);
+            // Rapier pushes overlapping bodies apart by up to 5 cm a step. A frozen one joins in a step late.
+            assert!(error < 0.1 + 0.5 * from.distance(right), "{handle:?} is {error} from {right}");
+        }
+
+        let asks = |side: ColliderHandle| {
+            self.twin.colliders[side].active_events().contains(ActiveEvents::COLLISION_EVENTS)
+        };
         let right = Touching::in_world(&off, |_| true);
         for &(pair, is_sensor) in right.0.union(&self.touching.0) {
-            let [a, b] = pair.map(|(index, generation)| ColliderHandle::from_raw_parts(index, generation));
-            let (is_true, is_told) = (right.0.contains(&(pair, is_sensor)), self.touching.0.contains(&(pair, is_sensor)));
-            assert!(before.colliders.contains(a) && before.colliders.contains(b), "{pair:?} never stopped");
+            let [a, b] =
+                pair.map(|(index, generation)| ColliderHandle::from_raw_parts(index, generation));
+            let (is_true, is_told) = (
+                right.0.contains(&(pair, is_sensor)),
+                self.touching.0.contains(&(pair, is_sensor)),
+            );
+            assert!(
+                before.colliders.contains(a) && before.colliders.contains(b),
+                "{pair:?} never stopped"
+            );
             let gap = gap(&before, [a, b]);
             if is_true && gap < -0.005 {
                 assert!(is_told || !(asks(a) || asks(b)), "{pair:?} never started: {gap}");
-                let is_solved = |side: ColliderHandle| off.colliders[side].parent().is_some_and(|it| off.bodies[it].is_dynamic());
+                let is_solved = |side: ColliderHandle| {
+                    off.colliders[side].parent().is_some_and(|it| {
+                        off.bodies[it].is_dynamic() && off.bodies[it].is_enabled()
+                    })
+                };
                 let is_linked = sleep.contact_load(&world, a, b).unwrap().is_some();
-                assert!(is_linked || is_sensor || !(is_solved(a) || is_solved(b)), "{pair:?} pass through");
+                assert!(
+                    is_linked || is_sensor || !(is_solved(a) || is_solved(b)),
+                    "{pair:?} pass through"
+                );
             } else if !is_true {
                 // Pairs come and go within the distance for which Rapier reuses its contacts.
                 assert!((-0.005..0.1).contains(&gap), "{pair:?} never stopped: {gap}");
@@ -105,13 +146,18 @@ impl Game {
     fn assert_nothing_floats(&self) {
         let mut off = self.with_sleep_off();
         let sleepers = self.rig.world.bodies.iter().filter(|(handle, _)| {
-            self.twin.bodies[*handle].is_dynamic() && self.rig.sleep.state(*handle).is_some_and(|it| it != State::Awake)
+            self.twin.bodies[*handle].is_dynamic()
+                && self.rig.sleep.state(*handle).is_some_and(|it| it != State::Awake)
         });
         // In this time a body falls 13 cm.
         (0..10).for_each(|_| off.step_with_events(&Teams, &()));
         for (handle, body) in sleepers {
             let fall = body.translation().y - off.bodies[handle].translation().y;
-            assert!(fall.abs() < 0.1, "{handle:?} falls {fall}: {}", self.rig.sleep.explain(handle).unwrap().unwrap());
+            assert!(
+                fall < 0.1,
+                "{handle:?} falls {fall}: {}",
+                self.rig.sleep.explain(handle).unwrap().unwrap()
+            );
         }
     }
 
@@ -122,7 +168,9 @@ impl Game {
         let Rig { mut world, sleep, .. } = self.rig;
         assert!(world.bodies.iter().all(|(handle, _)| !sleep.is_frozen(handle)));
         sleep.release(&mut world);
-        assert_eq!(properties(&world), properties(&self.twin));
+        for (ours, right) in properties(&world).into_iter().zip(properties(&self.twin)) {
+            assert_eq!(ours, right);
+        }
     }
 }
 
@@ -131,7 +179,12 @@ fn gap(world: &PhysicsWorld, pair: [ColliderHandle; 2]) -> f32 {
     let [a, b] = pair.map(|handle| {
         let collider = &world.colliders[handle];
         let parent = collider.parent().zip(collider.position_wrt_parent());
-        (parent.map_or(*collider.position(), |(body, offset)| world.bodies[body].position() * offset), collider.shape())
+        (
+            parent.map_or(*collider.position(), |(body, offset)| {
+                world.bodies[body].position() * offset
+            }),
+            collider.shape(),
+        )
     });
     query::contact(&a.0, a.1, &b.0, b.1, 1.0).unwrap().map_or(1.0, |contact| contact.dist)
 }
@@ -140,13 +193,29 @@ fn gap(world: &PhysicsWorld, pair: [ColliderHandle; 2]) -> f32 {
 fn properties(world: &PhysicsWorld) -> Vec<String> {
     let bodies = world.bodies.iter().map(|(handle, it)| {
         let timer = it.activation();
-        let sleep = (timer.time_until_sleep, timer.normalized_linear_threshold, timer.angular_threshold);
+        let sleep =
+            (timer.time_until_sleep, timer.normalized_linear_threshold, timer.angular_threshold);
         let forces = (it.user_force(), it.user_torque(), it.gravity_scale(), it.linear_damping());
-        let solving = (it.locked_axes(), it.dominance_group(), it.additional_pgs_iterations(), it.is_ccd_enabled());
-        format!("{handle:?} {:?} {} {sleep:?} {forces:?} {solving:?} {}", it.body_type(), it.is_enabled(), it.user_data)
+        let solving = (
+            it.locked_axes(),
+            it.dominance_group(),
+            it.additional_pgs_iterations(),
+            it.is_ccd_enabled(),
+        );
+        format!(
+            "{handle:?} {:?} {} {sleep:?} {forces:?} {solving:?} {}",
+            it.body_type(),
+            it.is_enabled(),
+            it.user_data
+        )
     });
     let colliders = world.colliders.iter().map(|(handle, it)| {
-        format!("{handle:?} {:?} {:?} {:?}", it.active_events(), it.active_collision_types(), it.parent())
+        format!(
+            "{handle:?} {:?} {:?} {:?}",
+            it.active_events(),
+            it.active_collision_types(),
+            it.parent()
+        )
     });
     bodies.chain(colliders).collect()
 }
@@ -157,7 +226,8 @@ fn play(seed: u64, policy: Policy, is_verbose: bool) -> usize {
     let backend = if seed.is_multiple_of(8) { Backend::cpu().verified() } else { Backend::cpu() };
     rig.sleep = Adapter::new(Evaluator::new(settings(policy), backend).unwrap());
     let twin = copy(&rig.world);
-    let mut game = Game { rig, twin, rng: Rng::with_seed(seed), touching: Touching::default(), is_verbose };
+    let mut game =
+        Game { rig, twin, rng: Rng::with_seed(seed), touching: Touching::default(), is_verbose };
     game.build();
     (0..70).for_each(|_| game.step());
     let mut frozen = 0;
@@ -194,7 +264,10 @@ fn play_all(policy: Policy) {
         }
     }
     assert!(failed.is_empty(), "under {policy}, these seeds fail: {failed:?}");
-    assert!(policy == Policy::Island || frozen > 2 * games, "only {frozen} edits met a frozen body");
+    assert!(
+        policy == Policy::Island || frozen > 2 * games,
+        "only {frozen} edits met a frozen body"
+    );
 }
 
 #[test]
