@@ -47,7 +47,8 @@ pub(super) fn contact_loads(
             if size.cmplt(Vector::splat(LARGEST)).all() && data.normal != Vector::ZERO {
                 let load = Load::new().with_force(force).with_point(point.at);
                 let load = load.with_normal(data.normal * -sign);
-                loads.push(load.with_friction(data.friction.max(0.0).min(LARGEST)));
+                let friction = if data.friction > 0.0 { data.friction.min(LARGEST) } else { 0.0 };
+                loads.push(load.with_friction(friction));
             }
         }
     }

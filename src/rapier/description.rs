@@ -68,7 +68,7 @@ pub(super) fn describe(body: &RigidBody, [force, torque]: [Vector; 2], base: Bod
     base.with_mass(if has_mass { mass } else { 1.0 })
         .with_inertia(inertia.map(|moment| if moment.is_finite() { moment.max(0.0) } else { 0.0 }))
         .with_inertia_frame(if frame.is_finite() { frame } else { Rotation::IDENTITY })
-        .with_radius(body.mass_properties().max_extent().min(UNBOUNDED_RADIUS).max(0.0))
+        .with_radius(body.mass_properties().max_extent().abs().min(UNBOUNDED_RADIUS))
         .with_gravity_scale(body.gravity_scale().clamp(-LARGEST, LARGEST))
         .with_locked_axes(LockedAxes::new(
             linear.map(|axis| !has_mass || locks.contains(axis)),

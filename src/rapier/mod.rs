@@ -124,11 +124,11 @@ impl Adapter {
     /// Makes an adapter, which takes over a world at its first step. The world may be running.
     ///
     /// The evaluator's gravity follows the world's. Its `length_unit` stays as you set it, and so do
-    /// its other settings and profiles. Any bodies in it are removed: to go on from a saved game,
-    /// [restore](Self::restore) the whole adapter.
+    /// its other settings and profiles. If it has been stepped, its bodies are removed: to go on from a
+    /// saved game, [restore](Self::restore) the whole adapter.
     pub fn new(evaluator: Evaluator) -> Self {
         Self {
-            evaluator: emptied(evaluator),
+            evaluator: if evaluator.totals().steps > 0 { emptied(evaluator) } else { evaluator },
             bodies: Bodies::default(),
             colliders: Colliders::default(),
             pairs: Pairs::default(),

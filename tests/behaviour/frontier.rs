@@ -78,8 +78,16 @@ fn a_kick_or_a_teleport_wakes_what_it_can_move_before_the_solver() {
 }
 
 #[test]
-fn a_gentle_push_wakes_only_the_body_that_gets_it() {
+fn a_gentle_push_wakes_the_body_that_gets_it_and_with_a_margin_what_leans_on_that() {
     everywhere(frontier(), |host| {
+        let [a, b, c, d] = loaded_stack(host, 0.0, 1.0);
+        host.settle();
+        host.apply_impulse(c, along_x(0.05), true).unwrap();
+        host.next_solve_has(&[c, d]);
+        host.expect(State::Checking, &[b]);
+        host.expect(State::Asleep, &[a]);
+    });
+    everywhere(frontier().with_margin(false), |host| {
         let [a, b, c, d] = loaded_stack(host, 0.0, 1.0);
         host.settle();
         host.apply_impulse(c, along_x(0.05), true).unwrap();

@@ -82,7 +82,7 @@ fn a_character_stands_beside_frozen_crates_and_walks_away_without_waking_them() 
     assert_eq!(rig.wakes(), wakes);
 }
 
-pub fn car(rig: &mut Rig, at: Vector) -> DynamicRayCastVehicleController {
+fn car(rig: &mut Rig, at: Vector) -> DynamicRayCastVehicleController {
     let chassis =
         rig.add(dynamic(at.x, at.y, at.z), ColliderBuilder::cuboid(1.0, 0.2, 0.6).mass(100.0));
     let mut car = DynamicRayCastVehicleController::new(chassis);
@@ -100,11 +100,7 @@ pub fn car(rig: &mut Rig, at: Vector) -> DynamicRayCastVehicleController {
 }
 
 /// Returns where the car is after each step.
-pub fn drive(
-    rig: &mut Rig,
-    car: &mut DynamicRayCastVehicleController,
-    steps: usize,
-) -> Vec<Vector> {
+fn drive(rig: &mut Rig, car: &mut DynamicRayCastVehicleController, steps: usize) -> Vec<Vector> {
     let step = |_| {
         if rig.sleep_off {
             car.update_vehicle(DT, queries(&mut rig.world, car.chassis));

@@ -65,8 +65,8 @@ fn assert_rolls_back(backend: Backend, save: fn(&Rig) -> (PhysicsWorld, Adapter)
             && let Some(saved) = saved.take()
         {
             (rig.world, rig.sleep) = saved;
-            for again in frame - 8..frame {
-                assert!(play(&mut rig, again) == right[again], "frame {again}, played again");
+            for (again, right) in right.iter().enumerate().take(frame).skip(frame - 8) {
+                assert!(play(&mut rig, again) == *right, "frame {again}, played again");
             }
         }
         assert!(play(&mut rig, frame) == right[frame], "frame {frame}");
@@ -89,35 +89,11 @@ fn a_heap_rolls_back_bit_for_bit_by_serialising() {
     assert_rolls_back(Backend::cpu(), |rig| (reload(&rig.world), reload(&rig.sleep)));
 }
 
-/// A game in which each of the adapter's tables has an entry, with edits that are yet to be followed.
-fn game_for_the_fixture() -> Rig {
-    let mut rig = Rig::new(Policy::Frontier);
-    let [a, b, c] = rig.stack(0.0);
-    let restless = rig.restless_on(0.0, 3.0);
-    let side = rig.add(dynamic(0.0, 0.5, 1.2), watched(cube()));
-    rig.world.insert_impulse_joint(
-        a,
-        side,
-        RevoluteJointBuilder::new(Vector::Z).local_anchor1(Vector::Z * 1.2),
-    );
-    let [apart] = rig.stack(5.0);
-    rig.sleep.declare_link(apart, rig.ground);
-    rig.sleep.set_can_freeze(restless, false);
-    let mut car = crate::controllers::car(&mut rig, Vector::new(10.0, 0.58, 0.0));
-    crate::controllers::drive(&mut rig, &mut car, 200);
-    rig.edit(b).add_force(Vector::NEG_Y, false);
-    crate::controllers::drive(&mut rig, &mut car, 1);
-    rig.edit(c).apply_impulse(Vector::X * 5.0, true);
-    rig
-}
-
+/// A frozen stack with a joint, a declared link, a parked car, a force that waits, and a push that is yet
+/// to be followed. Never edit the file: add one for each new version.
 #[test]
 fn a_saved_game_of_version_1_opens() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/rapier-game-v1.bin");
-    if !std::path::Path::new(path).exists() {
-        let rig = game_for_the_fixture();
-        std::fs::write(path, postcard::to_allocvec(&(&rig.world, &rig.sleep)).unwrap()).unwrap();
-    } //GEN
     let mut rig = Rig::new(Policy::Frontier);
     (rig.world, rig.sleep) = postcard::from_bytes(&std::fs::read(path).unwrap()).unwrap();
     let [a, b, c] = [1, 2, 3].map(|index| RigidBodyHandle::from_raw_parts(index, 0));

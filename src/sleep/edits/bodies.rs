@@ -60,7 +60,7 @@ impl Sleep {
         if new.kind != old.kind {
             self.change_kind(slot, new.kind, wake);
         } else if changed {
-            self.wake_rules().body_changed(slot, wake, Jolt::NONE);
+            self.shape_changed(slot, wake);
         }
     }
 
@@ -92,9 +92,8 @@ impl Sleep {
         }
     }
 
-    /// What leaned on the old shape may have nothing under it now.
     pub fn shape_changed(&mut self, slot: u32, wake: Wake) {
-        self.wake_rules().body_changed(slot, wake, Jolt::LETS_GO);
+        self.wake_rules().body_changed(slot, wake, Jolt::NONE);
     }
 
     /// With `unseen`, the old motion is not known to be current, so this is a sudden change.

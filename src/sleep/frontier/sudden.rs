@@ -23,7 +23,7 @@ pub(in crate::sleep) struct Jolt {
 impl Jolt {
     pub const NONE: Self = Self { mass: None, lets_go: false };
     pub const ISLAND: Self = Self { mass: Some(f32::INFINITY), lets_go: false };
-    pub const LETS_GO: Self = Self { mass: Some(0.0), lets_go: true };
+    const LETS_GO: Self = Self { mass: Some(0.0), lets_go: true };
 
     /// The greater of two. The points of one contact all tell of the same momentum, so a sum would
     /// count it several times.
