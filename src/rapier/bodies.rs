@@ -10,6 +10,7 @@ use super::description::{describe, is_usable, is_wild, kind_of, tame_motion, wit
 use super::holding::Hold;
 use super::motion::{Place, kinematic_velocity};
 use super::slots::Slots;
+use super::solve::Timing;
 use super::timer::{OwnSleep, looks_frozen, was_woken};
 use super::traces::{body_changes, user_forces};
 use crate::{Body, BodyHandle, BodyKind, Error, Motion, State, Wake};
@@ -41,6 +42,8 @@ pub(super) struct Tracked {
     pub refreshed: u64,
     /// The step at which it was added.
     pub born: u64,
+    /// The solve whose impulses Rapier keeps while it is parked.
+    pub last_solve: Option<Timing>,
 }
 
 /// The two-way map between Rapier's bodies and the evaluator's.
@@ -48,6 +51,8 @@ pub(super) struct Tracked {
 pub(super) struct Bodies {
     /// `None` for a disabled body, which the evaluator does not hold.
     pub slots: Slots<Option<Tracked>>,
+    /// Whether any has ever asked for more solver iterations.
+    pub may_have_substeps: bool,
     #[serde(skip)]
     by_handle: Vec<RigidBodyHandle>,
     /// By the index of their handles.
@@ -136,11 +141,15 @@ impl Adapter {
         {
             self.note_thawed(world, body);
             self.held.lent_frozen.push(body);
-        } else if looks_frozen(rigid) && self.bodies.hold(body) == Some(Hold::Free) {
+        } else if looks_frozen(rigid)
+            && self.bodies.hold(body).is_some_and(|it| it != Hold::Frozen)
+            && !self.held.hurried.contains(&body)
+        {
             // The world is from another moment than the adapter.
             world.bodies[body].set_body_type(RigidBodyType::Dynamic, true);
         }
         let rigid = &world.bodies[body];
+        self.bodies.may_have_substeps |= rigid.additional_solver_iterations() > 0;
         if !is_usable(rigid) {
             if body_changes(rigid).contains(RigidBodyChanges::POSITION) {
                 self.edits.colliders.extend(rigid.colliders());
@@ -166,7 +175,7 @@ impl Adapter {
             (motion.position, motion.rotation) = (last.position, last.rotation);
         }
         let own = tracked.own.updated_from(rigid);
-        let new = describe(rigid, forces, old).with_kind(kind).with_motion(tame_motion(motion));
+        let new = describe(rigid, forces, old.with_kind(kind)).with_motion(tame_motion(motion));
         let new = with_own_sleep(new, std::mem::replace(&mut tracked.own, own), own);
         let changed_kind = std::mem::replace(&mut tracked.kind, kind) != kind;
         let dominance = rigid.dominance_group();
@@ -181,6 +190,10 @@ impl Adapter {
 
         // Rapier's wake flag says nothing about what rests on a fixed or kinematic body.
         let always_wakes = changed_kind || (moved && kind != BodyKind::Dynamic);
+        // Most of Rapier's setters leave no sign of it on a frozen body, which it may hold awake.
+        let always_wakes = always_wakes
+            || tracked.hold == Hold::Frozen
+                && new.with_motion(last).with_force(old.force()).with_torque(old.torque()) != old;
         if new != old {
             self.evaluator.edit_body(
                 handle,
@@ -238,6 +251,7 @@ impl Adapter {
             frozen_at: 0,
             refreshed: 0,
             born: self.step,
+            last_solve: None,
         };
         self.bodies.slots.insert(body.0, Some(tracked));
         self.follow_attachments(world, body);

@@ -1,5 +1,7 @@
 //! Links that the user declares, because Rapier does not know of them.
 
+use std::collections::BTreeSet;
+
 use rapier3d::prelude::{PhysicsWorld, RigidBodyHandle};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -7,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::Adapter;
 use crate::{Error, Link, LinkHandle};
 
+/// A body's slot and generation.
+type Key = (u32, u32);
 /// Two bodies, in the order of their slots.
 type Ends = [RigidBodyHandle; 2];
 
@@ -16,39 +20,42 @@ fn ends(a: RigidBodyHandle, b: RigidBodyHandle) -> Ends {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Declared {
-    /// Each body's declared partners.
-    partners: FxHashMap<RigidBodyHandle, Vec<RigidBodyHandle>>,
+    /// Each declared pair, in both orders.
+    pairs: BTreeSet<[Key; 2]>,
     /// The evaluator's links. One is gone if either of its bodies was disabled or removed.
     links: FxHashMap<Ends, LinkHandle>,
     changed: Vec<Ends>,
 }
 
 impl Declared {
+    fn partners(&self, body: RigidBodyHandle) -> impl Iterator<Item = RigidBodyHandle> {
+        let own = body.into_raw_parts();
+        let pairs = self.pairs.range([own, (0, 0)]..=[own, (u32::MAX, u32::MAX)]);
+        pairs.map(|&[_, (slot, generation)]| RigidBodyHandle::from_raw_parts(slot, generation))
+    }
+
     pub fn names(&self, body: RigidBodyHandle) -> bool {
-        self.partners.contains_key(&body)
+        self.partners(body).next().is_some()
     }
 
     /// For a body that has come to the evaluator, or left the world.
     pub fn recheck(&mut self, body: RigidBodyHandle) {
-        let partners = self.partners.get(&body).into_iter().flatten();
-        self.changed.extend(partners.map(|&partner| ends(body, partner)));
+        let all: Vec<_> = self.partners(body).map(|partner| ends(body, partner)).collect();
+        self.changed.extend(all);
     }
 
-    fn has(&self, [a, b]: Ends) -> bool {
-        let lists = self.partners.get(&a).zip(self.partners.get(&b));
-        lists.is_some_and(|(of_a, of_b)| {
-            if of_a.len() < of_b.len() { of_a.contains(&b) } else { of_b.contains(&a) }
-        })
+    fn has(&self, ends: Ends) -> bool {
+        self.pairs.contains(&ends.map(RigidBodyHandle::into_raw_parts))
     }
 
-    fn remove(&mut self, [a, b]: Ends) {
-        for [body, partner] in [[a, b], [b, a]] {
-            if let Some(partners) = self.partners.get_mut(&body) {
-                partners.retain(|&other| other != partner);
-                if partners.is_empty() {
-                    self.partners.remove(&body);
-                }
-            }
+    fn set(&mut self, ends: Ends, is_linked: bool) {
+        let [a, b] = ends.map(RigidBodyHandle::into_raw_parts);
+        for pair in [[a, b], [b, a]] {
+            if is_linked {
+                self.pairs.insert(pair)
+            } else {
+                self.pairs.remove(&pair)
+            };
         }
     }
 }
@@ -61,22 +68,21 @@ impl Adapter {
     /// between a body and itself, does nothing.
     pub fn declare_link(&mut self, a: RigidBodyHandle, b: RigidBodyHandle) {
         if a != b && !self.declared.has([a, b]) {
-            self.declared.partners.entry(a).or_default().push(b);
-            self.declared.partners.entry(b).or_default().push(a);
+            self.declared.set([a, b], true);
             self.declared.changed.push(ends(a, b));
         }
     }
 
     /// Ends a [declared](Self::declare_link) link, which wakes its bodies.
     pub fn retract_link(&mut self, a: RigidBodyHandle, b: RigidBodyHandle) {
-        self.declared.remove([a, b]);
+        self.declared.set([a, b], false);
         self.declared.changed.push(ends(a, b));
     }
 
     pub(super) fn follow_declared_links(&mut self, world: &PhysicsWorld) -> Result<(), Error> {
         for ends in std::mem::take(&mut self.declared.changed) {
             if !ends.iter().all(|&end| world.bodies.contains(end)) {
-                self.declared.remove(ends);
+                self.declared.set(ends, false);
             }
             let known =
                 self.declared.links.remove(&ends).filter(|&it| self.evaluator.link(it).is_ok());

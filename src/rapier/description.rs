@@ -56,6 +56,10 @@ pub(super) fn is_wild(body: &RigidBody, forces: [Vector; 2]) -> bool {
 
 /// Writes a body's mass and size, and this force and torque, over `base`.
 pub(super) fn describe(body: &RigidBody, [force, torque]: [Vector; 2], base: Body) -> Body {
+    if base.kind() == BodyKind::Static {
+        // Its mass changes with each collider that it gains, which must not wake all that is on it.
+        return base;
+    }
     let properties = &body.mass_properties().local_mprops;
     let (mass, inertia) = (properties.mass(), properties.principal_inertia().to_array());
     // Rapier takes a mass of zero as infinite, which to the evaluator is a lock.

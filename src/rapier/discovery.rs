@@ -20,13 +20,17 @@ impl Adapter {
     /// Makes the next step compare the whole world with the evaluator's copy.
     ///
     /// Call it after an edit of which Rapier keeps no list: one of an impulse joint without the wake
-    /// flag. What changed wakes, and nothing else does. It costs time in proportion to the world.
+    /// flag. What changed wakes. It costs time in proportion to the world.
     pub fn resync(&mut self) {
         self.edits.resync = true;
     }
 
     /// Tells the evaluator of everything that happened to the world since the last step.
     pub(super) fn follow_changes(&mut self, world: &mut PhysicsWorld) -> Result<(), Error> {
+        if self.evaluator.is_in_step() {
+            // An error cut the last step short.
+            self.evaluator.end_step(0.0)?;
+        }
         let traces = Traces::of(world);
         // Someone else has stepped the world or detected its collisions, and emptied Rapier's lists.
         let is_foreign =
@@ -79,6 +83,11 @@ impl Adapter {
         {
             let joints = world.impulse_joints.attached_joints(body);
             self.edits.joints.extend(joints.map(|(.., joint, _)| (joint, true)));
+        }
+        for [a, b] in traces.joined {
+            self.edits
+                .joints
+                .extend(world.impulse_joints.joints_between(a, b).map(|(joint, _)| (joint, true)));
         }
         self.follow_queued(world)?;
 

@@ -11,7 +11,6 @@ use super::contacts::PairKey;
 use super::holding::Hold;
 use super::joint_loads::joint_load;
 use super::loads::resultant;
-use super::solve::Solve;
 use crate::{Error, Load};
 
 /// The same load on the other body.
@@ -69,7 +68,7 @@ impl Adapter {
         } else if self.is_solved(ends.map(Some))
             || !ends.iter().any(|&end| self.bodies.is_frozen(end))
         {
-            let solve = Solve::last(world, self.was_split);
+            let solve = self.last_solve_of(ends.map(Some));
             return Ok(Some(
                 solve.and_then(|mut it| joint_load(world, &mut it, joint)).unwrap_or_default(),
             ));
@@ -146,7 +145,6 @@ impl Adapter {
         world: &PhysicsWorld,
         keys: &[PairKey],
     ) -> Result<Vec<Load>, Error> {
-        let mut solve = Solve::last(world, self.was_split);
         // What Rapier knows, or else how many links the evaluator is asked about.
         let (mut found, mut links) = (Vec::new(), Vec::new());
         for key in keys {
@@ -157,8 +155,8 @@ impl Adapter {
                 it.has_any_active_contact()
                     && (self.is_solved(ends) || !is_frozen && it.total_impulse_magnitude() > 0.0)
             });
-            found.push(match (contact, &mut solve) {
-                (Some(contact), Some(solve)) => {
+            found.push(match (contact, self.last_solve_of(ends)) {
+                (Some(contact), Some(mut solve)) => {
                     let times = [solve.dt, solve.substep(world, ends)];
                     contact_loads(world, contact, a, times, &mut solve.loads);
                     Ok(resultant(&solve.loads))

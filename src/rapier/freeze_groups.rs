@@ -51,6 +51,8 @@ impl Adapter {
         for body in bodies {
             links.extend(self.evaluator.links_of(body)?);
         }
+        links.sort_unstable();
+        links.dedup();
         for handle in links {
             let link = self.evaluator.link(handle)?;
             let mut together = self.bodies.are_unequal([link.a(), link.b()]);

@@ -281,7 +281,11 @@ impl Adapter {
         self.held.retyped = true;
         self.held.thawed.push(body);
         if let Some(forces) = forces {
+            // Rapier drops forces on a body of any other type.
+            let body_type = rigid.body_type();
+            rigid.set_body_type(RigidBodyType::Dynamic, false);
             set_forces(rigid, forces);
+            rigid.set_body_type(body_type, false);
         }
         for index in 0..rigid.colliders().len() {
             let collider = world.bodies[body].colliders()[index];
@@ -298,6 +302,9 @@ impl Adapter {
             let own = tracked.own.updated_from(rigid);
             let activation = rigid.activation_mut();
             own.write(activation);
+            // A lent body may only pretend to sleep.
+            activation.sleeping &=
+                tracked.hold != Hold::Free || activation.time_since_can_sleep != JUST_STARTED;
             activation.time_since_can_sleep =
                 if activation.time_since_can_sleep == NEVER || activation.sleeping {
                     own.delay

@@ -25,8 +25,8 @@ pub(super) struct Joint {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Joints {
     pub impulse: Slots<Joint>,
-    /// By the body of the child link, each with the step at which it was last seen.
-    multibody: FxHashMap<RigidBodyHandle, (Joint, u64)>,
+    /// By the body of the child link, each with whether the search under way has seen it.
+    multibody: FxHashMap<RigidBodyHandle, (Joint, bool)>,
 }
 
 /// A joint without what the solver writes into it.
@@ -171,7 +171,7 @@ impl Adapter {
     fn compare_multibody_joints(
         &mut self,
         world: &PhysicsWorld,
-        known: &mut FxHashMap<RigidBodyHandle, (Joint, u64)>,
+        known: &mut FxHashMap<RigidBodyHandle, (Joint, bool)>,
     ) -> Result<(), Error> {
         for multibody in world.multibody_joints.multibodies() {
             for link in multibody.links() {
@@ -183,13 +183,13 @@ impl Adapter {
                     data: &link.joint.data,
                     kinematic: link.joint.kinematic,
                 };
-                let (joint, last_seen) = known.entry(seen.bodies[1]).or_default();
-                *last_seen = self.step;
+                let (joint, is_seen) = known.entry(seen.bodies[1]).or_default();
+                *is_seen = true;
                 self.update_joint(joint, &seen, true)?;
             }
         }
-        let step = self.step;
-        let mut gone: Vec<_> = known.extract_if(|_, (_, last_seen)| *last_seen != step).collect();
+        let mut gone: Vec<_> =
+            known.extract_if(|_, (_, is_seen)| !std::mem::take(is_seen)).collect();
         gone.sort_unstable_by_key(|(body, _)| body.into_raw_parts());
         for (_, (mut joint, _)) in gone {
             self.unlink_joint(&mut joint, true)?;

@@ -106,7 +106,7 @@ impl Adapter {
 
     /// Makes the frozen bodies in a box dynamic until the next step, for code that asks Rapier
     /// for their type or pushes them: a character controller, an explosion, a query for dynamic
-    /// bodies. It wakes nothing, and those that nobody changes stay frozen.
+    /// bodies. It only lends them: it wakes nothing, and those that nobody changes stay frozen.
     pub fn thaw_region(&mut self, world: &mut PhysicsWorld, region: Aabb) {
         if self.held.frozen == 0 {
             return;

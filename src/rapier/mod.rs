@@ -83,6 +83,7 @@ use self::event_filter::{EventFilter, Ledger};
 use self::holding::Held;
 use self::joints::Joints;
 use self::lending::Loans;
+use self::solve::Timing;
 use self::unfreezable::Pins;
 use self::vehicles::Vehicles;
 use crate::{BodyHandle, Error, Evaluator, State};
@@ -105,8 +106,8 @@ pub struct Adapter {
     ledger: Ledger,
     /// The number of the coming solve, from 1. It moves on once a solve's contacts are followed.
     step: u64,
-    /// Whether CCD split the last solve.
-    was_split: bool,
+    /// That of the last solve.
+    timing: Option<Timing>,
     /// [`traces::detections`] when the adapter last saw the world.
     detections: Option<u32>,
 }
@@ -141,7 +142,7 @@ impl Adapter {
             vehicles: Vehicles::default(),
             ledger: Ledger::default(),
             step: 1,
-            was_split: false,
+            timing: None,
             detections: None,
         }
     }
@@ -195,7 +196,7 @@ impl Adapter {
             // Rapier writes this only when CCD splits the step, and clears it only when profiling.
             world.physics_pipeline.counters.ccd.num_substeps = 0;
             self.with_filter(world, events, solve);
-            self.was_split = world.physics_pipeline.counters.ccd.num_substeps > 1;
+            self.timing = Timing::of(world);
             warm_starts::restore_iterations(world, raised);
             self.after_solver(world)
         });
@@ -256,14 +257,10 @@ impl Adapter {
     ) -> Result<(), Error> {
         let dt = world.integration_parameters.dt;
         crate::numbers::non_negative("the world's dt", dt)?;
-        if self.evaluator.is_in_step() {
-            // An error cut the last step short.
-            self.evaluator.end_step(dt)?;
-        }
+        self.follow_changes(world)?;
         if self.evaluator.settings().gravity() != world.gravity.to_array() {
             self.evaluator.set_gravity(world.gravity, true)?;
         }
-        self.follow_changes(world)?;
         self.drop_abandoned_vehicles()?;
         self.review_pins(world)?;
         self.report_kinematic_bodies(world)?;
@@ -275,6 +272,7 @@ impl Adapter {
 
     fn after_solver(&mut self, world: &mut PhysicsWorld) -> Result<(), Error> {
         let simulated_sleepers = self.find_simulated_sleepers(world);
+        self.take_back_idle_pushes(world);
         self.follow_contacts(world)?;
         self.held.thawed.clear();
         self.held.newly_frozen.clear();

@@ -6,6 +6,7 @@
 use rapier3d::prelude::{RigidBody, RigidBodyType, Rotation, Vector};
 use serde::{Deserialize, Serialize};
 
+use super::timer::looks_frozen;
 use crate::Motion;
 
 /// Past this turn in one step, in radians, a change of pose may alias, so Rapier's figure is used.
@@ -20,7 +21,12 @@ pub(super) struct Place {
 
 impl Place {
     pub fn of(body: &RigidBody) -> Self {
-        Self { centre: body.center_of_mass(), rotation: *body.rotation() }
+        // A fixed body's centre of mass shifts with each collider that comes or goes, and nothing moves.
+        let is_level = body.is_fixed() && !looks_frozen(body);
+        Self {
+            centre: if is_level { body.translation() } else { body.center_of_mass() },
+            rotation: *body.rotation(),
+        }
     }
 
     pub fn moving(self, velocity: Vector, spin: Vector) -> Motion {

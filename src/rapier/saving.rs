@@ -40,7 +40,7 @@ macro_rules! tables {
 
 tables!(
     bodies, colliders, pairs, joints, edits, loans, held, pins, declared, vehicles, ledger, step,
-    was_split, detections
+    timing, detections
 );
 
 impl Adapter {
@@ -55,7 +55,8 @@ impl Adapter {
     }
 
     /// The adapter and its evaluator as bytes, to store beside the world as it is now. Taking it changes
-    /// nothing. `Serialize` writes the same bytes.
+    /// nothing. `Serialize` writes the same bytes. Equal adapters may give different bytes, so compare
+    /// two runs by [`Evaluator::decision_hash`].
     ///
     /// # Errors
     ///

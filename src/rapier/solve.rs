@@ -2,8 +2,30 @@
 
 use rapier3d::prelude::{PhysicsWorld, RigidBodyHandle};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
-/// The timing of the solve that just ran.
+use super::Adapter;
+use super::holding::Hold;
+
+/// The length of a solve, and how many substeps it had.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Timing {
+    dt: f32,
+    substeps: usize,
+}
+
+impl Timing {
+    /// That of the solve that just ran. `None` if impulses cannot be turned into forces: no time passed,
+    /// or CCD split the step into parts whose lengths Rapier does not tell.
+    pub fn of(world: &PhysicsWorld) -> Option<Self> {
+        let parameters = &world.integration_parameters;
+        let was_split = world.physics_pipeline.counters.ccd.num_substeps > 1;
+        let substeps = parameters.num_solver_iterations.max(1);
+        (!was_split && parameters.dt > 0.0).then_some(Self { dt: parameters.dt, substeps })
+    }
+}
+
+/// A solve whose impulses are being read.
 pub(super) struct Solve {
     pub dt: f32,
     /// Room for the loads of one contact.
@@ -13,24 +35,38 @@ pub(super) struct Solve {
     extra_substeps: Option<FxHashMap<RigidBodyHandle, usize>>,
 }
 
+impl Adapter {
+    /// The solve that ran last.
+    pub(super) fn last_solve(&self) -> Option<Solve> {
+        Some(Solve::new(self.timing?, self.bodies.may_have_substeps))
+    }
+
+    /// The last solve in which a link between these bodies took part.
+    pub(super) fn last_solve_of(&self, ends: [Option<RigidBodyHandle>; 2]) -> Option<Solve> {
+        let mut ends = ends.into_iter().flatten().filter_map(|end| self.bodies.get(end));
+        match ends.find(|end| end.hold == Hold::Parked) {
+            Some(parked) => Some(Solve::new(parked.last_solve?, false)),
+            None => self.last_solve(),
+        }
+    }
+}
+
 impl Solve {
-    /// `None` if impulses cannot be turned into forces: no time passed, or CCD split the step into
-    /// parts whose lengths Rapier does not tell.
-    pub fn last(world: &PhysicsWorld, was_split: bool) -> Option<Self> {
-        let parameters = &world.integration_parameters;
-        (!was_split && parameters.dt > 0.0).then_some(Self {
-            dt: parameters.dt,
-            loads: Vec::new(),
-            usual_substeps: parameters.num_solver_iterations.max(1),
-            extra_substeps: None,
-        })
+    fn new(Timing { dt, substeps }: Timing, may_have_extra: bool) -> Self {
+        let extra_substeps = (!may_have_extra).then(FxHashMap::default);
+        Self { dt, loads: Vec::new(), usual_substeps: substeps, extra_substeps }
+    }
+
+    /// The timing of the links between these bodies.
+    pub fn timing(&mut self, world: &PhysicsWorld, bodies: [Option<RigidBodyHandle>; 2]) -> Timing {
+        let extra = self.extra_substeps.get_or_insert_with(|| extra_substeps(world));
+        let extra = bodies.iter().flatten().filter_map(|body| extra.get(body));
+        Timing { dt: self.dt, substeps: self.usual_substeps + extra.max().unwrap_or(&0) }
     }
 
     /// The length of one substep for a link between these bodies.
     pub fn substep(&mut self, world: &PhysicsWorld, bodies: [Option<RigidBodyHandle>; 2]) -> f32 {
-        let extra = self.extra_substeps.get_or_insert_with(|| extra_substeps(world));
-        let extra = bodies.iter().flatten().filter_map(|body| extra.get(body));
-        self.dt / (self.usual_substeps + extra.max().unwrap_or(&0)) as f32
+        self.dt / self.timing(world, bodies).substeps as f32
     }
 }
 

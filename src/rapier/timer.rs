@@ -53,6 +53,7 @@ impl OwnSleep {
     /// These settings, with those of the body's that are not the adapter's.
     pub fn updated_from(self, body: &RigidBody) -> Self {
         let held = Self::from(body.activation());
+        // The first release left these in a world that was saved while it ran.
         if held.linear == f32::MAX && held.angular == f32::MAX {
             return self;
         }

@@ -17,22 +17,25 @@ pub(super) struct Traces {
     pub bodies: Vec<RigidBodyHandle>,
     pub colliders: Vec<ColliderHandle>,
     pub removed_colliders: Vec<ColliderHandle>,
-    /// The ends of impulse joints that were inserted, or edited or removed with the wake flag.
+    /// The ends of impulse joints that were edited or removed with the wake flag.
     pub jointed: Vec<RigidBodyHandle>,
+    /// The ends of those that were inserted.
+    pub joined: Vec<[RigidBodyHandle; 2]>,
 }
 
 impl Traces {
     /// `None` if this release of Rapier names its lists otherwise.
     pub fn of(world: &PhysicsWorld) -> Option<Self> {
         let mut jointed: Vec<RigidBodyHandle> = field(&world.impulse_joints, "to_wake_up")?;
-        let inserted: Vec<[RigidBodyHandle; 2]> = field(&world.impulse_joints, "to_join")?;
-        jointed.extend(inserted.as_flattened());
+        let mut joined: Vec<[RigidBodyHandle; 2]> = field(&world.impulse_joints, "to_join")?;
+        joined.sort_unstable_by_key(|ends| ends.map(RigidBodyHandle::into_raw_parts));
         sort_bodies(&mut jointed);
         Some(Self {
             bodies: touched_bodies(world)?,
             colliders: field(&world.colliders, "modified_colliders")?,
             removed_colliders: field(&world.colliders, "removed_colliders")?,
             jointed,
+            joined,
         })
     }
 }

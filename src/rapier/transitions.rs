@@ -6,7 +6,6 @@ use rustc_hash::FxHashSet;
 use super::Adapter;
 use super::holding::Hold;
 use super::loads::Wanted;
-use super::solve::Solve;
 use crate::{BodyHandle, BodyKind, Error, IslandId, Policy, State};
 
 /// Under `frontier`, a sleeping island with this many bodies that have no joints stays frozen, so
@@ -69,7 +68,7 @@ impl Adapter {
     }
 
     pub(super) fn end_step(&mut self, world: &mut PhysicsWorld) -> Result<(), Error> {
-        if let Some(solve) = &mut Solve::last(world, self.was_split) {
+        if let Some(solve) = &mut self.last_solve() {
             self.report_live_loads(world, solve)?;
         }
         let before = self.evaluator.events().len();
@@ -108,9 +107,14 @@ impl Adapter {
         }
         let (mixed, mut seen) = (self.mixed_islands()?, FxHashSet::default());
         let is_frontier = self.evaluator.settings().policy() == Policy::Frontier;
-        let (mut to_free, mut to_freeze) = (Vec::new(), Vec::new());
+        let (mut to_free, mut to_freeze, mut solve) = (Vec::new(), Vec::new(), self.last_solve());
         for &body in changed {
             let Some((handle, hold, active)) = self.standing(body)? else { continue };
+            if let Some(tracked) =
+                self.bodies.get_mut(body).filter(|_| hold == Hold::Free && !active)
+            {
+                tracked.last_solve = solve.as_mut().map(|it| it.timing(world, [Some(body), None]));
+            }
             if active {
                 to_free.extend((hold != Hold::Free).then_some(body));
             } else if self.is_in(&mixed, handle)? {
@@ -126,7 +130,6 @@ impl Adapter {
         }
 
         // Loads are read before any type changes, since Rapier's rows depend on the masses.
-        let mut solve = Solve::last(world, self.was_split);
         for &body in &to_freeze {
             match &mut solve {
                 Some(solve) => self.report_loads_of(world, solve, body, Wanted::All)?,

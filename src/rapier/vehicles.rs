@@ -14,17 +14,21 @@ use serde::{Deserialize, Serialize};
 
 use super::Adapter;
 use super::contact_loads::no_load;
+use super::holding::Hold;
 use crate::numbers::require;
 use crate::{BodyHandle, Error, Link, LinkHandle};
+
+/// By this share the wheels' push may differ between the last simulated step and the first parked one.
+const SETTLING: f32 = 0.05;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Vehicle {
     /// The step for which it was last updated.
     updated: u64,
-    /// Its velocity before the last update that it was simulated for.
+    /// Its velocity before the last update.
     before: RigidBodyVelocity<f32>,
-    /// Its velocity after the last update, if it was asleep.
-    after: Option<RigidBodyVelocity<f32>>,
+    /// What that added to its velocity and to the speed of its rim, and whether it was parked then.
+    push: Option<([Vector; 2], bool)>,
     brakes: Vec<f32>,
     /// What its wheels stand on.
     ground: Vec<(BodyHandle, LinkHandle)>,
@@ -74,13 +78,7 @@ impl Adapter {
         let vehicle = self.vehicles.entry(chassis).or_default();
         vehicle.updated = self.step;
 
-        let rigid = &mut world.bodies[chassis];
-        let is_asleep = rigid.is_sleeping();
-        if is_asleep {
-            rigid.set_vels(vehicle.before, false);
-        } else {
-            vehicle.before = *rigid.vels();
-        }
+        vehicle.before = *world.bodies[chassis].vels();
         let dispatcher = world.narrow_phase.query_dispatcher();
         let queries = world.broad_phase.as_query_pipeline_mut(
             dispatcher,
@@ -91,9 +89,17 @@ impl Adapter {
         controller.update_vehicle(world.integration_parameters.dt, queries);
 
         let (rigid, wheels) = (&mut world.bodies[chassis], controller.wheels());
-        let last = std::mem::replace(&mut vehicle.after, is_asleep.then_some(*rigid.vels()));
+        let push = [
+            rigid.linvel() - vehicle.before.linvel,
+            (rigid.angvel() - vehicle.before.angvel) * reach,
+        ];
+        let is_parked = self.bodies.hold(chassis) == Some(Hold::Parked);
+        let differs = vehicle.push.replace((push, is_parked)).is_some_and(|(last, was_parked)| {
+            let allowed = if was_parked { 0.0 } else { SETTLING * last[0].length() };
+            push[0].distance(last[0]).max(push[1].distance(last[1])) > allowed
+        });
         let brakes = wheels.iter().map(|wheel| wheel.brake);
-        if is_asleep && last.is_some_and(|last| last != *rigid.vels())
+        if is_parked && differs
             || wheels.iter().any(|wheel| wheel.engine_force != 0.0)
             || !vehicle.brakes.is_empty() && brakes.clone().ne(vehicle.brakes.iter().copied())
         {
@@ -128,6 +134,16 @@ impl Adapter {
         }
         let mut left = vehicle.ground.extract_if(.., |(body, _)| !ground.contains(body));
         left.try_for_each(|(_, link)| self.evaluator.remove_link(link, true))
+    }
+
+    /// Undoes the last update of each vehicle that slept through the solve.
+    pub(super) fn take_back_idle_pushes(&self, world: &mut PhysicsWorld) {
+        let is_asleep = |chassis: &_| world.bodies.get(*chassis).is_some_and(|it| it.is_sleeping());
+        let mut idle = self.vehicles.keys().copied().filter(is_asleep).collect();
+        super::traces::sort_bodies(&mut idle);
+        for chassis in idle {
+            world.bodies[chassis].set_vels(self.vehicles[&chassis].before, false);
+        }
     }
 
     /// Takes the wheels off the vehicles that were not updated for this step.

@@ -164,6 +164,31 @@ fn a_parked_car_rolls_when_its_brake_is_let_off() {
 }
 
 #[test]
+fn a_parked_car_that_is_woken_stays_on_its_springs() {
+    let mut rig = Rig::new(Policy::Frontier);
+    let mut car = car(&mut rig, Vector::Y * 0.58);
+    let parked = drive(&mut rig, &mut car, 300)[299];
+    assert_parked(&rig, &car);
+    rig.world.wake_up(car.chassis, true);
+    drive(&mut rig, &mut car, 30).into_iter().for_each(|at| assert_near(at, parked, 0.001));
+}
+
+#[test]
+fn a_car_sinks_when_its_springs_soften_as_it_falls_asleep() {
+    for late in 0..3 {
+        let mut rig = Rig::new(Policy::Island);
+        let mut car = car(&mut rig, Vector::Y * 0.58);
+        while rig.sleep.state(car.chassis) != Some(State::Asleep) {
+            drive(&mut rig, &mut car, 1);
+        }
+        drive(&mut rig, &mut car, late);
+        let before = rig.at(car.chassis).y;
+        car.wheels_mut().iter_mut().for_each(|wheel| wheel.suspension_stiffness = 40.0);
+        assert!(drive(&mut rig, &mut car, 60)[59].y < before - 0.02, "{late}");
+    }
+}
+
+#[test]
 fn a_parked_car_goes_down_with_its_lift() {
     let paths = Rig::against_sleep_off(|rig| {
         let lift = rig.add(kinematic(0.0, 3.0), ColliderBuilder::cuboid(3.0, 0.1, 3.0));

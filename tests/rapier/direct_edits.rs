@@ -277,3 +277,56 @@ fn a_survey_names_rapiers_handles() {
         format!("RigidBodyHandle({index}, {generation}) may not sleep, and keeps 2 more");
     assert!(survey.contains(&expected), "{survey}");
 }
+
+#[test]
+fn a_frozen_body_that_is_turned_upside_down_in_weight_flies_off() {
+    let mut rig = Rig::new(Policy::Frontier);
+    let [_, b] = rig.frozen_stack();
+    rig.world.bodies[b].set_gravity_scale(-1.0, true);
+    rig.run(1);
+    rig.assert_awake(&[b]);
+    rig.run(30);
+    assert!(rig.at(b).y > 2.5);
+}
+
+#[test]
+fn a_joint_between_fixed_bodies_does_not_hide_the_removal_of_another() {
+    each_policy(|mut rig| {
+        let [lamp, post] = [dynamic(0.0, 3.0, 0.0), fixed(9.0, 0.5)].map(|it| rig.add(it, cube()));
+        let weld = FixedJointBuilder::new().local_anchor2(Vector::Y * 3.5);
+        let spare = rig.world.insert_impulse_joint(post, rig.ground, weld);
+        rig.world.impulse_joints.remove(spare, false);
+        let hook = rig.world.insert_impulse_joint(lamp, rig.ground, weld);
+        rig.run(90);
+        rig.world.insert_impulse_joint(post, rig.ground, weld);
+        rig.world.impulse_joints.remove(hook, false);
+        rig.run(90);
+        assert!(rig.at(lamp).y < 0.6);
+    });
+}
+
+/// Rapier itself wakes the parked bodies on a body that gains a collider.
+#[test]
+fn a_tile_that_is_added_to_the_level_thaws_nothing_far_from_it() {
+    let mut rig = Rig::new(Policy::Frontier);
+    let stack: [_; 2] = rig.frozen_stack();
+    let tile = cube().translation(Vector::X * 50.0).density(1e4);
+    rig.world.colliders.insert_with_parent(tile, rig.ground, &mut rig.world.bodies);
+    rig.run(2);
+    rig.sleep.resync();
+    rig.run(2);
+    rig.assert_frozen(&stack);
+    assert_eq!(rig.wakes(), 0);
+}
+
+#[test]
+fn a_released_body_that_was_on_loan_falls() {
+    let mut rig = Rig::new(Policy::Frontier);
+    let [a, b] = rig.frozen_stack();
+    rig.edit(b);
+    rig.sleep.release(&mut rig.world);
+    assert!(rig.world.bodies[b].is_dynamic() && !rig.world.bodies[b].is_sleeping());
+    rig.world.remove_body(a);
+    (0..60).for_each(|_| rig.world.step());
+    assert!(rig.world.bodies[b].translation().y < 0.6);
+}

@@ -91,3 +91,15 @@ fn a_pile_freezes_again_when_its_plate_is_switched_off() {
     rig.run(150);
     assert_eq!(rig.sleep.evaluator().counts().awake, 1);
 }
+
+#[test]
+fn the_load_on_a_sleeper_does_not_depend_on_later_steps() {
+    each_policy(|mut rig| {
+        let [a, _] = rig.sleeping_stack();
+        rig.world.integration_parameters.dt /= 4.0;
+        rig.world.integration_parameters.num_solver_iterations = 1;
+        rig.run(5);
+        let load = rig.sleep.contact_load(&rig.world, rig.collider(a), rig.collider(rig.ground));
+        assert_near(borne(load.unwrap()), Vector::Y * 2.0, 0.05);
+    });
+}

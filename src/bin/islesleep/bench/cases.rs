@@ -36,9 +36,9 @@ pub enum Case {
     Levels,
 }
 
-/// The bytes that the `cpu` rest kernel touches for a resting body: motion, anchor, filter, timer,
+/// The bytes that the `cpu` rest kernel touches for a resting body: motion, anchor, filter, swings, timer,
 /// the id of its thresholds and the verdict.
-const BYTES_TOUCHED: usize = 52 + 28 + 24 + 4 + 4 + 1;
+const BYTES_TOUCHED: usize = 52 + 28 + 24 + 4 + 4 + 4 + 1;
 /// The other engines take seconds for each step past this.
 const LARGEST_PEER_WORLD: usize = 400_000;
 
