@@ -125,6 +125,17 @@ impl Load {
         free_angular, with_free_angular: FreeAxes;
     }
 
+    /// The same load as `b` gets it.
+    pub(crate) fn reversed(self) -> Self {
+        let negated = |vector: [f32; 3]| vector.map(|c| -c);
+        Self {
+            force: self.force.map(negated),
+            torque: negated(self.torque),
+            normal: self.normal.map(negated),
+            ..self
+        }
+    }
+
     /// Whether the link stands in for the force that balances its bodies.
     pub(crate) fn is_unknown(&self, kind: LinkKind) -> bool {
         self.force.is_none() && (kind == LinkKind::Joint || self.normal.is_none())

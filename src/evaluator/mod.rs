@@ -3,6 +3,7 @@
 
 mod backend;
 mod bodies;
+mod contacts;
 mod explain;
 #[cfg(feature = "gpu")]
 mod gpu;

@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::exact::{exceeds, gap, scale};
 use super::{SMOOTHING, TICKS_PER_SECOND};
 use crate::Limit;
 use crate::world::limits::BodyLimits;
@@ -15,17 +16,24 @@ pub(crate) fn delay_ticks(limits: &BodyLimits) -> u32 {
     ((limits.get(Limit::Delay) * TICKS_PER_SECOND).round() as u32).saturating_sub(2)
 }
 
-/// For how many ticks a resting body of this speed must be simulated before this acceleration is sure to fail a
+/// Whether a velocity is under half the speed limit. The twin of `is_creeping` in `shaders/device/`.
+pub(crate) fn is_creeping(velocity: [f32; 3], limit: f32) -> bool {
+    let half = limit / 2.0;
+    let [x, y, z] = velocity.map(|c| gap(c, 0.0, scale(half)));
+    !exceeds([x, y, z, 0], half)
+}
+
+/// For how many ticks a resting body must be simulated before this acceleration is sure to fail a
 /// test. It is at least one. It is at most the delay, since a body whose timer restarts is watched
 /// for no longer than that either.
-pub(crate) fn ticks_to_notice(limits: &BodyLimits, speed: f64, acceleration: f64) -> u32 {
+pub(crate) fn ticks_to_notice(limits: &BodyLimits, is_creeping: bool, acceleration: f64) -> u32 {
     if acceleration == 0.0 {
         return 1;
     }
     // It may be moving the other way. The acceleration test is no help, since it lets a body off
     // that has been trembling.
-    let limit = limits.get(Limit::LinearSpeed);
-    let seconds = (limit + speed.min(limit)) / acceleration;
+    let seconds =
+        limits.get(Limit::LinearSpeed) * if is_creeping { 1.5 } else { 2.0 } / acceleration;
     ((seconds * TICKS_PER_SECOND).ceil() as u32).min(delay_ticks(limits)).max(1)
 }
 
@@ -89,7 +97,7 @@ impl RestThresholds {
 
 /// Keeps a bound where scaling by it cannot overflow. Only stillness passes the lowest, and every
 /// valid value passes the highest.
-fn bound(value: f64) -> f32 {
+pub(crate) fn bound(value: f64) -> f32 {
     value.clamp(1.0 / (1u64 << 40) as f64, (1u64 << 62) as f64) as f32
 }
 

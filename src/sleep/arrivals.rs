@@ -27,6 +27,10 @@ impl Arrivals {
         self.expected.has(slot)
     }
 
+    pub fn expected(&self) -> impl Iterator<Item = u32> + '_ {
+        self.expected.iter()
+    }
+
     pub fn is_held(&self, world: &World, slot: u32) -> bool {
         world.status(slot) == Status::Held && !self.is_expected(slot)
     }

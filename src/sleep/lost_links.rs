@@ -6,13 +6,11 @@
 
 use std::cmp::Reverse;
 
-use glam::Vec3;
-
 use crate::lists::{push_bounded, trim};
 use crate::rest::Verdicts;
-use crate::rest::thresholds::ticks_to_notice;
+use crate::rest::thresholds::{bound, is_creeping, ticks_to_notice};
 use crate::world::World;
-use crate::{BodyHandle, LinkHandle, LinkKind};
+use crate::{BodyHandle, Limit, LinkHandle, LinkKind};
 
 /// In this order, a body's latest loss of each partner comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,13 +63,14 @@ impl LostLinks {
     pub fn begin_step(&mut self, world: &World) {
         for loss in self.losses.iter_mut().filter(|loss| !loss.counts && world.is_awake(loss.slot))
         {
-            let speed = match world.is_unseen(loss.slot) {
-                true => f64::INFINITY,
-                false => Vec3::from(world.motion(loss.slot).velocity).length().into(),
-            };
+            let limits = world.limits(loss.slot);
+            let creeps = !world.is_unseen(loss.slot)
+                && is_creeping(
+                    world.motion(loss.slot).velocity,
+                    bound(limits.get(Limit::LinearSpeed)),
+                );
             let free_fall = world.weight_of(loss.slot).length() / world.mass(loss.slot);
-            loss.ticks.0 =
-                loss.ticks.0.max(ticks_to_notice(world.limits(loss.slot), speed, free_fall));
+            loss.ticks.0 = loss.ticks.0.max(ticks_to_notice(limits, creeps, free_fall));
             loss.counts = true;
         }
     }

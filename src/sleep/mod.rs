@@ -230,6 +230,11 @@ impl Sleep {
         if moves { State::Awake } else { self.world.status(slot).state() }
     }
 
+    /// The pending bodies, and the kinematic ones that move.
+    pub fn starting(&self) -> impl Iterator<Item = u32> + '_ {
+        self.arrivals.expected().chain(self.movers.moving(&self.world))
+    }
+
     /// A moving kinematic body that keeps this one awake.
     pub fn carrier(&self, slot: u32) -> Option<u32> {
         self.movers.carrier(&self.world, slot)

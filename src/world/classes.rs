@@ -18,11 +18,15 @@ pub(crate) struct ClassKey {
     radius_bits: u32,
 }
 
+/// A radius's bits, rounded up by at most 0.05%. That errs towards staying awake, and bounds the
+/// number of classes where every body has a size of its own.
+pub(crate) fn rounded_radius(radius: f32) -> u32 {
+    ((radius + 0.0).to_bits() + 0xfff) & !0xfff
+}
+
 impl ClassKey {
     pub fn of(body: &Body) -> Self {
-        // Rounding the radius up by at most 0.05% errs towards staying awake, and bounds the
-        // number of classes where every body has a size of its own.
-        let radius_bits = ((body.radius + 0.0).to_bits() + 0xfff) & !0xfff;
+        let radius_bits = rounded_radius(body.radius);
         Self { profile: body.profile, limits: body.limits, can_sleep: body.can_sleep, radius_bits }
     }
 }

@@ -3,6 +3,7 @@
 #[path = "../support/backends.rs"]
 mod backends;
 mod bad_values;
+mod contact_lists;
 mod explanations;
 mod frontier;
 mod grace;
