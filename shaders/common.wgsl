@@ -1,14 +1,5 @@
 // What every pass shares. Each pass declares its own `Params`, with a `count` of invocations.
 
-const NONE: u32 = 0xffffffffu;
-
-struct Step {
-    ticks: u32,
-    leak: i32,
-    leak_shift: u32,
-    frontier: u32,
-}
-
 struct Globals {
     step: Step,
     ticks: i32,

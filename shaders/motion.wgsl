@@ -1,17 +1,5 @@
 // What the rest and reset passes share: a window of bodies, with their motion and rest state.
 
-struct RestThresholds {
-    speed: u32,
-    spin: u32,
-    drift: u32,
-    turn: u32,
-    acceleration: u32,
-    spin_acceleration: u32,
-    fast_speed: u32,
-    fast_spin: u32,
-    delay: u32,
-}
-
 struct Params {
     // The entries of `list` to visit, and the row of the first.
     list: View,
@@ -35,25 +23,6 @@ struct Params {
 @group(0) @binding(6) var<storage, read> velocities: array<u32>;
 @group(0) @binding(7) var<storage, read> spins: array<u32>;
 @group(0) @binding(8) var<storage, read_write> states: array<u32>;
-
-// The words of a rest state.
-const ANCHOR: u32 = 0u;
-const FILTER: u32 = 7u;
-const TIMER: u32 = 13u;
-const FAILED_TEST: u32 = 14u;
-const SWINGS: u32 = 15u;
-
-const READY: u32 = 0x80000000u;
-const FILTER_BITS: u32 = 4u;
-const FILTER_RANGE: i32 = 536870912;
-const FILTER_LAG: i32 = 2097152;
-
-struct Motion {
-    position: vec3<u32>,
-    rotation: vec4<u32>,
-    velocity: vec3<u32>,
-    spin: vec3<u32>,
-}
 
 // Nothing here loops over components. naga guards every loop with a counter, which keeps a driver
 // from unrolling it, and the vectors would then live in memory.
@@ -81,29 +50,4 @@ fn recall(slot: u32, word: u32) -> u32 {
 
 fn keep(slot: u32, word: u32, value: u32) {
     states[word_at(params.state, slot, word)] = value;
-}
-
-fn recall_three(slot: u32, word: u32) -> vec3<u32> {
-    return vec3(recall(slot, word), recall(slot, word + 1u), recall(slot, word + 2u));
-}
-
-fn keep_three(slot: u32, word: u32, values: vec3<u32>) {
-    keep(slot, word, values.x);
-    keep(slot, word + 1u, values.y);
-    keep(slot, word + 2u, values.z);
-}
-
-fn drop_anchor(slot: u32, position: vec3<u32>, rotation: vec4<u32>) {
-    keep_three(slot, ANCHOR, position);
-    keep_three(slot, ANCHOR + 3u, rotation.xyz);
-    keep(slot, ANCHOR + 6u, rotation.w);
-}
-
-fn for_filter(velocity: vec3<u32>, limit: u32) -> vec3<i32> {
-    let scale = scale_for(limit) + (FILTER_BITS << 23u);
-    return vec3(
-        from_float(velocity.x, scale, FILTER_RANGE),
-        from_float(velocity.y, scale, FILTER_RANGE),
-        from_float(velocity.z, scale, FILTER_RANGE),
-    );
 }

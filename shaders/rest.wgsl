@@ -1,7 +1,4 @@
-// The rule for rest, one invocation for each awake body. The twin of `src/reference/rest.rs`.
-
-// The ticket, then four bits for each row.
-@group(0) @binding(9) var<storage, read_write> verdicts: array<atomic<u32>>;
+// The rule for rest. The twin of `src/reference/rest.rs`.
 
 const SPEED: u32 = 1u;
 const SPIN: u32 = 2u;
@@ -21,22 +18,7 @@ struct Failure {
     sizes: vec4<i32>,
 }
 
-@compute @workgroup_size(64)
-fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
-    if invocation(id, groups) >= params.count {
-        return;
-    }
-    let row = params.first_entry + invocation(id, groups);
-    let slot = list[word_at(params.list, row, 0u)];
-    if slot >= params.first_slot && slot < params.end_slot {
-        let verdict = rest(slot, motion_of(slot), threshold_table[list[word_at(params.list, row, 1u)]]);
-        if verdict != 0u {
-            atomicOr(&verdicts[1u + row / 8u], verdict << (row % 8u * 4u));
-        }
-    }
-}
-
-fn rest(slot: u32, motion: Motion, thresholds: RestThresholds) -> u32 {
+fn rest(slot: u32, motion: Motion, thresholds: RestThresholds, step: Step) -> u32 {
     if !is_valid(motion) {
         keep(slot, TIMER, 0u);
         keep(slot, FAILED_TEST, INVALID << 29u);
@@ -52,11 +34,11 @@ fn rest(slot: u32, motion: Motion, thresholds: RestThresholds) -> u32 {
     if failure.test == 0u {
         note(&failure, TURN, turn(slot, motion.rotation, thresholds.turn), thresholds.turn);
     }
-    let linear = lag(slot, FILTER, motion.velocity, thresholds.acceleration);
-    let angular = lag(slot, FILTER + 3u, motion.spin, thresholds.spin_acceleration);
+    let linear = lag(slot, FILTER, motion.velocity, thresholds.acceleration, step);
+    let angular = lag(slot, FILTER + 3u, motion.spin, thresholds.spin_acceleration, step);
     var swings = 0u;
     if failure.test == 0u {
-        swings = swing(recall(slot, SWINGS), linear, angular, thresholds);
+        swings = swing(recall(slot, SWINGS), linear, angular, thresholds, step);
     }
     keep(slot, SWINGS, swings);
     var accelerating = Failure(0u, vec4(0));
@@ -80,9 +62,9 @@ fn rest(slot: u32, motion: Motion, thresholds: RestThresholds) -> u32 {
         keep(slot, FAILED_TEST, pack_failure(failure));
     } else {
         var timer = recall(slot, TIMER);
-        let elapsed = (timer & ~READY) + globals.step.ticks;
+        let elapsed = (timer & ~READY) + step.ticks;
         timer = (timer & READY) | elapsed;
-        if globals.step.ticks > 0u && elapsed >= (thresholds.delay & ~NEVER) {
+        if step.ticks > 0u && elapsed >= (thresholds.delay & ~NEVER) {
             drop_anchor(slot, motion.position, motion.rotation);
             timer = READY;
         }
@@ -90,7 +72,7 @@ fn rest(slot: u32, motion: Motion, thresholds: RestThresholds) -> u32 {
         code = u32((timer & READY) != 0u && (thresholds.delay & NEVER) == 0u && accelerating.test == 0u);
     }
 
-    if globals.step.frontier != 0u
+    if step.frontier != 0u
         && (exceeds(size(motion.velocity, thresholds.fast_speed), thresholds.fast_speed)
             || exceeds(size(motion.spin, thresholds.fast_spin), thresholds.fast_spin)) {
         code |= FAST;
@@ -127,8 +109,7 @@ fn turn(slot: u32, rotation: vec4<u32>, limit: u32) -> vec4<i32> {
 }
 
 // Advances a filter, and measures how far it then lags the velocity.
-fn lag(slot: u32, word: u32, velocity: vec3<u32>, limit: u32) -> vec4<i32> {
-    let step = globals.step;
+fn lag(slot: u32, word: u32, velocity: vec3<u32>, limit: u32, step: Step) -> vec4<i32> {
     let now = for_filter(velocity, limit);
     let before = now - bitcast<vec3<i32>>(recall_three(slot, word));
     let product = (before >> vec3(10u)) * step.leak + (((before & vec3(1023)) * step.leak) >> vec3(10u));
@@ -139,8 +120,8 @@ fn lag(slot: u32, word: u32, velocity: vec3<u32>, limit: u32) -> vec4<i32> {
 }
 
 // Counts the reversals of the acceleration.
-fn swing(old: u32, linear: vec4<i32>, angular: vec4<i32>, thresholds: RestThresholds) -> u32 {
-    let aged = select(0u, old - globals.step.ticks, (old & 0xfffffu) > globals.step.ticks);
+fn swing(old: u32, linear: vec4<i32>, angular: vec4<i32>, thresholds: RestThresholds, step: Step) -> u32 {
+    let aged = select(0u, old - step.ticks, (old & 0xfffffu) > step.ticks);
     if !exceeds(abs(2 * linear), thresholds.acceleration) && !exceeds(abs(2 * angular), thresholds.spin_acceleration) {
         return aged;
     }

@@ -35,7 +35,8 @@
 //! | learn why a body is awake | [`Evaluator::explain`], [`Evaluator::survey`] |
 //! | roll back or save a game | [`Evaluator::snapshot`] |
 //! | use it with Rapier | the `rapier` module |
-//! | judge on the GPU, or in a solver's own buffers | the `gpu` module |
+//! | keep a GPU solver's contacts and decisions on the GPU | the `device` module |
+//! | judge on the GPU, with links given on the CPU | the `gpu` module |
 //! | record or replay a simulation | the `trace` module |
 //!
 //! # Features
@@ -45,7 +46,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `parallel` | rayon threads for the `cpu` back end |
-//! | `gpu` | the `gpu` back end, on wgpu 30 or 31 |
+//! | `gpu` | the `gpu` back end and the device evaluator, on wgpu 30 or 31 |
 //! | `blocking` | `gpu`, and the calls that wait for it; leave it off in a browser |
 //! | `rapier` | the adapter for `rapier3d` |
 //! | `trace` | the recorder and the player |
@@ -56,6 +57,9 @@ mod backend;
 mod body;
 mod builder;
 mod cpu;
+#[cfg(feature = "gpu")]
+pub mod device;
+mod envelope;
 mod equilibrium;
 mod error;
 mod evaluator;
@@ -85,6 +89,7 @@ mod world;
 pub use backend::Traffic;
 pub use body::{Body, BodyKind, LockedAxes, Motion};
 pub use cpu::CpuOptions;
+pub use envelope::MAX_SNAPSHOT_BYTES;
 pub use error::{Error, GpuError, Result};
 pub use evaluator::{Backend, Evaluator, IslandId};
 pub use event::{Counts, Event, Reason, State, Totals, Wake};
@@ -94,7 +99,6 @@ pub use link::{FreeAxes, Link, LinkKind, Load};
 pub use preset::Preset;
 pub use profile::{Limit, Profile};
 pub use settings::{ImprovedSleep, Policy, Settings};
-pub use sleep::MAX_SNAPSHOT_BYTES;
 /// The version of wgpu that the `gpu` back end is built on. A host that shares its device must use
 /// this one.
 #[cfg(feature = "gpu")]

@@ -14,7 +14,7 @@ const LAYERS: &[&[&str]] = &[
     &["cpu", "gpu", "reference"],
     &["sleep"],
     &["explain"],
-    &["evaluator"],
+    &["device", "evaluator"],
     &["rapier", "trace"],
 ];
 

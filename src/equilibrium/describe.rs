@@ -23,7 +23,7 @@ const THINNEST: f64 = 128.0;
 /// A body's limits are at least the grip of its sleeping links over this. One that is pressed by what
 /// it carries cannot move without moving that too. With nothing on it, a body under ordinary gravity
 /// stays under the default wake limits.
-pub(super) const GRIP_PER_LIMIT: i32 = 12;
+pub(crate) const GRIP_PER_LIMIT: i32 = 12;
 const LARGEST_LIMIT: u32 = 2_000_000;
 
 /// A body passes its load on once in this many ticks for each of its links, up to the most.
@@ -292,15 +292,15 @@ pub(super) fn scales(exponents: [i32; 2]) -> [f32; 2] {
     exponents.map(|exponent| power(-exponent.clamp(-60, 60)) as f32)
 }
 
-pub(super) fn q16(value: f64) -> i32 {
+pub(crate) fn q16(value: f64) -> i32 {
     (value * f64::from(ONE) + 0.5_f64.copysign(value)) as i32
 }
 
 /// The whole part of the base-two logarithm of a positive number.
-pub(super) fn exponent(value: f64) -> i32 {
+pub(crate) fn exponent(value: f64) -> i32 {
     (value.to_bits() >> 52) as i32 - 1023
 }
 
-pub(super) fn power(exponent: i32) -> f64 {
+pub(crate) fn power(exponent: i32) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)
 }

@@ -19,7 +19,7 @@
 
 pub(crate) mod anchors;
 pub(crate) mod body;
-mod describe;
+pub(crate) mod describe;
 pub(crate) mod fixed;
 pub(crate) mod link;
 pub(crate) mod watch;
@@ -35,7 +35,7 @@ pub(crate) const SWEEPS: u32 = 12;
 /// Sweeps that find what a body's own links could take up.
 pub(crate) const TRIALS: u32 = 12;
 /// The time constant, in seconds, over which forces are integrated.
-const LEAK_TIME: f64 = 0.25;
+pub(crate) const LEAK_TIME: f64 = 0.25;
 
 /// Three linear components, then three angular ones.
 pub(crate) type Six = [i32; 6];

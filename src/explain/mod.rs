@@ -4,7 +4,7 @@
 mod blockers;
 mod first_causes;
 pub(crate) mod inquiry;
-mod own;
+pub(crate) mod own;
 pub(crate) mod survey;
 mod words;
 

@@ -12,15 +12,15 @@ use crate::sleep::Sleep;
 use crate::world::limits::BodyLimits;
 
 /// What is known of a body before its rest state is read.
-struct Suspect {
+pub(crate) struct Suspect {
     /// The cause, if the state has no say in it.
-    plain_cause: Option<Cause>,
-    has_state: bool,
-    is_failing: bool,
-    lost_a_link: bool,
-    limits: BodyLimits,
-    strict: bool,
-    dt: f32,
+    pub plain_cause: Option<Cause>,
+    pub has_state: bool,
+    pub is_failing: bool,
+    pub lost_a_link: bool,
+    pub limits: BodyLimits,
+    pub strict: bool,
+    pub dt: f32,
 }
 
 /// The cause for each of these bodies, which are awake and not ready.
@@ -69,7 +69,7 @@ fn plain_cause(sleep: &Sleep, slot: u32) -> Option<Cause> {
 }
 
 impl Suspect {
-    fn cause(self, state: RestState) -> Cause {
+    pub fn cause(self, state: RestState) -> Cause {
         match (self.failed_test(state.failed_test), self.plain_cause) {
             (_, Some(cause)) => cause,
             (Some(failed), _) if self.is_failing => Cause::Failing(failed),

@@ -13,7 +13,7 @@ use crate::sleep::{History, Sleep};
 use crate::{BodyHandle, Counts, Reason};
 
 /// A body that has woken this often flaps.
-const FLAPPING: u16 = 3;
+pub(crate) const FLAPPING: u16 = 3;
 
 /// A body that is awake on its own account.
 #[derive(Clone, Debug, PartialEq, Serialize)]

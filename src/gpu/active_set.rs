@@ -10,6 +10,8 @@ use crate::{Error, Result};
 /// What a resident host dispatches over, from
 /// [`encode_active_set`](crate::Evaluator::encode_active_set).
 ///
+/// A [`DeviceEvaluator`](crate::device::DeviceEvaluator::active) gives one too, and says there when it is current.
+///
 /// The buffers are current as of the last `encode_active_set` or `encode_end_step`. When a step
 /// leaves nothing awake they follow that too, by the time of the queue's next submission.
 ///
@@ -36,6 +38,10 @@ pub struct ActiveSet {
 }
 
 impl ActiveSet {
+    pub(crate) fn new([list, states, dispatch_args]: [wgpu::Buffer; 3]) -> Self {
+        Self { list, states, dispatch_args }
+    }
+
     /// A `u32` for each awake body: its [index](crate::BodyHandle::index), in the order of
     /// [`active`](crate::Evaluator::active). Entries past the count are stale.
     pub fn list(&self) -> &wgpu::Buffer {

@@ -18,7 +18,7 @@ pub struct Gpu {
     pub(super) limits: Arc<wgpu::Limits>,
     pub(super) pipelines: Arc<Pipelines>,
     pub(super) timeout: Duration,
-    pub(super) timed: bool,
+    pub(crate) timed: bool,
 }
 
 /// The adapters that wgpu finds, best first. It honours `WGPU_BACKEND` and wgpu's other variables.
@@ -217,6 +217,49 @@ impl Gpu {
         is_software(&self.adapter_info())
     }
 
+    /// Polls the device until the answer to an async question is there.
+    ///
+    /// # Errors
+    /// The question's own, or if the device is lost or the [timeout](Self::with_timeout) passes.
+    #[cfg(all(feature = "blocking", not(target_family = "wasm")))]
+    pub fn block_on<T>(&self, question: impl Future<Output = Result<T>>) -> Result<T> {
+        let (mut question, mut start) = (pin!(question), None);
+        loop {
+            if let Some(answer) = ready_now(&mut question) {
+                return answer;
+            } else if start.get_or_insert_with(std::time::Instant::now).elapsed() > self.timeout {
+                return Err(GpuError::Timeout(self.timeout).into());
+            }
+            let until_idle =
+                wgpu::PollType::Wait { submission_index: None, timeout: Some(self.timeout) };
+            self.guarded(|| self.poll(until_idle)).0?;
+            std::thread::yield_now();
+        }
+    }
+
+    pub(super) fn poll(&self, how: wgpu::PollType) -> Result<()> {
+        match self.device.poll(how) {
+            Ok(_) => Ok(()),
+            Err(wgpu::PollError::Timeout) => Err(GpuError::Timeout(self.timeout).into()),
+            Err(other) => Err(GpuError::Lost(other.to_string()).into()),
+        }
+    }
+
+    /// Whether one binding can hold so many bytes.
+    pub(crate) fn check_binding(&self, need: u64) -> Result<()> {
+        let limits = [
+            (
+                "max_storage_buffer_binding_size",
+                self.limits.max_storage_buffer_binding_size.min(u32::MAX.into()),
+            ),
+            ("max_buffer_size", self.limits.max_buffer_size),
+        ];
+        match limits.into_iter().find(|&(_, have)| have < need) {
+            Some((limit, have)) => Err(GpuError::LimitTooLow { limit, have, need }.into()),
+            None => Ok(()),
+        }
+    }
+
     /// The most bytes in one of our buffers. Shaders index words with 32 bits, and smaller buffers
     /// are easier to place, so a device's larger limits are not used in full.
     pub(super) fn max_binding(&self) -> u64 {
@@ -228,7 +271,7 @@ impl Gpu {
     ///
     /// A browser says only later whether memory ran out, and the second value is then that answer.
     /// Its other faults show as a wrong ticket.
-    pub(super) fn guarded<T>(
+    pub(crate) fn guarded<T>(
         &self,
         calls: impl FnOnce() -> Result<T>,
     ) -> (Result<T>, Option<LateAnswer>) {
@@ -257,7 +300,7 @@ impl Gpu {
 }
 
 /// Whether some allocations worked.
-pub(super) type LateAnswer = Awaited<'static, Result<()>>;
+pub(crate) type LateAnswer = Awaited<'static, Result<()>>;
 
 /// Whether a call may wait for the device. In a browser nothing would arrive meanwhile.
 pub(crate) const CAN_WAIT: bool = cfg!(all(feature = "blocking", not(target_family = "wasm")));

@@ -37,6 +37,12 @@ impl Field {
         self.spans.push(Span { first, buffer: buffer.clone(), offset, stride });
         self
     }
+
+    /// The buffer, offset and stride, unless it continues in another.
+    pub(crate) fn in_one_buffer(&self) -> Option<(&wgpu::Buffer, u64, u64)> {
+        let [Span { buffer, offset, stride, .. }] = self.spans.as_slice() else { return None };
+        Some((buffer, *offset, *stride))
+    }
 }
 
 /// The host's buffers that the kernels read in place of reports. Pass it to

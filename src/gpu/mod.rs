@@ -37,15 +37,16 @@ mod readback;
 mod recordings;
 mod rest;
 #[cfg(test)]
-mod shader_tests;
+pub(crate) mod shader_tests;
 mod stable;
 mod table;
 mod verdicts;
 
 pub use active_set::ActiveSet;
-pub(crate) use device::CAN_WAIT;
 #[cfg(feature = "blocking")]
 pub use device::adapters;
+pub(crate) use device::{CAN_WAIT, LateAnswer};
 pub use device::{Gpu, is_software};
 pub use feed::{Feed, Field};
 pub(crate) use kernels::GpuKernels;
+pub(crate) use readback::Readback;

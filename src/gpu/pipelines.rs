@@ -25,10 +25,13 @@ pub(super) enum Module {
 impl Module {
     pub fn source(self) -> &'static str {
         match self {
-            Self::Copy => sources!("common", "copy"),
-            Self::Reset => sources!("common", "exact", "motion", "reset"),
-            Self::Rest => sources!("common", "exact", "motion", "rest"),
+            Self::Copy => sources!("step", "common", "copy"),
+            Self::Reset => sources!("step", "common", "exact", "rest_state", "motion", "reset"),
+            Self::Rest => {
+                sources!("step", "common", "exact", "rest_state", "motion", "rest", "rest_pass")
+            }
             Self::Equilibrium => sources!(
+                "step",
                 "common",
                 "exact",
                 "fixed",
@@ -38,7 +41,7 @@ impl Module {
                 "equilibrium"
             ),
             Self::Watch => {
-                sources!("common", "exact", "fixed", "nets", "equilibrium_body", "watch")
+                sources!("step", "common", "exact", "fixed", "nets", "equilibrium_body", "watch")
             }
         }
     }

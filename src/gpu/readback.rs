@@ -7,7 +7,7 @@ use super::device::ready_now;
 use crate::{GpuError, Result};
 
 /// Bytes on their way.
-pub(super) struct Readback {
+pub(crate) struct Readback {
     buffer: wgpu::Buffer,
     size: u64,
     /// Whether the mapping worked. It closes with no answer if the encoder is never submitted.
@@ -42,12 +42,7 @@ impl Readback {
                 submission_index: self.submission.clone().flatten(),
                 timeout: Some(gpu.timeout),
             };
-            gpu.device.poll(if wait { until_done } else { wgpu::PollType::Poll }).map_err(
-                |error| match error {
-                    wgpu::PollError::Timeout => GpuError::Timeout(gpu.timeout),
-                    other => GpuError::Lost(other.to_string()),
-                },
-            )?;
+            gpu.poll(if wait { until_done } else { wgpu::PollType::Poll })?;
         }
         if ready_now(self.arrival()).is_none() && wait {
             // Another thread that polls the device may have taken our callback, and not yet run it.

@@ -25,8 +25,8 @@ fn parse(source: &str) -> (naga::Module, ModuleInfo) {
 }
 
 /// A struct's size, and its members' names and offsets.
-fn layout(module: Module, name: &str) -> (usize, Vec<(String, usize)>) {
-    let (module, _) = parse(module.source());
+pub(crate) fn layout(source: &str, name: &str) -> (usize, Vec<(String, usize)>) {
+    let (module, _) = parse(source);
     let (_, found) =
         module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(name)).expect(name);
     let TypeInner::Struct { members, span } = &found.inner else { panic!("{name} is no struct") };
@@ -38,7 +38,7 @@ fn layout(module: Module, name: &str) -> (usize, Vec<(String, usize)>) {
 macro_rules! assert_layout {
     ($module:ident, $name:literal, $rust:ty: $($field:ident),+) => {
         let members = vec![$((stringify!($field).to_owned(), offset_of!($rust, $field))),+];
-        assert_eq!(layout(Module::$module, $name), (size_of::<$rust>(), members), $name);
+        assert_eq!(layout(Module::$module.source(), $name), (size_of::<$rust>(), members), $name);
     };
 }
 
@@ -67,19 +67,19 @@ fn shader_structs_are_laid_out_as_the_rust_ones() {
     ];
     let members =
         ["step", "ticks", "leak", "improved", "ticket"].map(str::to_owned).into_iter().zip(offsets);
-    assert_eq!(layout(Module::Copy, "Globals"), (size_of::<Globals>(), members.collect()));
-    assert!(MODULES.iter().all(|&module| layout(module, "Params").0 <= PARAMS_SIZE));
+    assert_eq!(layout(Module::Copy.source(), "Globals"), (size_of::<Globals>(), members.collect()));
+    assert!(MODULES.iter().all(|&module| layout(module.source(), "Params").0 <= PARAMS_SIZE));
 }
 
 #[test]
 fn the_dense_states_have_the_sizes_that_are_allocated() {
     let words = |name: &str| {
-        let (size, members) = layout(Module::Equilibrium, name);
+        let (size, members) = layout(Module::Equilibrium.source(), name);
         (size as u32 / 4, members[1].1 as u32 / 4)
     };
     assert_eq!(words("BodyState"), (dense::BODY_STATE_WORDS, dense::BALANCE_WORD));
     assert_eq!(words("LinkState"), (equilibrium::LINK_STATE_WORDS, equilibrium::TAKEN_WORD));
-    assert_eq!(layout(Module::Watch, "EndLoad").0 as u32, 4 * equilibrium::END_LOAD_WORDS);
+    assert_eq!(layout(Module::Watch.source(), "EndLoad").0 as u32, 4 * equilibrium::END_LOAD_WORDS);
     assert_eq!(words("Net").0, dense::NET_WORDS);
 }
 
@@ -113,24 +113,22 @@ fn the_rest_state_has_its_words_where_the_shaders_look() {
 
 #[test]
 fn every_shader_translates_to_metal_hlsl_and_spirv() {
+    MODULES.iter().for_each(|it| assert_translates(it.source(), it.entry_points().len()));
+}
+
+pub(crate) fn assert_translates(source: &str, entries: usize) {
     use naga::back::{hlsl, msl, spv};
-    for shader in MODULES {
-        let (module, info) = parse(shader.source());
-        let options = msl::Options { lang_version: (2, 1), ..Default::default() };
-        let (metal, translated) =
-            msl::write_string(&module, &info, &options, &Default::default()).unwrap();
-        let mut direct = String::new();
-        let reflected = hlsl::Writer::new(&mut direct, &Default::default(), &Default::default())
-            .write(&module, &info, None)
-            .unwrap();
-        let entries = shader.entry_points().len();
-        assert_eq!(translated.entry_point_names.iter().flatten().count(), entries, "{metal}");
-        assert_eq!(reflected.entry_point_names.iter().flatten().count(), entries, "{direct}");
-        assert_eq!(
-            spv::write_vec(&module, &info, &Default::default(), None).unwrap()[0],
-            0x0723_0203
-        );
-    }
+    let (module, info) = parse(source);
+    let options = msl::Options { lang_version: (2, 1), ..Default::default() };
+    let (metal, translated) =
+        msl::write_string(&module, &info, &options, &Default::default()).unwrap();
+    let mut direct = String::new();
+    let reflected = hlsl::Writer::new(&mut direct, &Default::default(), &Default::default())
+        .write(&module, &info, None)
+        .unwrap();
+    assert_eq!(translated.entry_point_names.iter().flatten().count(), entries, "{metal}");
+    assert_eq!(reflected.entry_point_names.iter().flatten().count(), entries, "{direct}");
+    assert_eq!(spv::write_vec(&module, &info, &Default::default(), None).unwrap()[0], 0x0723_0203);
 }
 
 /// Each operation on floats in a shader, as "function: operation", with repeats.
@@ -188,6 +186,13 @@ fn float_operations(source: &str) -> Vec<String> {
 /// GPU that does. This does: `exact.wgsl` says why each of these has one possible result.
 #[test]
 fn decisions_use_only_exact_float_operations() {
+    assert_eq!(float_operations(Module::Copy.source()), [""; 0]);
+    for module in [Module::Reset, Module::Rest, Module::Equilibrium, Module::Watch] {
+        assert_exact(module.source());
+    }
+}
+
+pub(crate) fn assert_exact(source: &str) {
     let allowed = [
         "from_float: to float",
         "from_float: to float",
@@ -196,10 +201,7 @@ fn decisions_use_only_exact_float_operations() {
         "to_float: scale",
         "to_float: to float",
     ];
-    assert_eq!(float_operations(Module::Copy.source()), [""; 0]);
-    for module in [Module::Reset, Module::Rest, Module::Equilibrium, Module::Watch] {
-        assert_eq!(float_operations(module.source()), allowed, "{module:?}");
-    }
+    assert_eq!(float_operations(source), allowed);
 }
 
 #[test]

@@ -5,7 +5,7 @@ mod equilibrium;
 pub(crate) mod frontier;
 mod graph;
 mod islands;
-mod rest;
+pub(crate) mod rest;
 mod verified;
 
 pub(crate) use islands::ReferenceIslands;

@@ -23,7 +23,6 @@ mod validate;
 mod wake;
 
 pub(crate) use ledger::History;
-pub use snapshot::MAX_SNAPSHOT_BYTES;
 pub(crate) use step::Phase;
 
 use self::arrivals::Arrivals;

@@ -1,0 +1,86 @@
+// Before the solver: what the edits and the host's pairs wake. The twin of `reference/wakes.rs`.
+
+// Wakes what was linked to a body that moved or went.
+@compute @workgroup_size(64)
+fn follow_edits(thread: Thread) {
+    for (var own = share(thread, bit_if(old_count(is_now(KEPT_ARE_DUE)), is_now(ANY_EDIT))); own.x < own.y; own.x += 64u) {
+        let link = old_link(own.x);
+        for (var side = 0u; side < 2u && link.x != NONE; side++) {
+            let ends = ends_of(link);
+            let edit = edit_of(ends[1u - side]);
+            if has(edit, SHAKES) && !has(edit_of(ends[side]), REPLACED) {
+                let status = status_of(ends[side]);
+                shake(ends[side], status, select(ASKED_BY_SUPPORT, ASKED_BY_LOSS, has(edit, REPLACED)), word(STEP));
+                if FRONTIER && is_dynamic(status) {
+                    let falls = has(edit, LETS_GO) && is_sleeper(status) && (has(link.x, JOINT) || leans(own.x, side, ends[side]));
+                    if falls || has(edit, FLOODS_ALL) {
+                        flood(ends[side]);
+                    }
+                }
+            }
+        }
+    }
+}
+
+@compute @workgroup_size(64)
+fn follow_pairs(thread: Thread) {
+    let matters = word(COUNTS + 1u) + word(COUNTS + 2u) > 0u || is_now(ANY_EDIT);
+    for (var own = share(thread, bit_if(link_count(), matters)); own.x < own.y; own.x += 64u) {
+        let link = listed(own.x);
+        if link.x != NONE {
+            let statuses = statuses_of(link);
+            follow_end(ends_of(link), statuses, has(link.x, JOINT));
+            follow_end(ends_of(link).yx, statuses.yx, has(link.x, JOINT));
+        }
+    }
+}
+
+// What the second end does to the first.
+fn follow_end(ends: vec2<u32>, statuses: vec2<u32>, is_joint: bool) {
+    var edit = 0u;
+    if is_ground(statuses.y) {
+        edit = edit_of(ends.y);
+    }
+    let intrudes = has(edit, IS_LISTED) && (is_joint || (statuses.y & STATE) == KINEMATIC || has(rules.switches, MOVED_STATIC_WAKES));
+    if has(edit, CARRIES) {
+        shake(ends.x, statuses.x, ASKED_BY_SUPPORT, word(STEP));
+    } else if intrudes || (is_awake(statuses.y) && is_touchy(statuses.x, is_joint)) {
+        ask(ends.x, statuses.x, ASKED_BY_LINK, word(STEP));
+    }
+}
+
+@compute @workgroup_size(64)
+fn wake_bodies(thread: Thread) {
+    for (var own = share(thread, bit_if(BODIES, is_now(ASKED_FOR))); own.x < own.y; own.x += 64u) {
+        wake_body(own.x);
+    }
+    // The chains are built afresh after the solver.
+    for (var own = share(thread, word(OLD_LINKS)); own.x < own.y; own.x += 64u) {
+        let link = live_link(1u - word(SIDE), own.x);
+        atomicStore(&live[select(bucket_of(link), link.y, link.x == NONE)], 0u);
+    }
+}
+
+fn wake_body(body: u32) {
+    let status = status_of(body);
+    if FRONTIER && part(RINGS, body) != 0u {
+        put_part(RINGS, body, 0u);
+        put_part(NEEDS, body, 0u);
+        put_part(OUTLETS, body, 0u);
+    }
+    if !is_sleeper(status) {
+        return;
+    }
+    var with_island = has(status, WHOLE) && is_now(CALLS + word(LABELS + body));
+    if FRONTIER && is_now(FLOODED) {
+        with_island = with_island || root_of(FLOODS, body) == BODIES;
+    }
+    if with_island || has(status, ASKED) {
+        // One that was only reached may freeze again as soon as it proves still.
+        let is_strong = with_island || has(status, ASKED_STRONGLY) || !has(rules.switches, MARGIN);
+        let reason = ASKED_REASONS + min(firstTrailingBit((status & ASKED) / ASKED_BY_LINK), 7u);
+        change_state(body, status, (status & LASTING) | AWAKE | select(RESUMES, RESTARTS, is_strong), reason);
+        stamp(RESTARTS_FOR, word(STEP));
+        woken[atomicAdd(&words[WOKEN], 1u)] = body;
+    }
+}

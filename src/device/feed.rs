@@ -1,0 +1,169 @@
+//! How a host describes its buffers.
+
+use std::ops::RangeInclusive;
+
+use crate::Profile;
+use crate::gpu::Field;
+
+/// A list of pairs of bodies that the host's shaders write: contacts, or joints.
+#[derive(Clone, Debug)]
+pub struct Pairs {
+    pub(super) ends: Field,
+    pub(super) count: Field,
+    pub(super) capacity: u32,
+}
+
+impl Pairs {
+    /// `ends` has two `u32`s for each of up to `capacity` pairs, and `count` one: how many there are now.
+    ///
+    /// The capacity must hold the pairs of all bodies, as when all are awake.
+    pub fn new(ends: Field, count: Field, capacity: u32) -> Self {
+        Self { ends, count, capacity }
+    }
+}
+
+/// The host's buffers that a [`DeviceEvaluator`](super::DeviceEvaluator) reads. Each value of a body is
+/// at its index, and each of a contact at its place in the list.
+#[derive(Clone, Debug)]
+pub struct DeviceFeed {
+    pub(super) bodies: u32,
+    pub(super) flags: wgpu::Buffer,
+    pub(super) positions: Field,
+    pub(super) contacts: Pairs,
+    pub(super) joints: Option<Pairs>,
+    pub(super) rotations: Option<Field>,
+    pub(super) velocities: Option<Field>,
+    pub(super) angular_velocities: Option<Field>,
+    pub(super) forces: Option<Field>,
+    pub(super) points: Option<Field>,
+    pub(super) normals: Option<Field>,
+    pub(super) radii: Option<Field>,
+    pub(super) radius_range: RangeInclusive<f32>,
+    pub(super) masses: Option<Field>,
+    pub(super) mass: Option<f32>,
+    pub(super) profile_numbers: Option<Field>,
+    pub(super) profiles: Vec<Profile>,
+    pub(super) worlds: Option<(Field, wgpu::Buffer)>,
+    pub(super) friction: f32,
+    pub(super) is_planar: bool,
+    pub(super) is_wxyz: bool,
+    pub(super) workgroup_size: u32,
+    pub(super) events: u32,
+}
+
+macro_rules! fields {
+    ($($(#[$meta:meta])* $field:ident, $with:ident: $kind:ty;)+) => {$(
+        $(#[$meta])*
+        #[must_use]
+        pub fn $with(self, $field: $kind) -> Self {
+            Self { $field: $field.into(), ..self }
+        }
+    )+};
+}
+
+impl DeviceFeed {
+    /// Room for the indices below `bodies`, none of which names a body yet.
+    ///
+    /// `flags` has a `u32` of [flags](super::flags) for each. The evaluator clears them, so that buffer
+    /// must hold nothing else that it reads. `positions` are centres of mass.
+    pub fn new(bodies: u32, flags: &wgpu::Buffer, positions: Field, contacts: Pairs) -> Self {
+        Self {
+            bodies,
+            flags: flags.clone(),
+            positions,
+            contacts,
+            joints: None,
+            rotations: None,
+            velocities: None,
+            angular_velocities: None,
+            forces: None,
+            points: None,
+            normals: None,
+            radii: None,
+            radius_range: 0.5..=0.5,
+            masses: None,
+            mass: None,
+            profile_numbers: None,
+            profiles: vec![Profile::new()],
+            worlds: None,
+            friction: 0.0,
+            is_planar: false,
+            is_wxyz: false,
+            workgroup_size: 64,
+            events: 0,
+        }
+    }
+
+    fields! {
+        /// Unit quaternions, as `xyzw`. Without them no body turns.
+        rotations, with_rotations: Field;
+        /// Without them only drift shows motion, so the settings must limit that.
+        velocities, with_velocities: Field;
+        /// In radians a second.
+        angular_velocities, with_angular_velocities: Field;
+        /// All joints, also those between sleepers. Set [`WAKE`](super::flags::WAKE) on the ends of one
+        /// that comes, goes or changes.
+        joints, with_joints: Pairs;
+        /// For `frontier`: each contact's force on its first body, as the solver found it.
+        forces, with_forces: Field;
+        /// For `frontier`: where each force acts. Without them it acts on the centres of mass, which will
+        /// do for spheres.
+        points, with_points: Field;
+        /// For `frontier`: each contact's unit normal. With them, a contact that only grazes is no impact.
+        normals, with_normals: Field;
+        /// For `frontier`: the least coefficient of friction of any contact; zero unless set. A body that
+        /// friction grips stays frozen under a larger change of load.
+        friction, with_friction: f32;
+        /// For `frontier`: the mass of every body.
+        mass, with_mass: f32;
+        /// For `frontier`: an `f32` mass for each body.
+        masses, with_masses: Field;
+        /// The workgroup size of the host's own passes, for
+        /// [`ActiveSet::dispatch_args`](crate::gpu::ActiveSet::dispatch_args). It is 64 unless set.
+        workgroup_size, with_workgroup_size: u32;
+        /// How many events the device keeps between two [reports](super::DeviceEvaluator::report); none
+        /// unless set.
+        events, with_event_capacity: u32;
+    }
+
+    /// The radius of every body's bounding sphere; 0.5 unless set.
+    #[must_use]
+    pub fn with_radius(self, radius: f32) -> Self {
+        Self { radii: None, radius_range: radius..=radius, ..self }
+    }
+
+    /// An `f32` radius for each body. One below the range counts as its start, and one above it is a
+    /// fault. Each doubling in the range takes 200 kB for each profile.
+    #[must_use]
+    pub fn with_radii(self, radii: Field, range: RangeInclusive<f32>) -> Self {
+        Self { radii: Some(radii), radius_range: range, ..self }
+    }
+
+    /// A `u32` for each body: which of these profiles lies over the world's limits.
+    #[must_use]
+    pub fn with_profiles(self, numbers: Field, profiles: &[Profile]) -> Self {
+        Self { profile_numbers: Some(numbers), profiles: profiles.to_vec(), ..self }
+    }
+
+    /// Many worlds in one space of indices. `worlds` has each body's `u32` world, which is read when it is
+    /// added; `u32::MAX` is for a body of none, such as a floor that all share.
+    ///
+    /// `resets` has a `u32` for each world, and nothing else. A world whose word is not zero starts again,
+    /// as if its bodies were removed and added, and the evaluator clears the word.
+    #[must_use]
+    pub fn with_worlds(self, worlds: Field, resets: &wgpu::Buffer) -> Self {
+        Self { worlds: Some((worlds, resets.clone())), ..self }
+    }
+
+    /// Vectors have two components, and an angular velocity one: about z.
+    #[must_use]
+    pub fn with_two_components(self) -> Self {
+        Self { is_planar: true, ..self }
+    }
+
+    /// Quaternions are stored as `wxyz`.
+    #[must_use]
+    pub fn with_wxyz(self) -> Self {
+        Self { is_wxyz: true, ..self }
+    }
+}

@@ -1,0 +1,37 @@
+//! The bits that a host sets in a body's word of the flags buffer. The next
+//! [`encode_begin_step`](super::DeviceEvaluator::encode_begin_step) carries them out, and clears them.
+//!
+//! Each but [`REMOVE`] wakes a dynamic body, restarts its timer, and reads its radius, mass and profile
+//! again.
+
+super::layout::shared! { ALL:
+    /// Adds a dynamic body, in place of any that has this index.
+    pub ADD_DYNAMIC = 1;
+    /// Adds a body that the host moves.
+    pub ADD_KINEMATIC = 2;
+    /// Adds a body that stays put.
+    pub ADD_STATIC = 4;
+    /// Removes the body, and wakes what it was linked to.
+    pub REMOVE = 8;
+    /// The body was teleported. Set it also in each step in which a kinematic body moves, and list the
+    /// pairs of a body that has it.
+    pub MOVED = 16;
+    /// Wakes the body, or what rests on it if it is not dynamic. Set it for any other change: of its
+    /// velocity, force or shape, or of one of its joints.
+    pub WAKE = 32;
+    /// From now on a motor is trying to move the body, so it must rest strictly.
+    pub DRIVEN = 64;
+    /// Ends [`DRIVEN`].
+    pub UNDRIVEN = 128;
+    /// From now on the body stays awake.
+    pub NEVER_SLEEP = 256;
+    /// Ends [`NEVER_SLEEP`], and lets a body opt in where it must.
+    pub MAY_SLEEP = 512;
+    pub(super) KNOWN_FLAGS = 1023;
+}
+
+/// The flags as WGSL constants of the same names, to put before a host's shader.
+pub fn wgsl() -> String {
+    let flags = ALL.iter().filter(|(_, bits)| bits.is_power_of_two());
+    flags.map(|(name, bit)| format!("const {name}: u32 = {bit}u;\n")).collect()
+}

@@ -1,0 +1,205 @@
+//! The small readbacks: counts, events, faults and times.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::DeviceEvaluator;
+use super::copies::Copies;
+use super::layout::{self, Column, Layout, REASONS, state_of};
+use crate::{BodyHandle, Counts, Event, Result, Totals};
+
+/// Something that the device found wrong. It displays its remedy.
+///
+/// [`BadProperty`](Self::BadProperty) keeps one body awake. After any other, nothing falls asleep in that
+/// step, and everything wakes in the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Fault {
+    /// A pair does not name two bodies.
+    BadIndex,
+    /// There are more pairs than the feed's capacity.
+    TooManyLinks,
+    /// A word of flags has an unknown bit.
+    BadFlag,
+    /// A body's world is out of range.
+    BadWorld,
+    /// A body's radius, mass or profile is out of range.
+    BadProperty,
+    /// A step was begun before the last had ended.
+    UnfinishedStep,
+    /// A search reached its bound.
+    Exhausted,
+}
+
+impl Fault {
+    const BITS: [(Self, u32); 7] = [
+        (Self::BadIndex, layout::BAD_INDEX),
+        (Self::TooManyLinks, layout::TOO_MANY_LINKS),
+        (Self::BadFlag, layout::BAD_FLAG),
+        (Self::BadWorld, layout::BAD_WORLD),
+        (Self::BadProperty, layout::BAD_PROPERTY),
+        (Self::UnfinishedStep, layout::UNFINISHED_STEP),
+        (Self::Exhausted, layout::EXHAUSTED),
+    ];
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::BadIndex => "a pair names one body twice, or an index that is no body's; add each body by its flags before you list it, static ones too",
+            Self::TooManyLinks => "there are more pairs than the feed's capacity, with those of sleepers; give Pairs::new room for all of them at once",
+            Self::BadFlag => "a word of the flags buffer has an unknown bit; write only those of device::flags",
+            Self::BadWorld => "a body's world has no word in the buffer of resets; enlarge that, or use u32::MAX for a body of no world",
+            Self::BadProperty => "a body stays awake for a radius above the feed's range, a mass outside 1e-12 to 1e12, or an unknown profile; correct it, and set the body's WAKE flag",
+            Self::UnfinishedStep => "a step was begun before the last had ended; submit all three phases of each step",
+            Self::Exhausted => "a search reached its bound; list no pair more than 64 times, and report this if you do not",
+        })
+    }
+}
+
+impl std::error::Error for Fault {}
+
+/// The answer of [`DeviceEvaluator::report`].
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// How many bodies are in each state.
+    pub counts: Counts,
+    /// Sums over the evaluator's life.
+    pub totals: Totals,
+    /// A checksum of every change of state so far, which is the same on every device. It is not comparable
+    /// with an [`Evaluator`](crate::Evaluator)'s.
+    pub decision_hash: u64,
+    /// How many bodies are awake in each world.
+    pub awake_by_world: Vec<u32>,
+    /// The faults since the last report.
+    pub faults: Vec<Fault>,
+    /// The changes of state since the last report, each with its step, by step and then by body. A
+    /// handle's [`index`](BodyHandle::index) is the host's.
+    pub events: Vec<(u64, Event)>,
+    /// How many more did not fit in the feed's [capacity](super::DeviceFeed::with_event_capacity).
+    pub missed_events: usize,
+}
+
+/// What a [`DeviceEvaluator`] costs, whatever the device's speed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Footprint {
+    /// In a step. None is indirect.
+    pub dispatches: usize,
+    /// The size of its own buffers.
+    pub bytes: u64,
+    /// How often it has sent something to the CPU, which is all that the CPU could wait for.
+    pub readbacks: u64,
+}
+
+pub(super) fn counts(words: &[u32]) -> Counts {
+    let [awake, checking, asleep] =
+        std::array::from_fn(|i| words[layout::COUNTS as usize + i] as usize);
+    Counts { pending: 0, awake, checking, asleep }
+}
+
+fn decode(layout: &Layout, words: &[u32]) -> Report {
+    let word = |at: u32| words[at as usize];
+    let long = |at: u32| u64::from(word(at + 1)) << 32 | u64::from(word(at));
+    let (awake_by_world, events) =
+        words[layout.start_of(Column::WorldCounts) as usize..].split_at(layout.worlds as usize);
+    let event = |&[step, body, what]: &[u32; 3]| {
+        let [from, to] = [what, what >> 8].map(state_of);
+        let reason = REASONS[(what >> 16) as usize % REASONS.len()];
+        (u64::from(step), Event { body: BodyHandle::from_bits(body.into()), from, to, reason })
+    };
+    let count = word(layout::EVENT_COUNT) as usize;
+    let mut events: Vec<_> = events.as_chunks().0.iter().take(count).map(event).collect();
+    events.sort_by_key(|(step, event)| (*step, event.body));
+    let steps = word(layout::STEP).wrapping_sub(word(layout::IS_OPEN)).into();
+    Report {
+        counts: counts(words),
+        totals: Totals { steps, wakes: long(layout::WAKES), sleeps: long(layout::SLEEPS) },
+        decision_hash: word(layout::HASH).into(),
+        awake_by_world: awake_by_world.to_vec(),
+        faults: Fault::BITS
+            .iter()
+            .filter(|(_, bit)| word(layout::UNREPORTED) & bit != 0)
+            .map(|it| it.0)
+            .collect(),
+        missed_events: count - events.len(),
+        events,
+    }
+}
+
+impl DeviceEvaluator {
+    /// Reads the counts, and takes the faults and events since the last report. Its cost does not depend
+    /// on the number of bodies.
+    ///
+    /// # Errors
+    /// If the device is lost or out of memory.
+    pub fn report(&mut self) -> impl Future<Output = Result<Report>> + use<> {
+        const { assert!(layout::EVENT_COUNT == layout::UNREPORTED + 1) };
+        let (layout, words) = (self.layout, self.kernels.buffer("words").clone());
+        let copied = self.read_back(|gpu, _, encoder| {
+            let copies = Copies::encode(
+                gpu,
+                encoder,
+                [(&words, 0..4 * layout.start_of(Column::WorldSteps))],
+            );
+            encoder.clear_buffer(&words, 4 * u64::from(layout::UNREPORTED), Some(8));
+            copies
+        });
+        async move { Ok(decode(&layout, &copied.await?[0])) }
+    }
+
+    /// The name and time of each dispatch of the last step, from the device's timestamps. There are none
+    /// without [`Gpu::with_kernel_timing`](crate::gpu::Gpu::with_kernel_timing), or before the first step.
+    /// The names may change with a release.
+    ///
+    /// # Errors
+    /// If the device is lost or out of memory.
+    pub fn pass_times(
+        &mut self,
+    ) -> impl Future<Output = Result<Vec<(&'static str, Duration)>>> + use<> {
+        let (names, period): (Vec<_>, _) = (
+            self.kernels.dispatches().collect(),
+            f64::from(self.gpu.queue().get_timestamp_period()),
+        );
+        let queries = self.kernels.timestamps.clone().filter(|_| self.has_begun);
+        let copied = self.read_back(|gpu, _, encoder| {
+            let resolved = queries.map(|queries| {
+                let buffer = gpu.device().create_buffer(&wgpu::BufferDescriptor {
+                    label: Some("islesleep timestamps"),
+                    size: 16 * names.len() as u64,
+                    usage: wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC,
+                    mapped_at_creation: false,
+                });
+                encoder.resolve_query_set(&queries, 0..2 * names.len() as u32, &buffer, 0);
+                buffer
+            });
+            Copies::encode(gpu, encoder, resolved.iter().map(super::copies::whole))
+        });
+        async move {
+            let time = |&words: &[u32; 4]| {
+                let [start, end]: [u64; 2] = bytemuck::cast(words);
+                Duration::from_nanos((end.saturating_sub(start) as f64 * period) as u64)
+            };
+            Ok(names
+                .into_iter()
+                .zip(copied.await?.concat().as_chunks().0.iter().map(time))
+                .collect())
+        }
+    }
+
+    /// Its dispatches, bytes and readbacks.
+    pub fn footprint(&self) -> Footprint {
+        let own: u64 =
+            self.layout.buffers().iter().map(|(name, ..)| self.kernels.buffer(name).size()).sum();
+        let bytes = own + self.kernels.buffer("classes").size();
+        Footprint {
+            dispatches: self.kernels.dispatches().count(),
+            bytes,
+            readbacks: self.readbacks,
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! The device evaluator. `scripts/check-drivers` runs these on each software driver.
+#![cfg(feature = "blocking")]
+
+#[path = "../parity/devices.rs"]
+#[allow(dead_code, reason = "shared with the parity tests")]
+mod devices;
+mod faults;
+mod graphs;
+mod host;
+mod mirror;
+mod questions;
+mod random;
+mod rules;

@@ -1,0 +1,230 @@
+//! Seeded random contacts, flags and resets. The host checks each phase against the reference.
+
+use std::collections::BTreeSet;
+use std::mem::offset_of;
+
+use fastrand::Rng;
+use islesleep::device::flags::*;
+use islesleep::{Limit, Motion, Policy, Preset, Profile, Reason, Settings};
+
+use crate::host::*;
+
+const BODIES: u32 = 96;
+
+/// `ISLESLEEP_SEEDS` asks for a longer run.
+pub fn seeds() -> std::ops::Range<u64> {
+    0..std::env::var("ISLESLEEP_SEEDS").map_or(1, |count| count.parse().unwrap())
+}
+
+fn vector(rng: &mut Rng, size: f32) -> [f32; 3] {
+    [(); 3].map(|()| size * (2.0 * rng.f32() - 1.0))
+}
+
+fn one_of<T: Copy, const N: usize>(rng: &mut Rng, values: [T; N]) -> T {
+    values[rng.usize(..N)]
+}
+
+struct Game {
+    host: Host,
+    rng: Rng,
+    /// The flag that added each body, or zero.
+    kinds: Vec<u32>,
+}
+
+impl Game {
+    fn replace(&mut self, body: u32, kind: u32) {
+        let (rng, host) = (&mut self.rng, &mut self.host);
+        host.contacts.retain(|it| !it.ends.contains(&body));
+        host.joints.retain(|ends| !ends.contains(&body));
+        let (radius, mass) = (0.1 + 1.9 * rng.f32(), one_of(rng, [0.02, 0.7, 1.0, 1.3, 40.0]));
+        let world = if rng.u32(..20) == 0 { u32::MAX } else { body * WORLDS as u32 / BODIES };
+        let motion = Motion::at(vector(rng, 0.1));
+        host.bodies[body as usize] = Record { motion, radius, mass, profile: rng.u32(..2), world };
+        host.flags[body as usize] = kind;
+        self.kinds[body as usize] = kind & !REMOVE;
+    }
+
+    /// Mostly near in index, so that there are several islands.
+    fn pair(&mut self, body: u32) -> Option<[u32; 2]> {
+        let other = (body + BODIES - 4 + self.rng.u32(..9)) % BODIES;
+        Some([body, other])
+            .filter(|ends| body != other && ends.iter().all(|&end| self.kinds[end as usize] != 0))
+    }
+
+    fn touch(&mut self, body: u32) {
+        if let Some(ends) =
+            self.pair(body).filter(|_| self.host.contacts.len() < 3 * BODIES as usize)
+        {
+            let (rng, size) = (&mut self.rng, G * self.host.bodies[body as usize].mass);
+            let normal = one_of(rng, [[0.0, 1.0, 0.0], [0.6, 0.0, 0.8], [0.0; 3]]);
+            self.host.contacts.push(Contact {
+                ends,
+                force: vector(rng, size),
+                point: vector(rng, 0.05),
+                normal,
+            });
+        }
+    }
+
+    fn edit(&mut self) {
+        let (body, choice) = (self.rng.u32(..BODIES), self.rng.u32(..100));
+        let (rng, host) = (&mut self.rng, &mut self.host);
+        let contact = rng.usize(..host.contacts.len());
+        match choice {
+            0..25 => self.touch(body),
+            25..38 => _ = host.contacts.swap_remove(contact),
+            38..55 => {
+                let factor = one_of(rng, [1.02, 0.9, 2.0, 0.0]);
+                host.contacts[contact].force = host.contacts[contact].force.map(|c| c * factor);
+            }
+            55..70 => {
+                let speed = one_of(rng, [0.02, 0.1, 0.5, 30.0]);
+                host.motion(body).velocity = vector(rng, speed);
+                host.flag(body, one_of(rng, [WAKE, MOVED, 0]));
+                self.touch(body);
+            }
+            70..74 => host.motion(body).angular_velocity = vector(rng, 0.3),
+            74..82 => {
+                let kind = one_of(
+                    rng,
+                    [
+                        ADD_DYNAMIC,
+                        ADD_DYNAMIC,
+                        ADD_DYNAMIC,
+                        ADD_DYNAMIC,
+                        ADD_STATIC,
+                        ADD_KINEMATIC,
+                        REMOVE,
+                    ],
+                );
+                self.replace(body, kind);
+                self.touch(body);
+            }
+            82..88 => host.flag(
+                body,
+                one_of(rng, [DRIVEN, UNDRIVEN, NEVER_SLEEP, MAY_SLEEP, MAY_SLEEP, MOVED]),
+            ),
+            88..90 => host.resets[rng.usize(..WORLDS)] = 1,
+            90..92 if host.joints.len() < 8 => {
+                let pair = self.pair(body);
+                self.host.joints.extend(pair);
+            }
+            92..94 => _ = host.joints.pop(),
+            94 => host.dt = one_of(rng, [0.0, 0.02, 0.05, 0.05, 0.1, 0.7]),
+            95 => host.motion(body).velocity[0] = f32::NAN,
+            96 => host.contacts[contact].force[1] = one_of(rng, [f32::INFINITY, 1e12]),
+            97 if rng.u32(..4) == 0 => host.flag(body, 1 << 20),
+            98 if rng.u32(..4) == 0 => {
+                let settings = *host.sleep.settings();
+                host.sleep
+                    .set_settings(settings.with_gravity([0.0, -5.0 - 5.0 * rng.f32(), 0.0]))
+                    .unwrap();
+            }
+            _ => rng.shuffle(&mut host.contacts),
+        }
+    }
+
+    /// Gives the reasons that occurred.
+    fn play(host: Host, seed: u64) -> BTreeSet<&'static str> {
+        let mut game = Self { host, rng: Rng::with_seed(seed), kinds: vec![0; BODIES as usize] };
+        game.host.dt = 0.05;
+        for body in 0..BODIES {
+            game.host.add(0);
+            game.replace(
+                body,
+                match body % 12 {
+                    0 => ADD_STATIC,
+                    6 => ADD_KINEMATIC,
+                    _ => ADD_DYNAMIC | MAY_SLEEP,
+                },
+            );
+        }
+        (0..3 * BODIES / 2).for_each(|body| game.touch(body % BODIES));
+        let mut reasons = BTreeSet::new();
+        for step in 0..600 {
+            (0..game.rng.u32(..[2, 3, 6][step / 50 % 3])).for_each(|_| game.edit());
+            let (dt, rng) = (game.host.dt, &mut game.rng);
+            game.host.step_with(|_, motion| {
+                coast(motion, dt);
+                if rng.u32(..4) == 0 {
+                    *motion =
+                        Motion::at(motion.position.map(|c| if c.abs() < 0.2 { c } else { 0.0 }));
+                }
+            });
+            reasons
+                .extend(game.host.report().events.iter().map(|(_, event)| event.reason().name()));
+        }
+        reasons
+    }
+}
+
+fn play(
+    settings: Settings,
+    feed: impl Fn(&Buffers) -> islesleep::device::DeviceFeed,
+    expected: &[Reason],
+) {
+    for seed in seeds() {
+        println!("seed {seed}");
+        let reasons = Game::play(
+            Host::with_feed(settings, BODIES, |buffers| feed(buffers).with_event_capacity(1000)),
+            seed,
+        );
+        let missing: Vec<_> =
+            expected.iter().filter(|reason| !reasons.contains(reason.name())).collect();
+        assert!(seed > 0 || missing.is_empty(), "the game never got to {missing:?}");
+    }
+}
+
+fn with_profiles(buffers: &Buffers) -> islesleep::device::DeviceFeed {
+    let patient = Profile::new().with(Limit::Delay, 0.8).with(Limit::LinearSpeed, 0.03);
+    buffers
+        .usual()
+        .with_profiles(buffers.of_body(offset_of!(Record, profile)), &[Profile::new(), patient])
+}
+
+const COMMON: [Reason; 5] = [
+    Reason::Rested,
+    Reason::Edited,
+    Reason::LinkAdded,
+    Reason::LinkRemoved,
+    Reason::SupportChanged,
+];
+
+#[test]
+fn islands() {
+    play(island(), with_profiles, &[&COMMON[..], &[Reason::Island]].concat());
+}
+
+#[test]
+fn islands_of_bare_positions() {
+    play(island().with_moved_static_wakes(false), Buffers::least, &COMMON);
+}
+
+#[test]
+fn a_frontier_with_torques() {
+    let feed = |buffers: &Buffers| {
+        with_profiles(buffers)
+            .with_friction(0.6)
+            .with_points(buffers.of_contact(offset_of!(Contact, point)))
+    };
+    play(
+        frontier(),
+        feed,
+        &[
+            &COMMON[..],
+            &[Reason::Impact, Reason::FastNeighbour, Reason::Unbalanced, Reason::Unwatched],
+        ]
+        .concat(),
+    );
+}
+
+#[test]
+fn a_flat_frontier_with_no_margin() {
+    let settings =
+        Settings::new(Preset::Roblox).with_length_unit(0.28).with_policy(Policy::Frontier);
+    play(
+        settings,
+        |buffers| buffers.usual().with_two_components().with_wxyz(),
+        &[Reason::Rested, Reason::Impact],
+    );
+}
