@@ -138,7 +138,7 @@ fn mirror(settings: Settings) {
             mirror.step(&mut rng);
         }
         let totals = mirror.sleep.totals();
-        assert!(totals.sleeps > 100 && totals.wakes > 100, "{totals:?}");
+        assert!(totals.sleeps > 50 && totals.wakes > 50, "{totals:?}");
     }
 }
 

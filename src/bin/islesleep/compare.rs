@@ -2,10 +2,12 @@
 
 use std::io::{self, Write};
 
+use anyhow::anyhow;
 use glam::Vec3;
 use islesleep::{Evaluator, ImprovedSleep, Policy, Preset};
 use serde::Serialize;
 
+use crate::exit::bad_input;
 use crate::options::{BackendOptions, OutputOptions, one_of};
 use crate::output::{grouped, print_json};
 use crate::report::{self, Recording};
@@ -59,6 +61,12 @@ struct Row {
 
 pub fn main(args: &Args) -> anyhow::Result<()> {
     args.scene.check()?;
+    if args.scene.scene.is_on_gpu() {
+        let name = args.scene.scene.name;
+        return Err(bad_input(anyhow!(
+            "compare is for Rapier's scenes; use `run {name}` with and without `--sleep off`"
+        )));
+    }
     let report = args.output.open_report()?;
     let opened = args.backend.open()?;
     let scene = args.scene.scene.name;

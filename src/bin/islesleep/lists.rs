@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::output::{grouped, note, print_json};
-use crate::scenes::SCENES;
+use crate::scenes;
 use crate::table::Table;
 
 #[derive(clap::Args)]
@@ -20,19 +20,20 @@ pub struct Args {
 
 pub fn scenes(args: &Args) -> anyhow::Result<()> {
     if args.json {
-        let rows = SCENES.iter().map(|scene| {
+        let rows = scenes::all().map(|scene| {
             json!({
                 "name": scene.name,
                 "description": scene.description,
                 "bodies": scene.bodies,
                 "steps": scene.steps,
                 "scales": scene.scales,
+                "solver": if scene.is_on_gpu() { "gpu" } else { "rapier" },
             })
         });
         return Ok(print_json(&rows.collect::<Vec<_>>())?);
     }
-    let width = SCENES.iter().map(|scene| scene.name.len()).fold(0, usize::max);
-    for scene in SCENES {
+    let width = scenes::all().map(|scene| scene.name.len()).fold(0, usize::max);
+    for scene in scenes::all() {
         let (name, description) = (scene.name, scene.description);
         let size = scene.scales.then(|| format!(" (--bodies {})", grouped(scene.bodies)));
         writeln!(io::stdout(), "{name:width$}  {description}{}", size.unwrap_or_default())?;

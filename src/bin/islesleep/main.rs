@@ -5,6 +5,7 @@
 mod bench;
 mod compare;
 mod exit;
+mod grains;
 mod lists;
 mod options;
 mod output;
@@ -28,7 +29,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Simulate a scene in Rapier, with the evaluator deciding sleep
+    /// Simulate a scene, in Rapier or on the GPU, with the evaluator deciding sleep
     Run(run::Args),
     /// Run a trace from any engine
     Replay(replay::Args),

@@ -67,6 +67,23 @@ pub struct Opened {
 }
 
 impl Opened {
+    /// For a scene that is solved there. Its steps may be long on a software driver.
+    pub fn on_any_gpu() -> anyhow::Result<Self> {
+        let gpu =
+            Gpu::open().context("this scene needs a GPU, or a software driver such as Mesa's")?;
+        Ok(Self {
+            device: Device::Gpu(gpu.with_timeout(std::time::Duration::from_secs(600))),
+            verify: false,
+        })
+    }
+
+    pub fn gpu(&self) -> Option<&Gpu> {
+        match &self.device {
+            Device::Gpu(gpu) => Some(gpu),
+            Device::Cpu | Device::Reference => None,
+        }
+    }
+
     /// With the reference beside it, under `--verify`.
     pub fn backend(&self) -> Backend {
         if self.verify { self.alone().verified() } else { self.alone() }
@@ -94,10 +111,7 @@ impl Opened {
 
     /// The GPU's name, its API, and whether it is hardware or software.
     pub fn adapter(&self) -> Option<String> {
-        match &self.device {
-            Device::Gpu(gpu) => Some(Adapter::from(&gpu.adapter_info()).to_string()),
-            Device::Cpu | Device::Reference => None,
-        }
+        self.gpu().map(|gpu| Adapter::from(&gpu.adapter_info()).to_string())
     }
 }
 

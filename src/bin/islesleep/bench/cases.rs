@@ -34,6 +34,8 @@ pub enum Case {
     Frontier,
     /// Whole runs of game levels against Rapier's own sleep; only when named, as it takes minutes
     Levels,
+    /// The device evaluator, pass by pass; only when named
+    Device,
 }
 
 /// The bytes that the `cpu` rest kernel touches for a resting body: motion, anchor, filter, swings, timer,
@@ -51,10 +53,17 @@ impl Case {
             (Self::MostlyAsleep, false) => &[10_000, 1_000_000, 10_000_000],
             (Self::Frontier, true) => &[100, 1000],
             (Self::Frontier, false) => &[100, 1000, 10_000, 100_000],
+            (Self::Device, true) => &[10_000, 100_000],
+            (Self::Device, false) => &[10_000, 100_000, 1_000_000, 10_000_000],
             (Self::RestKernel | Self::Churn, _) => &[1_000_000],
             (_, true) => &[100_000],
             (_, false) => &[1_000_000, 10_000_000],
         }
+    }
+
+    /// Whether it gives [`Row`]s, and so runs unless others are named. The rest have tables of their own.
+    pub fn is_usual(self) -> bool {
+        !matches!(self, Self::Levels | Self::Device)
     }
 
     /// Whether the kernels' speed shows in it. The other cases time the island pass, which is the

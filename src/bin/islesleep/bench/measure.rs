@@ -48,7 +48,7 @@ impl Setup {
 
 #[derive(Clone, Copy)]
 pub struct Sample {
-    whole: Duration,
+    pub whole: Duration,
     report: Option<Duration>,
     kernels: Option<Duration>,
 }

@@ -2,9 +2,11 @@
 
 mod cases;
 mod checking;
+mod device;
 mod levels;
 mod measure;
 mod peers;
+mod piles;
 mod rig;
 mod worlds;
 
@@ -54,9 +56,9 @@ pub struct Args {
 pub fn main(args: &Args) -> anyhow::Result<()> {
     let cases = if args.cases.is_empty() { Case::value_variants() } else { &args.cases };
     let levels = if args.cases.contains(&Case::Levels) { levels::LEVELS } else { &[] };
-    if args.output.report.is_some() && cases.iter().all(|&case| case == Case::Levels) {
+    if args.output.report.is_some() && !cases.iter().any(|case| case.is_usual()) {
         let remedy = "leave it out, or use `compare LEVEL --report` to see one level";
-        return Err(bad_input(anyhow!("--report has no plot for the levels; {remedy}")));
+        return Err(bad_input(anyhow!("--report has no plot for `levels` or `device`; {remedy}")));
     }
     let report = args.output.open_report()?;
     let gpu = open_gpu(args.backend)?;
@@ -68,7 +70,7 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
 
     let given: Vec<usize> = args.bodies.iter().map(|&bodies| bodies as usize).collect();
     let mut jobs = Vec::new();
-    for &case in cases.iter().filter(|&&case| case != Case::Levels) {
+    for &case in cases.iter().filter(|case| case.is_usual()) {
         let setups = &setups[..if case.times_kernels() { setups.len() } else { 1 }];
         for &bodies in if given.is_empty() { case.sizes(args.quick) } else { &given } {
             if case == Case::Frontier && bodies > MOST_CHECKING && args.cases.is_empty() {
@@ -85,6 +87,13 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
     let level_jobs: Vec<_> =
         sizes.flat_map(|size| levels.iter().map(move |level| (level, size))).collect();
 
+    let device = gpu.as_ref().filter(|_| args.cases.contains(&Case::Device));
+    if args.cases.contains(&Case::Device) && device.is_none() {
+        return Err(bad_input(anyhow!(
+            "`device` needs a GPU; use --backend gpu, which takes a software driver too"
+        )));
+    }
+
     let runner = Runner { budget: Duration::from_millis(if args.quick { 100 } else { 1000 }) };
     let mut progress = Progress::new("bench", Some((jobs.len() + level_jobs.len()) as u64));
     let (mut rows, mut level_rows) = (Vec::new(), Vec::new());
@@ -97,19 +106,26 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
         progress.advance();
     }
     drop(progress);
+    let sizes = if given.is_empty() { Case::Device.sizes(args.quick) } else { &given };
+    let device_rows =
+        device.map(|gpu| device::measure_all(&runner, gpu, sizes)).transpose()?.unwrap_or_default();
 
     if let Some(file) = report {
         report::write_bench(file, &machine, &rows)?;
     }
     if args.output.json {
-        let all: Vec<_> =
-            rows.iter().map(AnyRow::Step).chain(level_rows.iter().map(AnyRow::Level)).collect();
+        let all = rows.iter().map(AnyRow::Step).chain(level_rows.iter().map(AnyRow::Level));
+        let all: Vec<_> = all.chain(device_rows.iter().map(AnyRow::Device)).collect();
         return Ok(print_json(&all)?);
     }
     let mut out = std::io::stdout().lock();
     writeln!(out, "{machine}")?;
     if !level_rows.is_empty() {
         writeln!(out, "\n{}\n{}", levels::table(&level_rows), levels::LEGEND)?;
+    }
+    if !device_rows.is_empty() {
+        writeln!(out, "\n{}\n{}", device::table(&device_rows), device::LEGEND)?;
+        device::pass_table(&device_rows).iter().try_for_each(|table| writeln!(out, "\n{table}"))?;
     }
     if !rows.is_empty() {
         writeln!(out, "\n{}", table(&rows))?;
@@ -125,6 +141,7 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
 enum AnyRow<'a> {
     Step(&'a Row),
     Level(&'a levels::LevelRow),
+    Device(&'a device::DeviceRow),
 }
 
 fn open_gpu(choice: Option<BackendChoice>) -> anyhow::Result<Option<Gpu>> {

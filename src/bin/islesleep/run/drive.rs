@@ -9,7 +9,7 @@ use crate::exit::bad_input;
 use crate::options::Opened;
 use crate::output::{Progress, counted, grouped};
 use crate::report::{Census, FrameLog, Recording, Subject};
-use crate::scenes::{self, SCENES, Scene, Simulation, Sleep, StepTime};
+use crate::scenes::{self, Scene, Simulation, Sleep, StepTime};
 
 /// Rapier needs some kilobytes a body, so more than this would fit on few machines.
 const MOST_BODIES: i64 = 10_000_000;
@@ -26,10 +26,10 @@ pub struct SceneOptions {
     /// The size of a scene that scales [default: the scene's own]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=MOST_BODIES))]
-    bodies: Option<u32>,
+    pub(super) bodies: Option<u32>,
     /// After the run, go on for a second with sleep off, and count the sleepers that slip
     #[arg(long)]
-    audit: bool,
+    pub(super) audit: bool,
 }
 
 fn scene_named(name: &str) -> Result<&'static Scene, String> {
@@ -37,7 +37,7 @@ fn scene_named(name: &str) -> Result<&'static Scene, String> {
 }
 
 fn scene_names(wanted: fn(&&Scene) -> bool) -> String {
-    let names: Vec<_> = SCENES.iter().filter(wanted).map(|scene| scene.name).collect();
+    let names: Vec<_> = scenes::all().filter(wanted).map(|scene| scene.name).collect();
     names.join(", ")
 }
 
@@ -119,6 +119,9 @@ pub struct Outcome {
     pub times: WholeRun,
     /// How many sleepers the audit moved.
     pub slipped: Option<usize>,
+    /// Of the GPU scenes: how often the evaluator made the CPU wait for the device.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waits: Option<u64>,
     /// These times are medians over the last quarter of the run.
     pub host_step_ms: Option<f64>,
     pub evaluate_ms: Option<f64>,
@@ -142,7 +145,7 @@ impl Outcome {
         format!("{:.1}%", 100.0 * self.skipped)
     }
 
-    fn facts(&self) -> Vec<String> {
+    pub fn facts(&self) -> Vec<String> {
         vec![
             counted(self.bodies, "body", "bodies"),
             self.settling(),
@@ -188,6 +191,7 @@ pub fn drive(
         decision_hash: simulation.evaluator().map(|e| format!("{:016x}", e.decision_hash())),
         times: whole_run,
         slipped: None,
+        waits: None,
         host_step_ms: median(|[host, _]| *host),
         evaluate_ms: median(|[_, evaluate]| *evaluate),
         step_ms: median(|[host, evaluate]| host + evaluate),

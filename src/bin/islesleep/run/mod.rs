@@ -1,6 +1,8 @@
-//! `run`: simulates a scene in Rapier, with the evaluator deciding sleep.
+//! `run`: simulates a scene, with the evaluator deciding sleep.
 
 mod drive;
+mod filmed_grains;
+mod on_gpu;
 mod staged;
 mod summary;
 
@@ -9,7 +11,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, anyhow};
 use clap::ValueEnum;
-use islesleep::{Evaluator, ImprovedSleep, Policy, Preset};
+use islesleep::{Evaluator, ImprovedSleep, Policy, Preset, Settings};
 use serde::Serialize;
 
 use crate::exit::bad_input;
@@ -64,6 +66,30 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
     args.check()?;
     let report = args.output.open_report()?;
     let poses = args.poses.as_deref().map(OutputFile::create).transpose()?;
+    let summary = match args.scene.scene.is_on_gpu() {
+        true => on_gpu::run(args, report, poses)?,
+        false => in_rapier(args, report, poses)?,
+    };
+    if args.output.json {
+        print_json(&summary)?;
+    } else {
+        write!(io::stdout(), "{summary}")?;
+    }
+    Ok(())
+}
+
+fn write_poses(file: Option<OutputFile>, positions: &impl Serialize) -> anyhow::Result<()> {
+    let Some(mut file) = file else { return Ok(()) };
+    serde_json::to_writer(&mut file, positions)?;
+    writeln!(file)?;
+    file.commit()
+}
+
+fn in_rapier(
+    args: &Args,
+    report: Option<OutputFile>,
+    poses: Option<OutputFile>,
+) -> anyhow::Result<Summary> {
     let trace = args.record.as_deref().map(OutputFile::create).transpose()?;
 
     let (sleep, rules) = args.open()?;
@@ -81,11 +107,7 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
         let file = evaluator.finish_recording::<OutputFile>();
         file.with_context(|| format!("cannot write {}", path.display()))?.commit()?;
     }
-    if let Some(mut file) = poses {
-        serde_json::to_writer(&mut file, &simulation.positions())?;
-        writeln!(file)?;
-        file.commit()?;
-    }
+    write_poses(poses, &simulation.positions())?;
     if let Some((file, frame_log)) = report.zip(frame_log) {
         report::write_playback(file, scene, vec![frame_log.led_by(rules.to_string())])?;
     }
@@ -96,13 +118,7 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
     let survey = survey.transpose()?.map(|survey| survey.describe(|body| staged.name(body)));
     outcome.slipped = args.scene.audit(simulation);
     let verified = args.backend.verify;
-    let summary = Summary { scene, rules, outcome, verified, survey, explanation };
-    if args.output.json {
-        print_json(&summary)?;
-    } else {
-        write!(io::stdout(), "{summary}")?;
-    }
-    Ok(())
+    Ok(Summary { scene, rules, outcome, verified, survey, explanation })
 }
 
 impl Args {
@@ -139,17 +155,18 @@ impl Args {
         Ok(())
     }
 
+    fn settings(&self) -> Settings {
+        in_metres(self.rules.preset.unwrap_or(Preset::Default))
+            .with_policy(self.rules.policy.unwrap_or(Policy::Frontier))
+            .with_improved_sleep(self.rules.improved_sleep.unwrap_or(ImprovedSleep::Default))
+    }
+
     fn open(&self) -> anyhow::Result<(Sleep, Rules)> {
         match self.sleep {
             Decider::Host => Ok((Sleep::Host, Rules::host())),
             Decider::Off => Ok((Sleep::Off, Rules::off())),
             Decider::Islesleep => {
-                let opened = self.backend.open()?;
-                let settings = in_metres(self.rules.preset.unwrap_or(Preset::Default))
-                    .with_policy(self.rules.policy.unwrap_or(Policy::Frontier))
-                    .with_improved_sleep(
-                        self.rules.improved_sleep.unwrap_or(ImprovedSleep::Default),
-                    );
+                let (opened, settings) = (self.backend.open()?, self.settings());
                 let rules = Rules::ours(&settings, &opened);
                 self.scene.verify(settings, &opened)?;
                 Ok((Sleep::islesleep(Evaluator::new(settings, opened.alone())?), rules))
@@ -161,10 +178,11 @@ impl Args {
 /// Scenes add bodies as they go, so a number can be judged only at the end.
 fn explain(simulation: &Simulation, number: usize) -> anyhow::Result<String> {
     let bodies = simulation.dynamic_bodies();
-    let Some(&body) = bodies.get(number) else {
-        let count = bodies.len();
-        let remedy = format!("the scene has {count} bodies, numbered from 0");
-        return Err(bad_input(anyhow!("there is no body {number} to explain; {remedy}")));
-    };
+    let &body = bodies.get(number).ok_or_else(|| no_such_body(number, bodies.len()))?;
     Ok(Staged::new(simulation).explain(&[body])?.concat())
+}
+
+fn no_such_body(number: usize, count: usize) -> anyhow::Error {
+    let remedy = format!("the scene has {count} bodies, numbered from 0");
+    bad_input(anyhow!("there is no body {number} to explain; {remedy}"))
 }

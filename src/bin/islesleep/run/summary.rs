@@ -10,7 +10,8 @@ use crate::options::Opened;
 use crate::output::{counted, grouped};
 use crate::report::Census;
 
-/// Who decided sleep, and how. Under Rapier's own sleep or none, only `sleep` has a value.
+/// Who decided sleep, and how. Under Rapier's own sleep or none, only `sleep` has a value, and a GPU
+/// scene's adapter.
 #[derive(Serialize)]
 pub struct Rules {
     sleep: Decider,
@@ -45,6 +46,13 @@ impl Rules {
 
     pub fn off() -> Self {
         Self::not_ours(Decider::Off, "sleep off")
+    }
+
+    pub fn off_on(opened: &Opened) -> Self {
+        Self {
+            adapter: opened.adapter(),
+            ..Self::not_ours(Decider::Off, &format!("sleep off, {opened}"))
+        }
     }
 
     fn not_ours(sleep: Decider, in_words: &str) -> Self {
@@ -106,7 +114,13 @@ impl fmt::Display for Summary {
             ),
         )?;
         let mut times = format!("{} ms in Rapier", milliseconds(outcome.host_step_ms));
-        if outcome.decision_hash.is_some() {
+        if let Some(waits) = outcome.waits {
+            times = format!(
+                "{} ms, with {} for the evaluator",
+                milliseconds(outcome.step_ms),
+                counted(waits, "wait", "waits")
+            );
+        } else if outcome.decision_hash.is_some() {
             times += &format!(", {} ms deciding sleep", milliseconds(outcome.evaluate_ms));
         }
         line("step", &format!("{times} (medians of the last quarter)"))?;

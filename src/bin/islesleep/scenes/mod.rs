@@ -33,7 +33,7 @@ pub struct Scene {
     build: fn(&mut Layout, usize),
 }
 
-/// Every scene.
+/// Every Rapier scene.
 pub const SCENES: &[Scene] = &[
     Scene {
         name: "stacks",
@@ -237,8 +237,40 @@ pub const SCENES: &[Scene] = &[
     },
 ];
 
+/// The scenes of `grains.rs`, which put nothing into Rapier.
+const GPU_SCENES: &[Scene] = &[
+    Scene {
+        name: "pour",
+        description: "on the GPU: 30 grains a second fall on a heap",
+        bodies: 5000,
+        steps: 1800,
+        scales: true,
+        build: |_, _| {},
+    },
+    Scene {
+        name: "worlds",
+        description: "on the GPU: worlds of 32 grains, each of which is reset every ten seconds",
+        bodies: 32_000,
+        steps: 1200,
+        scales: true,
+        build: |_, _| {},
+    },
+];
+
+impl Scene {
+    /// Whether a solver on the GPU simulates it, in place of Rapier.
+    pub fn is_on_gpu(&self) -> bool {
+        GPU_SCENES.iter().any(|scene| scene.name == self.name)
+    }
+}
+
+/// The scenes of both kinds.
+pub fn all() -> impl Iterator<Item = &'static Scene> {
+    SCENES.iter().chain(GPU_SCENES)
+}
+
 /// Finds a scene by name, in any letter case and with `_` for `-`.
 pub fn find(name: &str) -> Option<&'static Scene> {
     let name = name.replace('_', "-");
-    SCENES.iter().find(|scene| scene.name.eq_ignore_ascii_case(&name))
+    all().find(|scene| scene.name.eq_ignore_ascii_case(&name))
 }

@@ -1,0 +1,249 @@
+//! `bench --case device`: the device evaluator, pass by pass.
+
+use std::time::{Duration, Instant};
+
+use anyhow::ensure;
+use islesleep::gpu::Gpu;
+use islesleep::{Policy, Settings};
+use serde::Serialize;
+
+use super::cases::Case;
+use super::measure::{Runner, Sample, Setup};
+use super::piles::{self, PILE, Piles, TooLarge};
+use super::rig::{DT, LONG_STEP};
+use crate::grains::Grains;
+use crate::grains::scene::Scene;
+use crate::output::{Progress, grouped, note};
+use crate::run::{milliseconds, quantile};
+use crate::table::Table;
+
+/// As in `pour`.
+const MOST_GRAINS: u32 = 5000;
+
+pub const LEGEND: &str =
+    "A step is recorded, submitted and waited for. `kernel` adds up the device's timestamps.";
+
+/// Times are medians, and all is for one step.
+#[derive(Serialize)]
+pub struct DeviceRow {
+    case: Case,
+    /// `piles`, with no solver; or `grains`, whose step includes their solver's.
+    world: &'static str,
+    policy: Policy,
+    bodies: u32,
+    contacts: u32,
+    awake: usize,
+    step_ms: f64,
+    kernel_ms: Option<f64>,
+    passes: Vec<PassTime>,
+    dispatches: usize,
+    /// Of the evaluator's own buffers.
+    bytes: u64,
+    software: bool,
+    peers: Vec<PeerTime>,
+}
+
+#[derive(Serialize)]
+struct PassTime {
+    name: &'static str,
+    ms: f64,
+}
+
+#[derive(Serialize)]
+struct PeerTime {
+    peer: &'static str,
+    peer_ms: f64,
+}
+
+fn median_ms(times: impl IntoIterator<Item = Duration>) -> f64 {
+    quantile(times.into_iter().map(|time| time.as_secs_f64() * 1e3).collect(), 0.5)
+        .unwrap_or_default()
+}
+
+fn timed(work: impl FnOnce() -> anyhow::Result<()>) -> anyhow::Result<Duration> {
+    let start = Instant::now();
+    work().map(|()| start.elapsed())
+}
+
+fn time(
+    runner: &Runner,
+    mut once: impl FnMut() -> anyhow::Result<Duration>,
+) -> anyhow::Result<f64> {
+    Ok(median_ms(runner.sample(|| once().map(Sample::of))?.iter().map(|sample| sample.whole)))
+}
+
+pub fn measure_all(runner: &Runner, gpu: &Gpu, sizes: &[usize]) -> anyhow::Result<Vec<DeviceRow>> {
+    let (mut rows, mut progress) =
+        (Vec::new(), Progress::new("bench", Some(sizes.len() as u64 + 1)));
+    for &bodies in sizes {
+        rows.extend(on_piles(runner, gpu, bodies as u32)?);
+        progress.advance();
+    }
+    let grains = sizes.iter().fold(MOST_GRAINS, |least, &size| least.min(size as u32));
+    for &policy in Policy::ALL {
+        rows.push(on_grains(runner, gpu, grains, policy)?);
+    }
+    Ok(rows)
+}
+
+/// Under both policies, with all awake and with one pile.
+fn on_piles(runner: &Runner, gpu: &Gpu, bodies: u32) -> anyhow::Result<Vec<DeviceRow>> {
+    let (mut rows, mut awake) = (Vec::new(), vec![bodies, PILE.min(bodies)]);
+    awake.dedup();
+    for (&policy, awake) in
+        Policy::ALL.iter().flat_map(|policy| awake.iter().map(move |&awake| (policy, awake)))
+    {
+        match measure(runner, gpu, Piles { bodies, awake }, policy) {
+            Err(error) if error.is::<TooLarge>() => {
+                note(format_args!("leaving out `device` at {} bodies: {error}", grouped(bodies)));
+                break;
+            }
+            row => rows.push(row?),
+        }
+    }
+    Ok(rows)
+}
+
+fn measure(runner: &Runner, gpu: &Gpu, piles: Piles, policy: Policy) -> anyhow::Result<DeviceRow> {
+    // Timestamps split the passes, so the whole step is timed without them.
+    let mut sleep = piles.device_evaluator(&gpu.clone().with_kernel_timing(false), policy)?;
+    let step_ms = time(runner, || timed(|| piles::step(gpu, &mut sleep, DT)))?;
+    let (report, footprint) = (gpu.block_on(sleep.report())?, sleep.footprint());
+    ensure!(
+        report.faults.is_empty() && report.counts.awake == piles.awake as usize,
+        "the piles went wrong: {:?}",
+        report.faults
+    );
+    drop(sleep);
+
+    let (mut sleep, mut samples) = (piles.device_evaluator(gpu, policy)?, Vec::new());
+    time(runner, || {
+        piles::step(gpu, &mut sleep, DT)?;
+        samples.push(gpu.block_on(sleep.pass_times())?);
+        Ok(Duration::ZERO)
+    })?;
+    drop(sleep);
+    let mut passes: Vec<PassTime> = Vec::new();
+    for (place, &(name, _)) in samples[0].iter().enumerate() {
+        let ms = median_ms(samples.iter().map(|sample| sample[place].1));
+        match passes.iter_mut().find(|pass| pass.name == name) {
+            Some(pass) => pass.ms += ms,
+            None => passes.push(PassTime { name, ms }),
+        }
+    }
+
+    let mut peers = Vec::new();
+    if policy == Policy::Island {
+        let setup = Setup::Gpu { gpu: gpu.clone(), resident: true };
+        let mut rig = setup.rig(piles.evaluator(setup.evaluator()?)?, Vec::new())?;
+        rig.step(LONG_STEP)?;
+        peers.push(PeerTime {
+            peer: "resident",
+            peer_ms: time(runner, || timed(|| Ok(rig.step(DT).map(drop)?)))?,
+        });
+        #[cfg(feature = "dynamis")]
+        if let Some(peer) = super::peers::dynamis(gpu, piles)? {
+            peers.push(PeerTime { peer: "dynamis", peer_ms: time(runner, peer)? });
+        }
+    }
+    Ok(DeviceRow {
+        case: Case::Device,
+        world: "piles",
+        policy,
+        bodies: piles.bodies,
+        contacts: piles.contacts(piles.bodies).count() as u32,
+        awake: report.counts.awake,
+        step_ms,
+        kernel_ms: passes.iter().map(|pass| pass.ms).reduce(|sum, ms| sum + ms),
+        passes,
+        dispatches: footprint.dispatches,
+        bytes: footprint.bytes,
+        software: gpu.is_software(),
+        peers,
+    })
+}
+
+/// What deciding adds to the step of `pour`'s solver when nothing may sleep. The two take turns.
+fn on_grains(runner: &Runner, gpu: &Gpu, grains: u32, policy: Policy) -> anyhow::Result<DeviceRow> {
+    let (gpu, scene) = (gpu.clone().with_kernel_timing(false), Scene::pour(grains, 0));
+    let settings = Settings::default().with_policy(policy).with_sleep_enabled(false);
+    let (mut heap, mut times) =
+        (Grains::new(&gpu, &scene)?.with_sleep(settings, false)?, [Vec::new(), Vec::new()]);
+    time(&Runner { budget: 5 * runner.budget }, || {
+        times[0].push(timed(|| heap.run(1))?);
+        let sleep = heap.sleep.take();
+        times[1].push(timed(|| heap.run(1))?);
+        heap.sleep = sleep;
+        Ok(Duration::ZERO)
+    })?;
+    let [step_ms, peer_ms] = times.map(median_ms);
+    let (report, footprint) = (heap.report()?, heap.evaluator().map(|sleep| sleep.footprint()));
+    Ok(DeviceRow {
+        case: Case::Device,
+        world: "grains",
+        policy,
+        bodies: grains,
+        contacts: heap.read(&heap.solver.clock)?[0],
+        awake: report.map_or(0, |report| report.counts.awake),
+        step_ms,
+        kernel_ms: None,
+        passes: Vec::new(),
+        dispatches: footprint.map_or(0, |it| it.dispatches),
+        bytes: footprint.map_or(0, |it| it.bytes),
+        software: gpu.is_software(),
+        peers: vec![PeerTime { peer: "sleep off", peer_ms }],
+    })
+}
+
+pub fn table(rows: &[DeviceRow]) -> Table {
+    let mut table = Table::new(&[
+        "world",
+        "policy",
+        ">bodies",
+        ">contacts",
+        ">awake",
+        ">step ms",
+        ">kernel ms",
+        ">dispatches",
+        ">bytes",
+        "peers, ms",
+    ]);
+    for row in rows {
+        let peers: Vec<_> = row
+            .peers
+            .iter()
+            .map(|it| format!("{} {}", it.peer, milliseconds(Some(it.peer_ms))))
+            .collect();
+        table.row([
+            row.world.to_owned(),
+            row.policy.to_string(),
+            grouped(row.bodies).to_string(),
+            grouped(row.contacts).to_string(),
+            grouped(row.awake).to_string(),
+            milliseconds(Some(row.step_ms)),
+            milliseconds(row.kernel_ms),
+            row.dispatches.to_string(),
+            grouped(row.bytes).to_string(),
+            peers.join(", "),
+        ]);
+    }
+    table
+}
+
+/// The passes of the largest world, if the device has timestamps.
+pub fn pass_table(rows: &[DeviceRow]) -> Option<Table> {
+    let most = rows.iter().filter(|row| !row.passes.is_empty()).map(|row| row.bodies).max()?;
+    let rows: Vec<_> =
+        rows.iter().filter(|row| row.bodies == most && !row.passes.is_empty()).collect();
+    let mut headings = vec![format!("ms, of {} bodies", grouped(most))];
+    headings
+        .extend(rows.iter().map(|row| format!(">{}, {} awake", row.policy, grouped(row.awake))));
+    let mut table = Table::new(&headings.iter().map(String::as_str).collect::<Vec<_>>());
+    for &PassTime { name, .. } in &rows.iter().max_by_key(|row| row.passes.len())?.passes {
+        let time = |row: &&DeviceRow| {
+            milliseconds(row.passes.iter().find(|pass| pass.name == name).map(|pass| pass.ms))
+        };
+        table.row([name.to_owned()].into_iter().chain(rows.iter().map(time)));
+    }
+    Some(table)
+}

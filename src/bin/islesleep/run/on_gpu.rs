@@ -1,0 +1,216 @@
+//! `run` for the scenes that are solved on the GPU.
+
+use std::collections::VecDeque;
+use std::time::Instant;
+
+use anyhow::{Context, anyhow};
+use islesleep::{Settings, wgpu};
+
+use super::filmed_grains::{Filmed, name};
+use super::{
+    Args, Decider, Outcome, Rules, SURVEYED, Summary, WholeRun, no_such_body, quantile, write_poses,
+};
+use crate::exit::bad_input;
+use crate::grains::Grains;
+use crate::grains::scene::{DT, NEVER, STATICS, Scene};
+use crate::grains::solver::BYTES_A_BODY;
+use crate::options::{BackendChoice, Opened};
+use crate::output::{OutputFile, Progress, grouped, note};
+use crate::report::{self, Census, Recording};
+
+/// Steps that may be on the device at once, as the frames of a game would be.
+const IN_FLIGHT: usize = 3;
+/// 77 hours of simulated time.
+const MOST_STEPS: u64 = 1 << 24;
+
+pub(super) fn run(
+    args: &Args,
+    report: Option<OutputFile>,
+    poses: Option<OutputFile>,
+) -> anyhow::Result<Summary> {
+    let (opened, label) = (open(args)?, args.scene.scene.name);
+    let gpu = opened.gpu().context("no GPU was opened")?;
+    let (scene, steps) = build_scene(args, &gpu.device().limits())?;
+    let settings = (args.sleep == Decider::Islesleep).then(|| args.settings());
+    let rules =
+        settings.map_or_else(|| Rules::off_on(&opened), |settings| Rules::ours(&settings, &opened));
+    let build = |is_verified| {
+        let grains = Grains::new(gpu, &scene)?;
+        settings
+            .into_iter()
+            .try_fold(grains, |grains, settings: Settings| grains.with_sleep(settings, is_verified))
+    };
+
+    // These runs are of their own, so that their readbacks are in none of the times.
+    if args.backend.verify {
+        let (mut grains, mut progress) =
+            (build(true)?, Progress::new(&format!("verifying {label}"), Some(steps.into())));
+        for _ in 0..steps {
+            grains.run(1)?;
+            grains.evaluator().map(|sleep| gpu.block_on(sleep.verify())).transpose()?;
+            progress.advance();
+        }
+    }
+    let mut frame_log = None;
+    if report.is_some() {
+        let (mut filmed, mut recording) =
+            (Filmed::new(build(false)?, &scene)?, Recording::new(label));
+        let mut progress = Progress::new(&format!("filming {label}"), Some(steps.into()));
+        for _ in 0..steps {
+            filmed.step()?;
+            recording.after_step(&filmed, DT)?;
+            progress.advance();
+        }
+        frame_log = Some(recording.finish(&filmed)?);
+    }
+
+    let mut grains = build(false)?;
+    let mut outcome = drive(&mut grains, &scene, steps, label)?;
+    let there = grains.grains()?;
+    let asked = grains.evaluator().map(|sleep| gpu.block_on(sleep.inspect())).transpose()?;
+    let named = |body: islesleep::BodyHandle| name(body.index() as u32, scene.each_world);
+    let mut explanation = None;
+    if let Some((number, all)) = args.explain.zip(asked.as_ref()) {
+        let (body, _) = there.get(number).ok_or_else(|| no_such_body(number, there.len()))?;
+        explanation = Some(all.explain(*body)?.describe(named));
+    }
+    write_poses(poses, &there.iter().map(|(_, body)| body.position).collect::<Vec<_>>())?;
+    if let Some((file, frame_log)) = report.zip(frame_log) {
+        report::write_playback(
+            file,
+            label,
+            vec![frame_log.with_facts(outcome.facts()).led_by(rules.to_string())],
+        )?;
+    }
+    let survey =
+        asked.filter(|_| outcome.census.awake > 0).map(|all| all.survey(SURVEYED).describe(named));
+    outcome.slipped = args.scene.audit.then(|| grains.audit(NEVER)).transpose()?;
+    Ok(Summary { scene: label, rules, outcome, verified: args.backend.verify, survey, explanation })
+}
+
+fn open(args: &Args) -> anyhow::Result<Opened> {
+    let refused = [
+        (
+            args.sleep == Decider::Host,
+            "--sleep host",
+            "its solver has no sleep of its own; use --sleep off",
+        ),
+        (args.record.is_some(), "--record", "its contacts never reach the CPU; leave it out"),
+        (
+            matches!(args.backend.backend, BackendChoice::Cpu | BackendChoice::Reference),
+            "--backend",
+            "it runs only on a GPU; leave it out, or use --verify",
+        ),
+    ];
+    if let Some((_, option, why)) = refused.iter().find(|(is_given, ..)| *is_given) {
+        return Err(bad_input(anyhow!(
+            "{option} does not apply to {}: {why}",
+            args.scene.scene.name
+        )));
+    }
+    let opened = Opened::on_any_gpu()?;
+    if opened.gpu().is_some_and(|gpu| gpu.is_software()) {
+        note(
+            "There is no hardware GPU, so this runs on a software driver. Its times are not a GPU's.",
+        );
+    }
+    Ok(opened)
+}
+
+fn build_scene(args: &Args, limits: &wgpu::Limits) -> anyhow::Result<(Scene, u32)> {
+    let (scene, steps) = (args.scene.scene, args.scene.steps());
+    let (grains, pours) = (args.scene.bodies.unwrap_or(scene.bodies as u32), scene.name == "pour");
+    if steps > MOST_STEPS {
+        return Err(bad_input(anyhow!(
+            "{} takes at most {} steps; lower --steps",
+            scene.name,
+            grouped(MOST_STEPS)
+        )));
+    }
+    let built = if pours { Scene::pour(grains, steps as u32) } else { Scene::worlds(grains) };
+    let most = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 31)
+        / BYTES_A_BODY;
+    if u64::from(built.bodies()) > most {
+        let remedy = if pours { "--bodies or --steps" } else { "--bodies" };
+        let (need, most) = (grouped(built.bodies()), grouped(most));
+        return Err(bad_input(anyhow!(
+            "this run has {need} bodies, and the solver's buffers hold {most} on this adapter; lower {remedy}"
+        )));
+    }
+    Ok((built, steps as u32))
+}
+
+fn drive(grains: &mut Grains, scene: &Scene, steps: u32, label: &str) -> anyhow::Result<Outcome> {
+    let (gpu, first_step) = (grains.gpu.clone(), grains.steps + 1);
+    // How many bodies each step simulated, which is read when the clock has stopped.
+    let log = gpu.device().create_buffer(&wgpu::BufferDescriptor {
+        label: Some("simulated"),
+        size: 4 * u64::from(steps.max(1)),
+        usage: wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST,
+        mapped_at_creation: false,
+    });
+    let (mut progress, mut in_flight) = (Progress::new(label, Some(steps.into())), VecDeque::new());
+    let (mut times, mut last) = (Vec::new(), Instant::now());
+    for step in 0..steps as usize + IN_FLIGHT - 1 {
+        if step < steps as usize {
+            let mut encoder = gpu.device().create_command_encoder(&Default::default());
+            grains.encode_step(&mut encoder)?;
+            if let Some(sleep) = grains.evaluator() {
+                encoder.copy_buffer_to_buffer(
+                    sleep.active().dispatch_args(),
+                    12,
+                    &log,
+                    4 * step as u64,
+                    4,
+                );
+            }
+            in_flight.push_back(gpu.queue().submit([encoder.finish()]));
+        }
+        if let Some(oldest) = in_flight.front().cloned().filter(|_| step + 1 >= IN_FLIGHT) {
+            grains.wait_for(oldest)?;
+            in_flight.pop_front();
+            times.push(std::mem::replace(&mut last, Instant::now()).elapsed().as_secs_f64() * 1e3);
+            progress.advance();
+        }
+    }
+    let waits = grains.evaluator().map_or(0, |sleep| sleep.footprint().readbacks);
+
+    let (report, bodies) = (grains.report()?, grains.grains()?.len());
+    let simulated: Vec<u32> = grains.read(&log)?.into_iter().take(steps as usize).collect();
+    let starts = (0..).zip(&scene.starts).filter(|(index, _)| index % scene.each_world >= STATICS);
+    let first_steps =
+        starts.map(
+            |(_, start)| {
+                if scene.episode == NEVER { start.step.max(first_step) } else { first_step }
+            },
+        );
+    let body_steps: u64 =
+        first_steps.map(|first| u64::from((first_step + steps).saturating_sub(first))).sum();
+    let skipped = body_steps.saturating_sub(simulated.iter().copied().map(u64::from).sum());
+    let census = match &report {
+        _ if steps == 0 => Census { pending: bodies, ..Census::default() },
+        Some(report) => report.counts.into(),
+        None => Census { awake: bodies, ..Census::default() },
+    };
+    let totals = report.as_ref().map(|report| report.totals).unwrap_or_default();
+    let last_simulated = simulated.iter().rposition(|&count| count > 0).map(|step| step as u64 + 1);
+    Ok(Outcome {
+        steps: steps.into(),
+        bodies,
+        census,
+        settled_step: last_simulated.filter(|_| census.asleep == bodies),
+        wakes: totals.wakes,
+        sleeps: totals.sleeps,
+        skipped: if report.is_some() { skipped as f64 / body_steps.max(1) as f64 } else { 0.0 },
+        decision_hash: report.map(|report| format!("{:016x}", report.decision_hash)),
+        times: WholeRun {
+            total_ms: times.iter().fold(0.0, |sum, time| sum + time),
+            worst_step_ms: times.iter().skip(1).copied().reduce(f64::max),
+        },
+        slipped: None,
+        waits: Some(waits),
+        host_step_ms: None,
+        evaluate_ms: None,
+        step_ms: quantile(times.split_off(times.len() * 3 / 4), 0.5),
+    })
+}
