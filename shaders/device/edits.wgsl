@@ -51,9 +51,10 @@ fn open_step(thread: Thread) {
 
 @compute @workgroup_size(64)
 fn edit_bodies(thread: Thread) {
-    let was_flooded = FRONTIER && word(FLOODED) + 1u == word(STEP);
+    read_step();
+    let was_flooded = FRONTIER && word(FLOODED) + 1u == this_step;
     // An edit holds 26 bits of its step, so it must not lie for 2^26 steps.
-    let visits_all = was_flooded || word(STEP) % (1u << 24u) == 0u || is_now(ANY_RESET) || word(WAKE_ALL) != 0u;
+    let visits_all = was_flooded || this_step % (1u << 24u) == 0u || is_now(ANY_RESET) || word(WAKE_ALL) != 0u;
     // Finding the next edit is a loop of its own, which software drivers run far faster.
     for (var own = share(thread, BODIES); own.x < own.y; own.x += 64u) {
         while !visits_all && own.x < own.y && flags[own.x] == 0u {
@@ -74,7 +75,7 @@ fn edit_body(body: u32) {
     if has(given, ~KNOWN_FLAGS) {
         fault(BAD_FLAG);
     }
-    let step = word(STEP);
+    let step = this_step;
     let before = status_of(body);
     let world = word(HOMES + body);
     let is_reset = world < WORLDS && is_now(WORLD_RESETS + world) && (before & STATE) != ABSENT;

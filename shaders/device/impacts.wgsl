@@ -7,8 +7,8 @@
 // Wakes the island that a body has through sleepers too.
 fn flood(body: u32) {
     put(FLOODS + body, BODIES ^ body);
-    stamp(FLOODED, word(STEP));
-    stamp(ASKED_FOR, word(STEP));
+    stamp(FLOODED, this_step);
+    stamp(ASKED_FOR, this_step);
 }
 
 // A need of one mass, as a need of another.
@@ -25,17 +25,18 @@ fn scaled_velocity(body: u32, moves: bool, impact: u32) -> vec3<i32> {
 
 // Notes that a ring has a body with need to share.
 fn open_ring(ring: u32, status: u32) {
-    stamp(RINGS_OPEN + ring, word(STEP));
+    stamp(RINGS_OPEN + ring, this_step);
     if is_sleeper(status) {
-        stamp(RINGS_ASLEEP + ring, word(STEP));
+        stamp(RINGS_ASLEEP + ring, this_step);
     }
 }
 
 @compute @workgroup_size(64)
 fn find_impacts(thread: Thread) {
-    for (var own = share(thread, bit_if(contact_count(), word(COUNTS + 1u) + word(COUNTS + 2u) > 0u)); own.x < own.y; own.x += 64u) {
+    read_step();
+    for (var own = share(thread, bit_if(contact_count(), has_sleepers())); own.x < own.y; own.x += 64u) {
         let link = checked(read_contact(own.x).xy);
-        let is_new = link.x != NONE && !is_chained(1u - word(SIDE), link);
+        let is_new = link.x != NONE && !is_chained(1u - this_side, link);
         for (var side = 0u; side < 2u && is_new; side++) {
             strike(own.x, link[side], link[1u - side]);
         }
@@ -69,13 +70,13 @@ fn strike(index: u32, body: u32, by: u32) {
     }
     let need = rescale(speed, part(MASSES, by), part(MASSES, body));
     if max(need, speed) > 16u {
-        ask(body, status, ASKED_BY_IMPACT, word(STEP));
+        ask(body, status, ASKED_BY_IMPACT, this_step);
     }
     if need > 16u {
         put_part(RINGS, body, 1u);
         atomicMax(&parts[NEEDS * BODIES + body], need);
         open_ring(1u, status);
-        stamp(ASKED_FOR, word(STEP));
+        stamp(ASKED_FOR, this_step);
     }
 }
 
@@ -88,6 +89,7 @@ fn joins(link: vec2<u32>) -> bool {
 // Lists the links that lead out of a ring, and counts them for each of its bodies.
 @compute @workgroup_size(64)
 fn count_outlets(thread: Thread) {
+    read_step();
     let ring = word(RING_TO_COUNT);
     let count = old_count(is_now(RINGS_ASLEEP + ring) || is_now(KEPT_ARE_DUE));
     for (var own = share(thread, bit_if(count, is_now(RINGS_OPEN + ring))); own.x < own.y; own.x += 64u) {
@@ -120,6 +122,7 @@ fn count_outlets(thread: Thread) {
 
 @compute @workgroup_size(64)
 fn share_needs(thread: Thread) {
+    read_step();
     let ring = word(RING_TO_SHARE);
     for (var own = share(thread, min(word(SPILLS + ring % 2u), LINKS)); own.x < own.y; own.x += 64u) {
         let ends = spills[own.x];
@@ -128,7 +131,7 @@ fn share_needs(thread: Thread) {
         let need = atomicAdd(&parts[NEEDS * BODIES + ends.y], given) + given;
         let status = status_of(ends.y);
         put_part(RINGS, ends.y, ring + 1u);
-        ask(ends.y, status, ASKED_BY_IMPACT, word(STEP));
+        ask(ends.y, status, ASKED_BY_IMPACT, this_step);
         if need >= select(MOST_NEED, LAST_NEED, ring == RING_COUNT) {
             flood(ends.y);
         }
@@ -144,6 +147,7 @@ fn share_needs(thread: Thread) {
 
 @compute @workgroup_size(64)
 fn spread_floods(thread: Thread) {
+    read_step();
     for (var own = share(thread, bit_if(old_count(true), is_now(FLOODED))); own.x < own.y; own.x += 64u) {
         let link = old_link(own.x);
         if joins(link) {

@@ -20,6 +20,7 @@ fn is_creeping(motion: Motion, thresholds: RestThresholds) -> bool {
 // The anchor of a body that woke is its pose before the solver.
 @compute @workgroup_size(64)
 fn restart_bodies(thread: Thread) {
+    read_step();
     for (var own = share(thread, bit_if(word(LISTED), is_now(RESTARTS_FOR))); own.x < own.y; own.x += 64u) {
         while own.x < own.y && !has(status_of(awake[own.x]), RESTARTS | RESUMES) {
             own.x += 64u;
@@ -39,23 +40,30 @@ fn restart_bodies(thread: Thread) {
 
 @compute @workgroup_size(64)
 fn judge_bodies(thread: Thread) {
-    let step = Step(word(TICKS), rules.step.leak, rules.step.leak_shift, u32(FRONTIER));
+    read_step();
+    let step = Step(these_ticks, rules.step.leak, rules.step.leak_shift, u32(FRONTIER));
     for (var own = share(thread, word(LISTED)); own.x < own.y; own.x += 64u) {
         let body = awake[own.x];
         var status = status_of(body);
         let island = MARKS + word(LABELS + body);
         let marks = word(island);
-        if has(status, LOOSENED) && has(status, GROUNDED) && !has(marks, ON_GROUND) {
-            put(GRACES + body, word(NOW) + delay_of(body));
-            status |= GRACED;
-        }
         let is_strict = (has(rules.switches, STRICT_WHEN_UNSUPPORTED) && !has(marks, ON_GROUND | GRACED))
             || (has(rules.switches, STRICT_WHEN_DRIVEN) && has(status, IS_DRIVEN));
         let thresholds = classes[limits_of(body)].thresholds[u32(is_strict)];
         let motion = motion_of(body);
         let verdict = rest(body, motion, thresholds, step);
         let is_ready = (verdict & 7u) == 1u && !has(status, WAITS | SLEEPLESS | UNDESCRIBED);
-        status &= ~(GROUNDED | UNTIMED | CREEPS | IS_STRICT | IS_READY | IS_FAST | LOOSENED);
+        let wait = classes[limits_of(body)].waits[u32(has(status, CREEPS))];
+        let is_wary = !has(status, UNTIMED) && wait > step.ticks && recall(body, TIMER) >= (thresholds.delay & ~NEVER) - min(wait, thresholds.delay & ~NEVER);
+        status |= bit_if(WARY | bit_if(CREPT, has(status, CREEPS)), is_wary) | bit_if(LOST_GROUND, has(status, GROUNDED) && !has(marks, ON_GROUND));
+        if has(status, WARY | LOST_GROUND) {
+            stamp(ANY_WARY, this_step);
+        }
+        if FRONTIER && is_ready && is_round(body) {
+            stamp(ANY_ROUND, this_step);
+            status |= MAY_FREEZE;
+        }
+        status &= ~(GROUNDED | UNTIMED | CREEPS | IS_STRICT | IS_READY | IS_FAST);
         status |= bit_if(GROUNDED, has(marks, ON_GROUND)) | bit_if(IS_STRICT, is_strict) | bit_if(IS_READY, is_ready);
         status |= bit_if(UNTIMED, (verdict & 7u) > 1u) | bit_if(IS_FAST, has(verdict, FAST));
         put(STATUSES + body, status | bit_if(CREEPS, is_creeping(motion, thresholds)));
@@ -73,19 +81,21 @@ fn is_round(body: u32) -> bool {
 
 @compute @workgroup_size(64)
 fn put_to_sleep(thread: Thread) {
+    read_step();
+    let has_fault = word(FAULTS) != 0u;
     for (var own = share(thread, word(LISTED)); own.x < own.y; own.x += 64u) {
         let body = awake[own.x];
         let status = status_of(body);
         let marks = word(MARKS + word(LABELS + body));
         put(PARENTS + body, 0u);
         var sleeps = !has(marks, WAITS | ON_SLEEPER);
-        if FRONTIER && has(status, IS_READY) && is_round(body) {
+        if has(status, IS_READY) && has(status, MAY_FREEZE) {
             sleeps = !has(marks, WAITS) || (has(status, GROUNDED) && !has(status, HELD | JOINTED));
         }
-        if sleeps && word(FAULTS) == 0u {
+        if sleeps && !has_fault {
             let is_whole = !FRONTIER || has(status, JOINTED) || !has(status, GROUNDED);
             change_state(body, status, (status & LASTING) | ASLEEP | bit_if(WHOLE, is_whole) | bit_if(JUST_FROZE, FRONTIER), RESTED);
-            stamp(ANY_SLEPT, word(STEP));
+            stamp(ANY_SLEPT, this_step);
             for (var column = 0u; column < 13u && FRONTIER; column++) {
                 put_part(CHANGES + column, body, 0u);
             }

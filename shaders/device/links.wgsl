@@ -1,6 +1,7 @@
 // The links that the evaluator remembers.
 //
-// *Live* links are a copy of the host's last list, in its order, and chained by a hash of their pair.
+// *Live* links are a copy of the host's last list, in its order, and chained by a hash of their pair
+// in the steps that must look one up.
 // A link moves to the *kept* ones when no end is awake any more, and is let go when one is again.
 // A link is its two bodies, with JOINT in the first. An empty place holds NONE.
 
@@ -55,13 +56,15 @@ fn live_link(side: u32, index: u32) -> vec2<u32> {
 }
 
 fn put_live(index: u32, link: vec2<u32>) {
-    let at = live_at(word(SIDE), index);
+    let at = live_at(this_side, index);
     atomicStore(&live[at], link.x);
     atomicStore(&live[at + 1u], link.y);
 }
 
 fn chain(index: u32, link: vec2<u32>) {
-    atomicStore(&live[NEXTS + index], atomicExchange(&live[bucket_of(link)], index + 1u));
+    if link.x != NONE {
+        atomicStore(&live[NEXTS + index], atomicExchange(&live[bucket_of(link)], index + 1u));
+    }
 }
 
 // Whether the chained side has this pair.
@@ -80,24 +83,28 @@ fn is_chained(side: u32, link: vec2<u32>) -> bool {
 
 // The old links are the last step's live ones, then, if asked for, the kept ones.
 fn old_count(with_kept: bool) -> u32 {
-    return word(OLD_LINKS) + bit_if(word(KEPT_END), with_kept);
+    return old_lives + bit_if(word(KEPT_END), with_kept);
 }
 
 fn old_link(index: u32) -> vec2<u32> {
-    let lives = word(OLD_LINKS);
-    if index < lives {
-        return live_link(1u - word(SIDE), index);
+    if index < old_lives {
+        return live_link(1u - this_side, index);
     }
-    return vec2(kept[2u * (index - lives)], kept[2u * (index - lives) + 1u]);
+    return vec2(kept[2u * (index - old_lives)], kept[2u * (index - old_lives) + 1u]);
 }
 
 // Keeps the links that have no awake end any more, and ends the step.
 @compute @workgroup_size(64)
 fn keep_links(thread: Thread) {
-    for (var own = share(thread, bit_if(word(NEW_LINKS), is_now(ANY_SLEPT) || is_now(ANY_EDIT))); own.x < own.y; own.x += 64u) {
-        let link = live_link(word(SIDE), own.x);
+    read_step();
+    // The next step's impacts are the contacts that are not chained.
+    let chains = FRONTIER && has_sleepers() && !losses_matter();
+    for (var own = share(thread, bit_if(word(NEW_LINKS), chains || is_now(ANY_SLEPT) || is_now(ANY_EDIT))); own.x < own.y; own.x += 64u) {
+        let link = live_link(this_side, own.x);
         if link.x != NONE && !is_awake(statuses_of(link).x) && !is_awake(statuses_of(link).y) {
             keep_link(own.x, link);
+        } else if chains {
+            chain(own.x, link);
         }
     }
     for (var own = share(thread, WORLDS); own.x < own.y; own.x += 64u) {
@@ -105,6 +112,7 @@ fn keep_links(thread: Thread) {
     }
     if is_first(thread) {
         put(IS_OPEN, 0u);
+        put(IS_CHAINED, u32(chains || losses_matter()));
     }
 }
 

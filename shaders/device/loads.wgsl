@@ -43,11 +43,10 @@ fn add_load(body: u32, load: Six, grip: i32) {
 
 fn old_three(index: u32, first: u32) -> vec3<i32> {
     let at = (first + vec3(0u, 1u, 2u)) * LINKS + index;
-    let lives = word(OLD_LINKS);
-    if index < lives {
+    if index < old_lives {
         return vec3(live_loads[at.x], live_loads[at.y], live_loads[at.z]);
     }
-    return vec3(kept_loads[at.x - lives], kept_loads[at.y - lives], kept_loads[at.z - lives]);
+    return vec3(kept_loads[at.x - old_lives], kept_loads[at.y - old_lives], kept_loads[at.z - old_lives]);
 }
 
 // What an old link exerts on an end that has slept since.
@@ -67,8 +66,9 @@ fn leans(index: u32, side: u32, body: u32) -> bool {
 // What bodies do to their neighbours, once each is judged.
 @compute @workgroup_size(64)
 fn heed_neighbours(thread: Thread) {
-    for (var own = share(thread, word(NEW_LINKS)); own.x < own.y; own.x += 64u) {
-        let link = live_link(word(SIDE), own.x);
+    read_step();
+    for (var own = share(thread, bit_if(word(NEW_LINKS), is_now(ANY_ROUND) || has_sleepers())); own.x < own.y; own.x += 64u) {
+        let link = live_link(this_side, own.x);
         if link.x != NONE {
             let statuses = statuses_of(link);
             heed(ends_of(link).x, statuses);
@@ -78,7 +78,7 @@ fn heed_neighbours(thread: Thread) {
 }
 
 fn heed(body: u32, statuses: vec2<u32>) {
-    if is_awake(statuses.x) && has(statuses.x, IS_READY) {
+    if is_awake(statuses.x) && has(statuses.x, MAY_FREEZE) {
         // A sleeper that is about to wake is no ground.
         let is_strained = is_sleeper(statuses.y) && has(statuses.y, STRAINED);
         if is_strained || (is_awake(statuses.y) && has(statuses.y, IS_FAST | bit_if(UNTIMED, has(rules.switches, MARGIN)))) {
@@ -86,15 +86,16 @@ fn heed(body: u32, statuses: vec2<u32>) {
             raise(MARKS + word(LABELS + body), WAITS);
         }
     } else if is_awake(statuses.y) && has(statuses.y, IS_FAST) {
-        ask(body, statuses.x, ASKED_BY_SPEED, word(STEP) + 1u);
+        ask(body, statuses.x, ASKED_BY_SPEED, this_step + 1u);
     }
 }
 
 // Adds each live link's load to the sleepers at its ends.
 @compute @workgroup_size(64)
 fn weigh_links(thread: Thread) {
-    for (var own = share(thread, bit_if(word(NEW_LINKS), word(COUNTS + 1u) + word(COUNTS + 2u) > 0u)); own.x < own.y; own.x += 64u) {
-        let link = live_link(word(SIDE), own.x);
+    read_step();
+    for (var own = share(thread, bit_if(word(NEW_LINKS), has_sleepers())); own.x < own.y; own.x += 64u) {
+        let link = live_link(this_side, own.x);
         if link.x == NONE {
             continue;
         }
@@ -137,7 +138,7 @@ fn weigh(index: u32, body: u32, status: u32, sense: i32) -> Six {
         load.angular = cross_fixed(within(arm, 4 * ONE), load.linear);
     }
     if !is_valid {
-        ask(body, status, ASKED_BY_VALUE, word(STEP) + 1u);
+        ask(body, status, ASKED_BY_VALUE, this_step + 1u);
     }
     return load;
 }
@@ -145,7 +146,8 @@ fn weigh(index: u32, body: u32, status: u32, sense: i32) -> Six {
 // Follows the mean of each change, and finds who is checking.
 @compute @workgroup_size(64)
 fn watch_bodies(thread: Thread) {
-    for (var own = share(thread, bit_if(BODIES, word(COUNTS + 1u) + word(COUNTS + 2u) > 0u)); own.x < own.y; own.x += 64u) {
+    read_step();
+    for (var own = share(thread, bit_if(BODIES, has_sleepers())); own.x < own.y; own.x += 64u) {
         while own.x < own.y && !has(status_of(own.x), TOUCHED | JUST_FROZE | WATCHED_BIT) {
             own.x += 64u;
         }
@@ -182,6 +184,6 @@ fn watch(body: u32) {
         put(STATUSES + body, next);
     }
     if passes.y {
-        ask(body, next, ASKED_BY_LOAD, word(STEP) + 1u);
+        ask(body, next, ASKED_BY_LOAD, this_step + 1u);
     }
 }

@@ -50,6 +50,19 @@ fn word(at: u32) -> u32 {
     return atomicLoad(&words[at]);
 }
 
+// The words that only `open_step` writes, and most items need.
+var<private> this_step: u32;
+var<private> this_side: u32;
+var<private> these_ticks: u32;
+var<private> old_lives: u32;
+
+fn read_step() {
+    this_step = word(STEP);
+    this_side = word(SIDE);
+    these_ticks = word(TICKS);
+    old_lives = word(OLD_LINKS);
+}
+
 fn put(at: u32, value: u32) {
     atomicStore(&words[at], value);
 }
@@ -69,7 +82,7 @@ fn stamp(at: u32, step: u32) {
 }
 
 fn is_now(at: u32) -> bool {
-    return word(at) == word(STEP);
+    return word(at) == this_step;
 }
 
 fn has(value: u32, bits: u32) -> bool {
@@ -83,6 +96,10 @@ fn bit_if(bits: u32, condition: bool) -> u32 {
 fn fault(bit: u32) {
     raise(FAULTS, bit);
     raise(UNREPORTED, bit);
+}
+
+fn has_sleepers() -> bool {
+    return word(COUNTS + 1u) + word(COUNTS + 2u) > 0u;
 }
 
 fn status_of(body: u32) -> u32 {
@@ -112,7 +129,7 @@ fn edit_at(body: u32, step: u32) -> u32 {
 }
 
 fn edit_of(body: u32) -> u32 {
-    return edit_at(body, word(STEP));
+    return edit_at(body, this_step);
 }
 
 fn limits_of(body: u32) -> u32 {

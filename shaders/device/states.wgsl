@@ -31,7 +31,7 @@ fn enter(body: u32, before: u32, status: u32, reason: u32) {
     if !is_dynamic(status) {
         return;
     }
-    let step = word(STEP);
+    let step = this_step;
     atomicAdd(&words[HASH], scramble(scramble(body + 1u) + step * 8u + state));
     if before == AWAKE {
         count_up(SLEEPS);

@@ -3,6 +3,7 @@
 // Wakes what was linked to a body that moved or went.
 @compute @workgroup_size(64)
 fn follow_edits(thread: Thread) {
+    read_step();
     for (var own = share(thread, bit_if(old_count(is_now(KEPT_ARE_DUE)), is_now(ANY_EDIT))); own.x < own.y; own.x += 64u) {
         let link = old_link(own.x);
         for (var side = 0u; side < 2u && link.x != NONE; side++) {
@@ -10,7 +11,7 @@ fn follow_edits(thread: Thread) {
             let edit = edit_of(ends[1u - side]);
             if has(edit, SHAKES) && !has(edit_of(ends[side]), REPLACED) {
                 let status = status_of(ends[side]);
-                shake(ends[side], status, select(ASKED_BY_SUPPORT, ASKED_BY_LOSS, has(edit, REPLACED)), word(STEP));
+                shake(ends[side], status, select(ASKED_BY_SUPPORT, ASKED_BY_LOSS, has(edit, REPLACED)), this_step);
                 if FRONTIER && is_dynamic(status) {
                     let falls = has(edit, LETS_GO) && is_sleeper(status) && (has(link.x, JOINT) || leans(own.x, side, ends[side]));
                     if falls || has(edit, FLOODS_ALL) {
@@ -24,7 +25,8 @@ fn follow_edits(thread: Thread) {
 
 @compute @workgroup_size(64)
 fn follow_pairs(thread: Thread) {
-    let matters = word(COUNTS + 1u) + word(COUNTS + 2u) > 0u || is_now(ANY_EDIT);
+    read_step();
+    let matters = has_sleepers() || is_now(ANY_EDIT);
     for (var own = share(thread, bit_if(link_count(), matters)); own.x < own.y; own.x += 64u) {
         let link = listed(own.x);
         if link.x != NONE {
@@ -43,20 +45,21 @@ fn follow_end(ends: vec2<u32>, statuses: vec2<u32>, is_joint: bool) {
     }
     let intrudes = has(edit, IS_LISTED) && (is_joint || (statuses.y & STATE) == KINEMATIC || has(rules.switches, MOVED_STATIC_WAKES));
     if has(edit, CARRIES) {
-        shake(ends.x, statuses.x, ASKED_BY_SUPPORT, word(STEP));
+        shake(ends.x, statuses.x, ASKED_BY_SUPPORT, this_step);
     } else if intrudes || (is_awake(statuses.y) && is_touchy(statuses.x, is_joint)) {
-        ask(ends.x, statuses.x, ASKED_BY_LINK, word(STEP));
+        ask(ends.x, statuses.x, ASKED_BY_LINK, this_step);
     }
 }
 
 @compute @workgroup_size(64)
 fn wake_bodies(thread: Thread) {
+    read_step();
     for (var own = share(thread, bit_if(BODIES, is_now(ASKED_FOR))); own.x < own.y; own.x += 64u) {
         wake_body(own.x);
     }
     // The chains are built afresh after the solver.
-    for (var own = share(thread, word(OLD_LINKS)); own.x < own.y; own.x += 64u) {
-        let link = live_link(1u - word(SIDE), own.x);
+    for (var own = share(thread, word(IS_CHAINED) * old_lives); own.x < own.y; own.x += 64u) {
+        let link = live_link(1u - this_side, own.x);
         atomicStore(&live[select(bucket_of(link), link.y, link.x == NONE)], 0u);
     }
 }
@@ -80,7 +83,7 @@ fn wake_body(body: u32) {
         let is_strong = with_island || has(status, ASKED_STRONGLY) || !has(rules.switches, MARGIN);
         let reason = ASKED_REASONS + min(firstTrailingBit((status & ASKED) / ASKED_BY_LINK), 7u);
         change_state(body, status, (status & LASTING) | AWAKE | select(RESUMES, RESTARTS, is_strong), reason);
-        stamp(RESTARTS_FOR, word(STEP));
+        stamp(RESTARTS_FOR, this_step);
         woken[atomicAdd(&words[WOKEN], 1u)] = body;
     }
 }

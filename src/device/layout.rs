@@ -63,7 +63,11 @@ shared! { CONTROL:
     SPILLS = 38;
     /// A stamp for each ring.
     RINGS_OPEN = 40;
-    RINGS_ASLEEP = 52;
+    RINGS_ASLEEP = 48;
+    /// Two more stamps, and whether the old live links are chained.
+    ANY_WARY = 56;
+    ANY_ROUND = 57;
+    IS_CHAINED = 58;
     pub CONTROL_WORDS = 64;
 }
 
@@ -100,10 +104,15 @@ shared! { STATUS_BITS:
     pub ON_GROUND = 1 << 16;
     pub ON_SLEEPER = 1 << 17;
     pub WAITS = 1 << 18;
-    pub LOOSENED = 1 << 19;
     pub JOINTED = 1 << 20;
     pub HELD = 1 << 21;
-    pub PASSING = ON_GROUND | ON_SLEEPER | WAITS | JOINTED | HELD;
+    /// It is ready, in a round.
+    pub MAY_FREEZE = 1 << 19;
+    /// A lost link would begin its grace; or a wait, which is shorter if it crept before the solver.
+    pub LOST_GROUND = 1 << 23;
+    pub WARY = 1 << 24;
+    pub CREPT = 1 << 25;
+    pub PASSING = ON_GROUND | ON_SLEEPER | WAITS | JOINTED | HELD | MAY_FREEZE | LOST_GROUND | WARY | CREPT;
 
     /// While it sleeps, it uses those bits again. It wakes with all that have its label and this bit.
     pub WHOLE = 1 << 8;

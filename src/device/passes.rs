@@ -87,13 +87,14 @@ pub(super) const PHASES: [&[Pass]; 3] = [
             Work::Links,
             "live awake host_contact host_contact_count host_joint host_joint_count",
         ),
-        both("lose_links", Work::Links, "live kept classes parts live_loads kept_loads"),
         both("label_bodies", Work::Bodies, "awake classes"),
         both(
             "judge_bodies",
             Work::Bodies,
             "awake rest_states classes host_position host_rotation host_velocity host_spin",
         ),
+        both("chain_links", Work::Links, "live"),
+        both("lose_links", Work::Links, "live kept classes parts live_loads kept_loads"),
         frontier("heed_neighbours", Work::Links, "live"),
         both("put_to_sleep", Work::Bodies, "awake states parts"),
         frontier(
@@ -187,6 +188,7 @@ pub(super) fn shader(
         "device/impacts",
         "device/islands",
         "device/judge",
+        "device/losses",
         "device/loads"
     )
 }

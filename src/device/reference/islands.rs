@@ -1,7 +1,6 @@
-//! After the solver: this step's links, those that were lost, and the islands of the awake bodies.
+//! After the solver: this step's links, and the islands of the awake bodies.
 
-use super::loads::length_of;
-use super::{Link, LivePairs, Reference, Wait, bit_if};
+use super::{Link, Reference, bit_if};
 use crate::device::inputs::{Copied, Quantity};
 use crate::device::layout::*;
 
@@ -50,53 +49,6 @@ impl Reference {
         self.bodies[body].status |= bits;
     }
 
-    pub(super) fn lose_links(&mut self, old: Vec<Link>) {
-        let (listed, waits) = (LivePairs::of(&self.links), std::mem::take(&mut self.waits));
-        for link in old {
-            let ends = link.ends.map(|end| &self.bodies[end]);
-            let edits = ends[0].edit | ends[1].edit;
-            let is_due =
-                ends.iter().any(|end| is_awake(end.status) || end.status & STATE == ABSENT);
-            if link.place.is_none() && !is_due && !has(edits, REPLACED | IS_LISTED) {
-                self.links.push(link);
-            } else {
-                self.let_go(&link, has(edits, REPLACED) || !listed.has(link.ends, link.is_joint));
-            }
-        }
-        for wait in waits {
-            let is_same = |body: &usize| !has(self.bodies[*body].edit, REPLACED);
-            let other = wait.other.filter(is_same);
-            let is_back = other.is_some_and(|other| listed.has([wait.body, other], wait.is_joint));
-            if is_awake(self.status(wait.body)) && is_same(&wait.body) && !is_back {
-                self.wait_on(Wait { other, ..wait });
-            }
-        }
-    }
-
-    fn let_go(&mut self, link: &Link, is_lost: bool) {
-        for (side, body, other) in link.sides() {
-            let (status, load) = (self.status(body), link.load(side));
-            if self.layout.is_frontier() && is_sleeper(status) {
-                self.add_load(body, load.map(|c| -c), -length_of([load[0], load[1], load[2]]));
-            } else if is_lost && is_awake(status) && !has(self.bodies[body].edit, REPLACED) {
-                self.bodies[body].status |= LOOSENED;
-                let ticks = bit_if(
-                    self.class(body).waits[usize::from(has(status, CREEPS))],
-                    !has(status, UNTIMED),
-                );
-                self.wait_on(Wait { body, other: Some(other), is_joint: link.is_joint, ticks });
-            }
-        }
-    }
-
-    fn wait_on(&mut self, wait: Wait) {
-        if wait.ticks > self.ticks {
-            self.bodies[wait.body].status |= WAITS;
-            self.waits.push(Wait { ticks: wait.ticks - self.ticks, ..wait });
-            self.has_fault |= self.waits.len() as u64 > self.layout.wait_room();
-        }
-    }
-
     /// Gives what is known of each island, by label.
     pub(super) fn label_bodies(&mut self) -> Vec<u32> {
         let pairs = self.links.iter().map(|link| link.ends);
@@ -107,11 +59,10 @@ impl Reference {
             let (delay, it) = (self.delay(body), &mut self.bodies[body]);
             let left = it.grace_ends.wrapping_sub(self.now).wrapping_sub(self.ticks);
             it.status &= !bit_if(GRACED, !(1..=delay).contains(&left));
-            let starts_grace =
-                has(it.status, LOOSENED) && has(it.status, GROUNDED) && delay > self.ticks;
+            let had_ground = has(it.status, GROUNDED) && delay > self.ticks;
             it.label = labels[body];
             marks[it.label as usize] |=
-                it.status & (ON_GROUND | ON_SLEEPER | GRACED) | bit_if(GRACED, starts_grace);
+                it.status & (ON_GROUND | ON_SLEEPER | GRACED) | bit_if(GRACED, had_ground);
         }
         marks
     }

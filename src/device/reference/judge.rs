@@ -30,12 +30,7 @@ impl Reference {
     pub(super) fn judge_bodies(&mut self, host: &Copied, marks: &mut [u32]) {
         let step = Step { ticks: self.ticks, ..self.rules.step };
         for body in self.awake() {
-            let (mut status, marks) =
-                (self.status(body), &mut marks[self.bodies[body].label as usize]);
-            if has(status, LOOSENED) && has(status, GROUNDED) && !has(*marks, ON_GROUND) {
-                self.bodies[body].grace_ends = self.now.wrapping_add(self.delay(body));
-                status |= GRACED;
-            }
+            let (status, marks) = (self.status(body), &mut marks[self.bodies[body].label as usize]);
             let is_strict = self.is_on(STRICT_WHEN_UNSUPPORTED) && !has(*marks, ON_GROUND | GRACED)
                 || self.is_on(STRICT_WHEN_DRIVEN) && has(status, IS_DRIVEN);
             let (thresholds, motion) =
@@ -43,6 +38,12 @@ impl Reference {
             let verdict = rest(&motion, &thresholds, &step, &mut self.bodies[body].rest);
             let is_ready = verdict & verdict::CODE == verdict::READY
                 && !has(status, WAITS | SLEEPLESS | UNDESCRIBED);
+            let (it, wait) =
+                (&self.bodies[body], self.class(body).waits[usize::from(has(status, CREEPS))]);
+            let is_wary = !has(status, UNTIMED)
+                && wait > self.ticks
+                && it.rest.timer.saturating_add(wait) >= self.delay(body);
+            let steps = self.world_steps.get(it.world as usize).unwrap_or(&self.step);
             let news = [
                 (GROUNDED, has(*marks, ON_GROUND)),
                 (IS_STRICT, is_strict),
@@ -50,7 +51,13 @@ impl Reference {
                 (UNTIMED, verdict & verdict::CODE > verdict::READY),
                 (IS_FAST, verdict & verdict::FAST != 0),
                 (CREEPS, is_creeping(or_zero(motion.velocity), thresholds.speed)),
-                (LOOSENED, false),
+                (WARY, is_wary),
+                (CREPT, is_wary && has(status, CREEPS)),
+                (LOST_GROUND, has(status, GROUNDED) && !has(*marks, ON_GROUND)),
+                (
+                    MAY_FREEZE,
+                    self.layout.is_frontier() && is_ready && steps.is_multiple_of(self.rules.round),
+                ),
             ];
             self.bodies[body].status = news
                 .iter()
@@ -64,11 +71,7 @@ impl Reference {
         for body in self.awake() {
             let it = &mut self.bodies[body];
             let (status, marks) = (it.status, marks[it.label as usize]);
-            let steps = self.world_steps.get(it.world as usize).unwrap_or(&self.step);
-            let sleeps = match frontier
-                && has(status, IS_READY)
-                && steps.is_multiple_of(self.rules.round)
-            {
+            let sleeps = match has(status, IS_READY) && has(status, MAY_FREEZE) {
                 true => !has(marks, WAITS) || has(status, GROUNDED) && !has(status, HELD | JOINTED),
                 false => !has(marks, WAITS | ON_SLEEPER),
             };

@@ -6,6 +6,7 @@ mod impacts;
 mod islands;
 mod judge;
 mod loads;
+mod losses;
 mod wakes;
 
 use std::sync::Arc;
@@ -123,9 +124,9 @@ impl Reference {
     fn end_step(&mut self, host: &Copied) {
         let links = self.join_links(host);
         let old = std::mem::replace(&mut self.links, links);
-        self.lose_links(old);
         let mut marks = self.label_bodies();
         self.judge_bodies(host, &mut marks);
+        self.lose_links(old, &mut marks);
         if self.layout.is_frontier() {
             self.heed_neighbours(&mut marks);
         }
