@@ -1,7 +1,7 @@
 //! The solver's buffers and passes. It simulates whichever bodies it is given.
 
 use bytemuck::{Pod, Zeroable};
-use islesleep::gpu::ActiveSet;
+use islesleep::gpu::{ActiveSet, is_software};
 use islesleep::wgpu::{self, BufferUsages as Usage, util::DeviceExt};
 
 use super::scene::{DT, FRICTION, NEVER, RADIUS, STATICS, Scene};
@@ -49,15 +49,12 @@ pub struct Solver {
     /// Bindings 2 to 5.
     own: [wgpu::Buffer; 4],
     grains: Vec<u32>,
+    groups: u32,
     kernels: [wgpu::ComputePipeline; 5],
 }
 
-/// Some of the bodies, bound to the kernels.
-pub struct Bound {
-    /// One for each kernel, then one for the substeps that go back.
-    groups: [wgpu::BindGroup; 6],
-    args: wgpu::Buffer,
-}
+/// Some of the bodies: a bind group for each kernel, then one for the substeps that go back.
+pub struct Bound([wgpu::BindGroup; 6]);
 
 fn buffer(device: &wgpu::Device, label: &str, values: &[impl Pod], more: Usage) -> wgpu::Buffer {
     let usage = Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST | more;
@@ -71,7 +68,11 @@ fn buffer(device: &wgpu::Device, label: &str, values: &[impl Pod], more: Usage) 
 impl Solver {
     pub fn new(device: &wgpu::Device, scene: &Scene) -> Self {
         let (count, cells) = (scene.bodies(), (2 * scene.bodies()).next_power_of_two().max(4096));
+        // Enough to fill the device, and to give no thread more than 64 bodies.
+        let filling = if is_software(&device.adapter_info()) { 8 } else { 2048 };
+        let groups = count.div_ceil(64).min(filling).max(count.div_ceil(64 * 64));
         let whole = [
+            ("GROUPS", groups),
             ("BODIES", count),
             ("EACH_WORLD", scene.each_world),
             ("EPISODE", scene.episode),
@@ -130,6 +131,7 @@ impl Solver {
                 zeros("touches", BYTES_A_BODY * each),
             ],
             grains: (0..count).filter(|body| body % scene.each_world >= STATICS).collect(),
+            groups,
             kernels: KERNELS.map(compile),
         }
     }
@@ -146,9 +148,9 @@ impl Solver {
 
     pub fn bind_all(&self) -> Bound {
         let (grains, new) = (self.grains.len() as u32, |label, values: &[u32]| {
-            buffer(&self.device, label, values, Usage::INDIRECT | Usage::UNIFORM)
+            buffer(&self.device, label, values, Usage::UNIFORM)
         });
-        let args = new("all arguments", &[grains.div_ceil(64), 1, 1, grains]);
+        let args = new("all arguments", &[0, 0, 0, grains]);
         self.bind_buffers([
             &new("all awake", &vec![2; self.count as usize]),
             &new("all grains", &self.grains),
@@ -194,7 +196,7 @@ impl Solver {
                 group(3, [solved, &self.bodies])
             }
         });
-        Bound { groups, args: args.clone() }
+        Bound(groups)
     }
 
     fn record(&self, encoder: &mut wgpu::CommandEncoder, bound: &Bound, groups: &[usize]) {
@@ -204,12 +206,8 @@ impl Solver {
         });
         for &group in groups {
             pass.set_pipeline(&self.kernels[if group < 5 { group } else { 3 }]);
-            pass.set_bind_group(0, &bound.groups[group], &[]);
-            match group {
-                0 => pass.dispatch_workgroups(1, 1, 1),
-                1 => pass.dispatch_workgroups(self.count.div_ceil(64), 1, 1),
-                _ => pass.dispatch_workgroups_indirect(&bound.args, 0),
-            }
+            pass.set_bind_group(0, &bound.0[group], &[]);
+            pass.dispatch_workgroups(if group == 0 { 1 } else { self.groups }, 1, 1);
         }
     }
 

@@ -66,18 +66,10 @@ struct Clock {
 @group(0) @binding(6) var<storage, read_write> contacts: array<Contact>;
 @group(0) @binding(7) var<storage, read_write> flags: array<u32>;
 @group(0) @binding(8) var<storage, read_write> resets: array<u32>;
-// Which bodies are simulated: a state for each, and a list with its dispatch arguments.
+// Which bodies are simulated: a state for each, and a list, whose length is `args.w`.
 @group(0) @binding(9) var<storage, read> states: array<u32>;
 @group(0) @binding(10) var<storage, read> list: array<u32>;
 @group(0) @binding(11) var<uniform> args: vec4<u32>;
-
-fn listed(id: vec3<u32>) -> u32 {
-    let entry = id.y * args.x * 64u + id.x;
-    if entry >= args.w || bodies[list[entry]].world == NONE {
-        return NONE;
-    }
-    return list[entry];
-}
 
 // No two of 27 neighbouring cells share one.
 fn bucket(cell: vec3<i32>, world: u32) -> u32 {
@@ -97,40 +89,55 @@ fn tick() {
     clock.step++;
 }
 
-// Starts the bodies that are due, stops those that are no longer simulated, and puts the grains in the grid.
+// Puts the grains in the grid, after any change to them.
 @compute @workgroup_size(64)
 fn direct(@builtin(global_invocation_id) id: vec3<u32>) {
-    let body = id.x;
-    if body >= BODIES {
-        return;
-    }
-    let role = body % EACH_WORLD;
-    let due = starts[body].step;
-    let is_due = clock.step >= due && clock.step <= clock.last_start && (clock.step - due) % EPISODE == 0u;
-    let is_there = bodies[body].world != NONE;
-    if is_due || (!is_there && EPISODE != NONE) {
-        if is_there {
-            resets[body / EACH_WORLD] = 1u;
-        } else {
-            flags[body] = select(ADD_DYNAMIC, ADD_STATIC, role < 2u);
+    let all = share(id, BODIES);
+    for (var body = all.x; body < all.y; body += 64u) {
+        while body < all.y && !is_due(body) && !has_stopped(body) && !is_opened(body) {
+            body += 64u;
         }
-        start(body);
-    } else if role == 1u && clock.step == clock.opens {
-        flags[body] = REMOVE;
-    } else if states[body] > AWAKE && bodies[body].mark / 2u + 1u == clock.step {
-        bodies[body].velocity = vec3(0.0);
-        bodies[body].spin = vec3(0.0);
-        solved[body] = bodies[body];
+        if body < all.y {
+            change(body);
+        }
     }
-    let world = bodies[body].world;
-    if role >= 2u && world != NONE {
-        let cell = bucket(vec3<i32>(floor(bodies[body].position / CELL)), world);
-        atomicStore(&grid[CELLS + body], atomicExchange(&grid[cell], body + 1u));
+    for (var body = all.x; body < all.y; body += 64u) {
+        let world = bodies[body].world;
+        if !is_ground(body) && world != NONE {
+            let cell = bucket(vec3<i32>(floor(bodies[body].position / CELL)), world);
+            atomicStore(&grid[CELLS + body], atomicExchange(&grid[cell], body + 1u));
+        }
     }
 }
 
-fn start(body: u32) {
-    bodies[body] = Body(starts[body].position, body / EACH_WORLD, vec3(0.0), 1.0, vec3(0.0), 0u, vec4(0.0, 0.0, 0.0, 1.0));
+fn is_due(body: u32) -> bool {
+    let first = starts[body].step;
+    let is_now = clock.step >= first && clock.step <= clock.last_start && (clock.step - first) % EPISODE == 0u;
+    return is_now || (clock.step == 1u && EPISODE != NONE);
+}
+
+fn has_stopped(body: u32) -> bool {
+    return states[body] > AWAKE && bodies[body].mark / 2u + 1u == clock.step;
+}
+
+fn is_opened(body: u32) -> bool {
+    return body % EACH_WORLD == 1u && clock.step == clock.opens;
+}
+
+fn change(body: u32) {
+    if is_opened(body) {
+        flags[body] = REMOVE;
+    } else if !is_due(body) {
+        bodies[body].velocity = vec3(0.0);
+        bodies[body].spin = vec3(0.0);
+    } else {
+        if bodies[body].world == NONE {
+            flags[body] = select(ADD_DYNAMIC, ADD_STATIC, is_ground(body));
+        } else {
+            resets[body / EACH_WORLD] = 1u;
+        }
+        bodies[body] = Body(starts[body].position, body / EACH_WORLD, vec3(0.0), 1.0, vec3(0.0), 0u, vec4(0.0, 0.0, 0.0, 1.0));
+    }
     solved[body] = bodies[body];
 }
 
@@ -177,12 +184,7 @@ fn publish(body: u32, other: u32, normal: vec3<f32>, force: vec3<f32>) {
 }
 
 // Finds each body's neighbours, and lists those that it is about to touch.
-@compute @workgroup_size(64)
-fn collide(@builtin(global_invocation_id) id: vec3<u32>) {
-    let body = listed(id);
-    if body == NONE {
-        return;
-    }
+fn collide_body(body: u32) {
     let own = bodies[body];
     let first = first_touch(body, own.mark + 1u);
     var end = first;
@@ -227,12 +229,7 @@ fn at_most(vector: vec3<f32>, most: f32) -> vec3<f32> {
     return vector * min(1.0, most * inverseSqrt(dot(vector, vector) + 1e-12));
 }
 
-@compute @workgroup_size(64)
-fn substep(@builtin(global_invocation_id) id: vec3<u32>) {
-    let body = listed(id);
-    if body == NONE {
-        return;
-    }
+fn substep_body(body: u32) {
     let own = bodies[body];
     var push = vec3(0);
     var twist = vec3(0);
@@ -273,12 +270,7 @@ fn substep(@builtin(global_invocation_id) id: vec3<u32>) {
 }
 
 // Turns the bodies, and lists the contacts as the step left them, with their forces.
-@compute @workgroup_size(64)
-fn finish(@builtin(global_invocation_id) id: vec3<u32>) {
-    let body = listed(id);
-    if body == NONE {
-        return;
-    }
+fn finish_body(body: u32) {
     let position = bodies[body].position;
     let ground = ground_below(position);
     let spin = bodies[body].spin;
@@ -293,6 +285,39 @@ fn finish(@builtin(global_invocation_id) id: vec3<u32>) {
         let depth = 2.0 * RADIUS - length(apart);
         if depth > 0.0 {
             publish(body, touch.other, normalize(apart), STIFFNESS * depth * normalize(apart) + touch.slide);
+        }
+    }
+}
+
+// A fixed number of workgroups share out the list, which spares each kernel an indirect dispatch.
+fn share(id: vec3<u32>, count: u32) -> vec2<u32> {
+    let items = (id.x / 64u + vec2(0u, 1u)) * ((count + 63u) / 64u) / GROUPS * 64u;
+    return vec2(items.x + id.x % 64u, min(count, items.y));
+}
+
+@compute @workgroup_size(64)
+fn collide(@builtin(global_invocation_id) id: vec3<u32>) {
+    for (var own = share(id, args.w); own.x < own.y; own.x += 64u) {
+        if bodies[list[own.x]].world != NONE {
+            collide_body(list[own.x]);
+        }
+    }
+}
+
+@compute @workgroup_size(64)
+fn substep(@builtin(global_invocation_id) id: vec3<u32>) {
+    for (var own = share(id, args.w); own.x < own.y; own.x += 64u) {
+        if bodies[list[own.x]].world != NONE {
+            substep_body(list[own.x]);
+        }
+    }
+}
+
+@compute @workgroup_size(64)
+fn finish(@builtin(global_invocation_id) id: vec3<u32>) {
+    for (var own = share(id, args.w); own.x < own.y; own.x += 64u) {
+        if bodies[list[own.x]].world != NONE {
+            finish_body(list[own.x]);
         }
     }
 }

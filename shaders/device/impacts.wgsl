@@ -23,6 +23,11 @@ fn scaled_velocity(body: u32, moves: bool, impact: u32) -> vec3<i32> {
     return from_floats(array(velocity.x, velocity.y, velocity.z), scale_for(impact), FAR);
 }
 
+fn join_ring(body: u32, ring: u32) {
+    put_part(RINGS, body, ring);
+    stamp(BLOCKS_ASKED + body / BLOCK, this_step);
+}
+
 // Notes that a ring has a body with need to share.
 fn open_ring(ring: u32, status: u32) {
     stamp(RINGS_OPEN + ring, this_step);
@@ -73,7 +78,7 @@ fn strike(index: u32, body: u32, by: u32) {
         ask(body, status, ASKED_BY_IMPACT, this_step);
     }
     if need > 16u {
-        put_part(RINGS, body, 1u);
+        join_ring(body, 1u);
         atomicMax(&parts[NEEDS * BODIES + body], need);
         open_ring(1u, status);
         stamp(ASKED_FOR, this_step);
@@ -130,7 +135,7 @@ fn share_needs(thread: Thread) {
         let given = rescale(each, part(MASSES, ends.x), part(MASSES, ends.y));
         let need = atomicAdd(&parts[NEEDS * BODIES + ends.y], given) + given;
         let status = status_of(ends.y);
-        put_part(RINGS, ends.y, ring + 1u);
+        join_ring(ends.y, ring + 1u);
         ask(ends.y, status, ASKED_BY_IMPACT, this_step);
         if need >= select(MOST_NEED, LAST_NEED, ring == RING_COUNT) {
             flood(ends.y);

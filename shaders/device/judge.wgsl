@@ -96,6 +96,9 @@ fn put_to_sleep(thread: Thread) {
             let is_whole = !FRONTIER || has(status, JOINTED) || !has(status, GROUNDED);
             change_state(body, status, (status & LASTING) | ASLEEP | bit_if(WHOLE, is_whole) | bit_if(JUST_FROZE, FRONTIER), RESTED);
             stamp(ANY_SLEPT, this_step);
+            if FRONTIER {
+                stamp(BLOCKS_WATCHED + body / BLOCK, this_step);
+            }
             for (var column = 0u; column < 13u && FRONTIER; column++) {
                 put_part(CHANGES + column, body, 0u);
             }

@@ -39,6 +39,7 @@ fn add_load(body: u32, load: Six, grip: i32) {
     }
     atomicAdd(&parts[GRIPS * BODIES + body], bitcast<u32>(grip));
     raise(STATUSES + body, TOUCHED);
+    stamp(BLOCKS_WATCHED + body / BLOCK, this_step);
 }
 
 fn old_three(index: u32, first: u32) -> vec3<i32> {
@@ -148,8 +149,11 @@ fn weigh(index: u32, body: u32, status: u32, sense: i32) -> Six {
 fn watch_bodies(thread: Thread) {
     read_step();
     for (var own = share(thread, bit_if(BODIES, has_sleepers())); own.x < own.y; own.x += 64u) {
-        while own.x < own.y && !has(status_of(own.x), TOUCHED | JUST_FROZE | WATCHED_BIT) {
-            own.x += 64u;
+        for (; own.x < own.y; own.x += 64u) {
+            own.x = in_stamped_block(BLOCKS_WATCHED, own);
+            if own.x >= own.y || has(status_of(own.x), TOUCHED | JUST_FROZE | WATCHED_BIT) {
+                break;
+            }
         }
         if own.x < own.y {
             watch(own.x);
@@ -182,6 +186,9 @@ fn watch(body: u32) {
         change_state(body, status, next, select(UNWATCHED, WATCHED, is_watched));
     } else {
         put(STATUSES + body, next);
+    }
+    if is_watched {
+        stamp(BLOCKS_WATCHED + body / BLOCK, this_step + 1u);
     }
     if passes.y {
         ask(body, next, ASKED_BY_LOAD, this_step + 1u);

@@ -38,8 +38,10 @@ struct Thread {
 
 // A thread's first item, and its end. It takes every 64th between them.
 fn share(thread: Thread, count: u32) -> vec2<u32> {
-    let each = 64u * ((count + 64u * thread.groups.x - 1u) / (64u * thread.groups.x));
-    return vec2(thread.group.x * each + thread.lane, min(count, (thread.group.x + 1u) * each));
+    let rows = (count + 63u) / 64u;
+    let ends = thread.group.x + vec2(0u, 1u);
+    let items = 64u * (rows / thread.groups.x * ends + rows % thread.groups.x * ends / thread.groups.x);
+    return vec2(items.x + thread.lane, min(count, items.y));
 }
 
 fn is_first(thread: Thread) -> bool {
@@ -83,6 +85,15 @@ fn stamp(at: u32, step: u32) {
 
 fn is_now(at: u32) -> bool {
     return word(at) == this_step;
+}
+
+// The first of a thread's bodies, from this one on, in a block that is stamped for this step or the next.
+fn in_stamped_block(stamps: u32, own: vec2<u32>) -> u32 {
+    var body = own.x;
+    while body < own.y && word(stamps + body / BLOCK) - this_step > 1u {
+        body = (body / BLOCK + 1u) * BLOCK + body % 64u;
+    }
+    return body;
 }
 
 fn has(value: u32, bits: u32) -> bool {
@@ -152,7 +163,9 @@ fn ask(body: u32, status: u32, why: u32, step: u32) {
     if is_sleeper(status) {
         raise(STATUSES + body, why);
         stamp(ASKED_FOR, step);
+        stamp(BLOCKS_ASKED + body / BLOCK, step);
         if has(status, WHOLE) {
+            stamp(CALLED_FOR, step);
             stamp(CALLS + word(LABELS + body), step);
         }
     }

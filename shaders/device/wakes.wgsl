@@ -54,8 +54,19 @@ fn follow_end(ends: vec2<u32>, statuses: vec2<u32>, is_joint: bool) {
 @compute @workgroup_size(64)
 fn wake_bodies(thread: Thread) {
     read_step();
+    let visits_all = is_now(CALLED_FOR) || (FRONTIER && is_now(FLOODED));
     for (var own = share(thread, bit_if(BODIES, is_now(ASKED_FOR))); own.x < own.y; own.x += 64u) {
-        wake_body(own.x);
+        for (; own.x < own.y; own.x += 64u) {
+            if !visits_all {
+                own.x = in_stamped_block(BLOCKS_ASKED, own);
+            }
+            if own.x >= own.y || must_wake(own.x) {
+                break;
+            }
+        }
+        if own.x < own.y {
+            wake_body(own.x);
+        }
     }
     // The chains are built afresh after the solver.
     for (var own = share(thread, word(IS_CHAINED) * old_lives); own.x < own.y; own.x += 64u) {
@@ -64,26 +75,28 @@ fn wake_bodies(thread: Thread) {
     }
 }
 
-fn wake_body(body: u32) {
-    let status = status_of(body);
+fn wakes_with_island(body: u32, status: u32) -> bool {
+    let is_called = has(status, WHOLE) && is_now(CALLS + word(LABELS + body));
+    return is_called || (FRONTIER && is_now(FLOODED) && root_of(FLOODS, body) == BODIES);
+}
+
+// It also clears what an impact left on the body.
+fn must_wake(body: u32) -> bool {
     if FRONTIER && part(RINGS, body) != 0u {
         put_part(RINGS, body, 0u);
         put_part(NEEDS, body, 0u);
         put_part(OUTLETS, body, 0u);
     }
-    if !is_sleeper(status) {
-        return;
-    }
-    var with_island = has(status, WHOLE) && is_now(CALLS + word(LABELS + body));
-    if FRONTIER && is_now(FLOODED) {
-        with_island = with_island || root_of(FLOODS, body) == BODIES;
-    }
-    if with_island || has(status, ASKED) {
-        // One that was only reached may freeze again as soon as it proves still.
-        let is_strong = with_island || has(status, ASKED_STRONGLY) || !has(rules.switches, MARGIN);
-        let reason = ASKED_REASONS + min(firstTrailingBit((status & ASKED) / ASKED_BY_LINK), 7u);
-        change_state(body, status, (status & LASTING) | AWAKE | select(RESUMES, RESTARTS, is_strong), reason);
-        stamp(RESTARTS_FOR, this_step);
-        woken[atomicAdd(&words[WOKEN], 1u)] = body;
-    }
+    let status = status_of(body);
+    return is_sleeper(status) && (has(status, ASKED) || wakes_with_island(body, status));
+}
+
+fn wake_body(body: u32) {
+    let status = status_of(body);
+    // One that was only reached may freeze again as soon as it proves still.
+    let is_strong = wakes_with_island(body, status) || has(status, ASKED_STRONGLY) || !has(rules.switches, MARGIN);
+    let reason = ASKED_REASONS + min(firstTrailingBit((status & ASKED) / ASKED_BY_LINK), 7u);
+    change_state(body, status, (status & LASTING) | AWAKE | select(RESUMES, RESTARTS, is_strong), reason);
+    stamp(RESTARTS_FOR, this_step);
+    woken[atomicAdd(&words[WOKEN], 1u)] = body;
 }

@@ -57,17 +57,18 @@ shared! { CONTROL:
     RESTARTS_FOR = 33;
     KEPT_ARE_DUE = 34;
     FLOODED = 35;
-    RING_TO_COUNT = 36;
-    RING_TO_SHARE = 37;
+    ANY_WARY = 36;
+    ANY_ROUND = 37;
+    CALLED_FOR = 38;
+    /// Whether the old live links are chained.
+    IS_CHAINED = 39;
+    RING_TO_COUNT = 40;
+    RING_TO_SHARE = 41;
     /// Two counts, for even and odd rings.
-    SPILLS = 38;
+    SPILLS = 42;
     /// A stamp for each ring.
-    RINGS_OPEN = 40;
-    RINGS_ASLEEP = 48;
-    /// Two more stamps, and whether the old live links are chained.
-    ANY_WARY = 56;
-    ANY_ROUND = 57;
-    IS_CHAINED = 58;
+    RINGS_OPEN = 48;
+    RINGS_ASLEEP = 56;
     pub CONTROL_WORDS = 64;
 }
 
@@ -286,6 +287,8 @@ pub(super) enum Column {
     AwakeBits,
     BlockCounts,
     BlockStarts,
+    BlocksAsked,
+    BlocksWatched,
     End,
 }
 
@@ -330,6 +333,8 @@ impl Layout {
             ("AWAKE_BITS", bodies.div_ceil(32)),
             ("BLOCK_COUNTS", blocks),
             ("BLOCK_STARTS", blocks),
+            ("BLOCKS_ASKED", blocks),
+            ("BLOCKS_WATCHED", blocks),
         ]
     }
 

@@ -126,7 +126,7 @@ impl Pass {
             Work::Links => layout.links().max(bodies).max(layout.worlds.into()),
         };
         let filling = if gpu.is_software() { 8 } else { 2048 };
-        let most = gpu.device().limits().max_compute_workgroups_per_dimension;
+        let most = gpu.device().limits().max_compute_workgroups_per_dimension.min(65_535);
         (items.div_ceil(64).min(filling).max(items.div_ceil(64 * 64)) as u32).clamp(1, most)
     }
 }

@@ -17,8 +17,8 @@ use crate::output::{Progress, grouped, note};
 use crate::run::{milliseconds, quantile};
 use crate::table::Table;
 
-/// As in `pour`.
-const MOST_GRAINS: u32 = 5000;
+/// A heap has half as many grains as the piles have bodies, up to this.
+const MOST_GRAINS: u32 = 50_000;
 
 pub const LEGEND: &str =
     "A step is recorded, submitted and waited for. `kernel` adds up the device's timestamps.";
@@ -79,9 +79,12 @@ pub fn measure_all(runner: &Runner, gpu: &Gpu, sizes: &[usize]) -> anyhow::Resul
         rows.extend(on_piles(runner, gpu, bodies as u32)?);
         progress.advance();
     }
-    let grains = sizes.iter().fold(MOST_GRAINS, |least, &size| least.min(size as u32));
-    for &policy in Policy::ALL {
-        rows.push(on_grains(runner, gpu, grains, policy)?);
+    let heaps: std::collections::BTreeSet<u32> =
+        sizes.iter().map(|&size| MOST_GRAINS.min(size as u32 / 2)).collect();
+    for grains in heaps {
+        for &policy in Policy::ALL {
+            rows.push(on_grains(runner, gpu, grains, policy)?);
+        }
     }
     Ok(rows)
 }
