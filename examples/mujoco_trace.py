@@ -54,14 +54,18 @@ class Recorder:
         geoms = np.flatnonzero(m.body_weldid[m.geom_bodyid] == b)
         reach = np.linalg.norm(d.geom_xpos[geoms] - centre, axis=1) + m.geom_rbound[geoms]
         mass = float(m.body_mass[parts].sum())
-        return line | self.motion(b) | {
-            "mass": mass,
-            # With no geoms, take the solid sphere that has the same largest moment.
-            "radius": float(reach.max() if geoms.size else np.sqrt(2.5 * moments[-1] / mass)),
-            "inertia": moments.tolist(),
-            "inertia_frame": np.roll(principal, -1).tolist(),
-            "gravity_scale": 1 - float(np.average(m.body_gravcomp[parts], weights=m.body_mass[parts])),
-        }
+        return (
+            line
+            | self.motion(b)
+            | {
+                "mass": mass,
+                # With no geoms, take the solid sphere that has the same largest moment.
+                "radius": float(reach.max() if geoms.size else np.sqrt(2.5 * moments[-1] / mass)),
+                "inertia": moments.tolist(),
+                "inertia_frame": np.roll(principal, -1).tolist(),
+                "gravity_scale": 1 - float(np.average(m.body_gravcomp[parts], weights=m.body_mass[parts])),
+            }
+        )
 
     def motion(self, b: int) -> Line:
         d, twist = self.data, np.zeros(6)
@@ -107,7 +111,7 @@ class Recorder:
                     yield f"equality{e}", [b for t in ends for b in tendon(t)], joint
         for contact in d.contact:
             if not contact.exclude:
-                sides = zip(contact.geom, contact.flex)
+                sides = zip(contact.geom, contact.flex, strict=True)
                 yield "contact", [m.geom_bodyid[g] if g >= 0 else flex(f)[0] for g, f in sides], {}
 
     def link_changes(self) -> Iterator[Line]:
