@@ -90,13 +90,17 @@ impl Scene {
 
     /// Small heaps, each in a world of its own. They start again every ten seconds, at different times.
     pub fn worlds(grains: u32) -> Self {
-        let (each, episode) = (grains.min(GRAINS_A_WORLD), 600);
+        Self::worlds_of(grains.min(GRAINS_A_WORLD), grains.div_ceil(GRAINS_A_WORLD))
+    }
+
+    pub fn worlds_of(each: u32, worlds: u32) -> Self {
+        let episode = 600;
         let world = |world: u32| {
             cone(each, world)
                 .map(move |position| Start { position, step: 1 + world % episode * 271 % episode })
         };
         Self {
-            starts: (0..grains.div_ceil(each)).flat_map(world).collect(),
+            starts: (0..worlds).flat_map(world).collect(),
             each_world: STATICS + each,
             episode,
             door: 0.0,

@@ -1,5 +1,5 @@
 //! A host whose solver is on the GPU: a field of a million hanging chain links, crossed by a gust.
-//! Chains wake as it reaches them and sleep behind it. `docs/gpu-hosts.md` walks through it.
+//! Chains wake as it reaches them and sleep behind it. `docs/resident-feed.md` walks through it.
 //!
 //! `cargo run --release --example gpu_host`
 

@@ -5,6 +5,7 @@
 mod bench;
 mod compare;
 mod files;
+mod gpu_scenes;
 mod levels;
 mod program;
 mod promises;

@@ -24,7 +24,7 @@ fn the_list_names_and_describes_each_scene() {
 /// Scenes that scale run small, since a trace holds every contact's load at every step.
 fn replays_to_the_same_decisions(options: &str) {
     let folder = Folder::new();
-    for scene in scenes() {
+    for scene in scenes().into_iter().filter(|scene| scene["solver"] == "rapier") {
         let name = scene["name"].as_str().unwrap();
         let size = if scene["scales"] == true { "--bodies 92" } else { "" };
         // Five seconds of a long level show all that its other steps would.

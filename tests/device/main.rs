@@ -5,6 +5,8 @@
 #[allow(dead_code, reason = "shared with the parity tests")]
 mod devices;
 mod faults;
+#[cfg(feature = "cli")]
+mod grains;
 mod graphs;
 mod host;
 mod mirror;

@@ -43,13 +43,8 @@ function refuse(label) {
   };
 }
 
-/**
- * Calls one of the build's functions in a new page.
- * @param {string} call
- * @param {string} [refused] the label of the buffers for which there is no memory
- * @returns {Promise<string[]>}
- */
-async function run(call, refused) {
+/** @param {string} address */
+async function open(address) {
   const page = await browser.newPage();
   // WebGPU needs a secure origin. Nothing listens there: every request is answered here.
   await page.route("**/*", (route) => {
@@ -58,7 +53,18 @@ async function run(call, refused) {
       path === "/" ? { contentType: "text/html" } : { path: join(folder, path) },
     );
   });
-  await page.goto("http://localhost/");
+  await page.goto(`http://localhost${address}`);
+  return page;
+}
+
+/**
+ * Calls one of the build's functions in a new page.
+ * @param {string} call
+ * @param {string} [refused] the label of the buffers for which there is no memory
+ * @returns {Promise<string[]>}
+ */
+async function run(call, refused) {
+  const page = await open("/");
   if (refused) await page.evaluate(refuse, refused);
   return page.evaluate(
     `import("/islesleep_browser.js").then(async (it) => (await it.default(), it.${call}))`,
@@ -90,4 +96,32 @@ test("a failed allocation is OutOfMemory, and the CPU takes over", { timeout }, 
       assert.deepEqual(outcome, ["Gpu(OutOfMemory)", "3"], label);
     }
   }
+});
+
+/**
+ * How many pixels of a PNG are red or orange, and how many blue.
+ * @param {string} base64
+ */
+async function countColours(base64) {
+  const image = new Image();
+  image.src = `data:image/png;base64,${base64}`;
+  await image.decode();
+  const context = new OffscreenCanvas(image.width, image.height).getContext("2d");
+  context?.drawImage(image, 0, 0);
+  const pixels = context?.getImageData(0, 0, image.width, image.height).data ?? [];
+  const counts = { warm: 0, blue: 0 };
+  for (let at = 0; at < pixels.length; at += 4) {
+    if (pixels[at] > pixels[at + 2] + 15) counts.warm++;
+    if (pixels[at + 2] > pixels[at] + 15) counts.blue++;
+  }
+  return counts;
+}
+
+test("the grains of the example fall asleep, and are drawn so", { timeout: 600_000 }, async () => {
+  const page = await open("/index.html?grains=300&pouring=60&stride=20");
+  await page.locator("output.over").waitFor({ timeout: 0 });
+  assert.equal(await page.locator("output").textContent(), "0 awake, 0 checking, 330 asleep");
+  const picture = await page.locator("canvas").screenshot();
+  const { warm, blue } = await page.evaluate(countColours, picture.toString("base64"));
+  assert.ok(warm === 0 && blue > 5000, `${warm} warm pixels and ${blue} blue`);
 });

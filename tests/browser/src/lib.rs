@@ -1,6 +1,9 @@
 //! The `gpu` back end on a browser's WebGPU, where nothing may block and faults are reported late.
 //! `viewer/tests/webgpu.test.js` calls these functions, and `scripts/check-browser` runs it.
 
+#[path = "../../../examples/gpu_grains/web.rs"]
+mod grains;
+
 use islesleep::gpu::{Feed, Field, Gpu};
 use islesleep::{
     Backend, Body, BodyHandle, Error, Evaluator, Link, Motion, Policy, Result, Settings, wgpu,

@@ -1,0 +1,90 @@
+//! `pour` and `worlds`.
+
+use crate::program::{Folder, assert_holds, islesleep};
+
+#[test]
+fn pour_verifies_never_waits_and_writes_its_files() {
+    let folder = Folder::new();
+    let ended = folder.run("run pour --bodies 300 --steps 90 --verify --audit --explain 0 --poses p.json --report r.html --json");
+    let run = ended.json();
+    assert_eq!([&run["bodies"], &run["steps"], &run["waits"]], [345, 90, 0]);
+    assert!(
+        run["verified"] == true && run["slipped"].is_u64() && run["skipped"].as_f64() > Some(0.1),
+        "{run}"
+    );
+    assert_eq!(
+        ended.stderr.contains("software driver"),
+        run["adapter"].as_str().unwrap().ends_with("software]")
+    );
+    assert_holds(run["explanation"].as_str().unwrap(), "body 0 is ");
+    assert_eq!(serde_json::from_str::<Vec<[f32; 3]>>(&folder.read("p.json")).unwrap().len(), 345);
+    assert_holds(&folder.read("r.html"), "345 bodies");
+    assert_eq!(
+        islesleep("run pour --bodies 300 --steps 90 --json").json()["decision_hash"],
+        run["decision_hash"]
+    );
+}
+
+#[test]
+fn worlds_sleep_under_both_policies_and_not_with_sleep_off() {
+    for (options, sleeps) in [
+        ("--policy island --verify", true),
+        ("--policy frontier --verify", true),
+        ("--sleep off", false),
+    ] {
+        let run =
+            islesleep(&format!("run worlds --bodies 160 --steps 300 {options} --json")).json();
+        assert_eq!((run["asleep"] != 0, run["skipped"] != 0.0), (sleeps, sleeps), "{run}");
+        assert_eq!([&run["bodies"], &run["waits"]], [160, 0]);
+    }
+}
+
+#[test]
+fn the_shortest_and_smallest_runs_work() {
+    for scene in ["pour", "worlds"] {
+        for steps in 0..3 {
+            let run = islesleep(&format!("run {scene} --bodies 1 --steps {steps} --json")).json();
+            assert_eq!(
+                (run["steps"] == steps, run["worst_step_ms"].is_null()),
+                (true, steps < 2),
+                "{run}"
+            );
+        }
+    }
+}
+
+#[test]
+fn what_does_not_apply_is_refused_with_a_remedy() {
+    for (line, remedy) in [
+        ("run pour --sleep host", "use --sleep off"),
+        ("run pour --record t.jsonl", "leave it out"),
+        ("run worlds --backend cpu", "use --verify"),
+        ("run pour --steps 4000000000", "lower --steps"),
+        ("run pour --steps 16000000", "lower --bodies or --steps"),
+        ("compare pour", "with and without `--sleep off`"),
+        ("bench --case device --backend cpu", "use --backend gpu"),
+    ] {
+        let ended = islesleep(line);
+        assert_eq!(ended.status, Some(2), "{line}");
+        assert_holds(&ended.stderr, remedy);
+    }
+}
+
+#[test]
+fn the_device_benchmark_gives_passes_dispatches_and_bytes() {
+    let rows = islesleep("bench --case device --quick --bodies 300 --json").json();
+    let rows = rows.as_array().unwrap();
+    assert_eq!(
+        rows.iter().map(|row| row["awake"].as_u64().unwrap()).collect::<Vec<_>>(),
+        [300, 100, 300, 100, 150, 150]
+    );
+    assert!(
+        rows.iter()
+            .all(|row| row["dispatches"].as_u64() > Some(0) && row["bytes"].as_u64() > Some(0))
+    );
+    assert!(rows[0]["passes"].as_array().unwrap().is_empty() == rows[0]["kernel_ms"].is_null());
+    assert_eq!(
+        [&rows[0]["peers"][0]["peer"], &rows[4]["peers"][0]["peer"]],
+        ["resident", "sleep off"]
+    );
+}
