@@ -42,8 +42,12 @@ fn find_impacts(thread: Thread) {
     for (var own = share(thread, bit_if(contact_count(), has_sleepers())); own.x < own.y; own.x += 64u) {
         let link = checked(read_contact(own.x).xy);
         let is_new = link.x != NONE && !is_chained(1u - this_side, link);
-        for (var side = 0u; side < 2u && is_new; side++) {
-            strike(own.x, link[side], link[1u - side]);
+        for (var side = 0u; side < 2u && link.x != NONE; side++) {
+            // A contact that was there already passes on an edit, and a sleeper has yet to feel a fast neighbour.
+            let by = status_of(link[1u - side]);
+            if is_new || (is_awake(by) && has(by, RESTARTS | bit_if(IS_FAST, is_sleeper(status_of(link[side]))))) {
+                strike(own.x, link[side], link[1u - side]);
+            }
         }
     }
 }

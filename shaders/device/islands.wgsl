@@ -62,7 +62,7 @@ fn join_links(thread: Thread) {
     }
     if is_first(thread) {
         put(NEW_LINKS, link_count());
-        fault(bit_if(TOO_MANY_LINKS, read_contact_count(0u).x > CONTACTS || read_joint_count(0u).x > JOINTS));
+        check_counts();
     }
 }
 

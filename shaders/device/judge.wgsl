@@ -31,7 +31,8 @@ fn restart_bodies(thread: Thread) {
             let thresholds = classes[limits_of(body)].thresholds[0];
             let motion = motion_of(body);
             restart_filter(body, motion, thresholds);
-            restart_timer(body, motion, !has(status, RESTARTS));
+            restart_timer(body, motion, false);
+            keep(body, TIMER, bit_if(classes[limits_of(body)].resumed, !has(status, RESTARTS)));
             let bits = bit_if(UNTIMED, has(status, RESTARTS)) | bit_if(CREEPS, is_creeping(motion, thresholds));
             put(STATUSES + body, (status & (LASTING | STATE)) | bits);
         }

@@ -13,6 +13,10 @@ fn link_count() -> u32 {
     return contact_count() + min(read_joint_count(0u).x, JOINTS);
 }
 
+fn check_counts() {
+    fault(bit_if(TOO_MANY_LINKS, read_contact_count(0u).x > CONTACTS || read_joint_count(0u).x > JOINTS));
+}
+
 // The host's contacts, then its joints. One that does not name two bodies is NONE.
 fn listed(index: u32) -> vec2<u32> {
     let contacts = contact_count();

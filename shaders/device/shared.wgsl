@@ -23,6 +23,8 @@ struct Class {
     thresholds: array<RestThresholds, 2>,
     // After a lost link: ordinary, then for a body that creeps.
     waits: array<u32, 2>,
+    // The timer with which a body resumes.
+    resumed: u32,
     wake: array<i32, 2>,
     arm_scale: u32,
     impact: u32,

@@ -33,7 +33,12 @@ fn follow_pairs(thread: Thread) {
             let statuses = statuses_of(link);
             follow_end(ends_of(link), statuses, has(link.x, JOINT));
             follow_end(ends_of(link).yx, statuses.yx, has(link.x, JOINT));
+        } else if has_sleepers() {
+            fault(BAD_INDEX);
         }
+    }
+    if is_first(thread) {
+        check_counts();
     }
 }
 

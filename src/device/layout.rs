@@ -91,7 +91,7 @@ shared! { STATUS_BITS:
     pub GRACED = 1 << 7;
     pub LASTING = IS_DRIVEN | SLEEPLESS | UNDESCRIBED | GROUNDED | GRACED;
 
-    /// While it is awake: its timer is due to start again, from zero or as ready.
+    /// While it is awake: its timer is due to start again, from zero or as nearly ready.
     pub RESTARTS = 1 << 8;
     pub RESUMES = 1 << 9;
     /// Its timer is at zero.

@@ -9,13 +9,15 @@ use crate::equilibrium::LEAK_TIME;
 use crate::equilibrium::describe::{GRIP_PER_LIMIT, exponent, power, q16};
 use crate::numbers::{non_negative, require};
 use crate::rest::thresholds::{bound, delay_ticks, ticks_to_notice};
-use crate::rest::{RestThresholds, Step};
+use crate::rest::{RestThresholds, SMOOTHING, Step, TICKS_PER_SECOND};
 use crate::world::classes::rounded_radius;
 use crate::world::limits::BodyLimits;
 use crate::{Error, Limit, Profile, Result, Settings};
 
 /// To a delay.
 const ROUNDS: f32 = 3.0;
+/// In the unit of acceleration. A lower wake limit would be lost in rounding.
+const LEAST_LIMIT: i32 = 4;
 const MOST_CLASSES: usize = 1 << 20;
 
 /// What holds for the whole world in a step.
@@ -48,6 +50,9 @@ pub(super) struct Rules {
 pub(super) struct Class {
     pub thresholds: [RestThresholds; 2],
     pub waits: [u32; 2],
+    /// The timer of a body that a weak wake reached: so near the delay that the least load which wakes it
+    /// just has time to show.
+    pub resumed: u32,
     /// On force and on torque.
     pub wake: [i32; 2],
     /// Scales a lever arm to Q16 of a power of two near the radius.
@@ -114,6 +119,10 @@ impl Terms {
             classes,
             need,
         )?;
+        let is_seen = self.gravity() == 0.0
+            || self.gravity() / 4.0 >= f64::from(LEAST_LIMIT) * power(self.unit());
+        let need = "a sixteenth of WakeLinearAcceleration or more under frontier; lower that limit or length_unit, or use the island policy";
+        require(is_seen || !self.settings.is_frontier(), "gravity", self.settings.gravity, need)?;
         for profile in &self.profiles {
             profile.check()?;
             let limits = self.limits(profile, 1.0);
@@ -153,6 +162,24 @@ impl Terms {
     fn wake_limit(&self, limits: &BodyLimits, limit: Limit) -> f64 {
         let most = if self.gravity() > 0.0 { self.gravity() / 4.0 } else { f64::INFINITY };
         limits.get(limit).min(most)
+    }
+
+    /// For a body that starts from rest, and so has no tremble for the acceleration test to let off.
+    fn ticks_to_show_a_load(&self, limits: &BodyLimits) -> u32 {
+        let ticks = |(wake, acceleration)| {
+            let (load, noticed) = (self.wake_limit(limits, wake), 2.0 * limits.get(acceleration));
+            let by_acceleration = if noticed <= load {
+                SMOOTHING * noticed / load * TICKS_PER_SECOND
+            } else {
+                f64::INFINITY
+            };
+            ticks_to_notice(limits, true, load).min(by_acceleration.ceil() as u32).max(1)
+        };
+        let tests = [
+            (Limit::WakeLinearAcceleration, Limit::LinearAcceleration),
+            (Limit::WakeRotationalAcceleration, Limit::RotationalAcceleration),
+        ];
+        tests.map(ticks).into_iter().fold(0, u32::max)
     }
 
     /// The unit of acceleration is two to this power. It does not follow gravity, whose change may wake
@@ -240,9 +267,10 @@ impl Terms {
             Class {
                 thresholds: [false, true].map(|strict| RestThresholds::new(&limits, strict, dt)),
                 waits: [false, true].map(wait),
+                resumed: delay_ticks(&limits).saturating_sub(self.ticks_to_show_a_load(&limits)),
                 wake: wake.map(|(limit, factor)| {
                     ((self.wake_limit(&limits, limit) * factor / unit) as i32)
-                        .clamp(4, MOST_FORCE / 4)
+                        .clamp(LEAST_LIMIT, MOST_FORCE / 4)
                 }),
                 arm_scale: power(16 - length) as f32,
                 impact: bound(limits.get(Limit::ImpactSpeed)),

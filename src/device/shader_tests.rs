@@ -43,5 +43,5 @@ fn the_shader_is_exact_portable_and_laid_out_as_the_rust_structs() {
         PHASES.into_iter().flatten().map(|pass| pass.name).collect();
     assert_translates(&source, passes.len());
     assert_layout!(&source, Rules: step, nanos, epoch, round, mean_leak, up, leaning, unit, grip, switches, spare);
-    assert_layout!(&source, Class: thresholds, waits, wake, arm_scale, impact);
+    assert_layout!(&source, Class: thresholds, waits, resumed, wake, arm_scale, impact);
 }

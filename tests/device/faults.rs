@@ -134,6 +134,7 @@ fn a_bad_feed_is_refused_with_its_cause() {
         (island(), it.least().with_event_capacity(u32::MAX), "request higher limits"),
         (Settings::new(Preset::Unity), it.least(), "nothing would show motion"),
         (frontier(), it.least(), "with_forces"),
+        (frontier().with_gravity([0.0, -0.005, 0.0]), it.usual(), "lower that limit"),
     ];
     for (settings, feed, cause) in cases {
         let error = DeviceEvaluator::new(gpu(), settings, &feed).unwrap_err().to_string();
@@ -170,4 +171,27 @@ fn verifying_finds_a_difference() {
         matches!(found, Err(Error::Diverged { step: 2, body, .. }) if body.index() == 1),
         "{found:?}"
     );
+}
+
+#[test]
+fn a_list_that_is_bad_only_before_the_solver_is_a_fault_too() {
+    for (count, fault) in [(1, Fault::BadIndex), (1000, Fault::TooManyLinks)] {
+        let mut host = Host::new(island());
+        host.stack(1);
+        host.run(DELAY);
+        let list = |count: u32| {
+            gpu().queue().write_buffer(&host.buffers.counts, 0, bytemuck::bytes_of(&count))
+        };
+        gpu().queue().write_buffer(&host.buffers.contacts, 0, &[0xff; 8]);
+        list(count);
+        submit(gpu(), |it| {
+            host.sleep.encode_begin_step(it, DT).and_then(|()| host.sleep.encode_wakes(it))
+        })
+        .unwrap();
+        list(0);
+        submit(gpu(), |it| host.sleep.encode_end_step(it)).unwrap();
+        assert!(host.report().faults.contains(&fault));
+        host.run(1);
+        host.expect(State::Awake, &[1]);
+    }
 }

@@ -1,6 +1,7 @@
 //! The solver of `examples/gpu_grains`, with real physics.
 
 #[path = "../../src/bin/islesleep/grains.rs"]
+#[allow(dead_code, reason = "the command line uses the rest")]
 mod solved;
 
 use glam::Vec3;

@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use islesleep::State::{Asleep, Awake, Checking};
 use islesleep::device::flags::*;
-use islesleep::{Limit, Motion, Profile};
+use islesleep::{Limit, Motion, Policy, Preset, Profile, Settings};
 
 use crate::host::*;
 
@@ -228,4 +228,39 @@ fn a_reset_wakes_one_world_and_each_has_its_count() {
         assert_eq!(read(gpu(), host.sleep.awake_by_world()), [0, 2, 0, 0]);
         assert_eq!(read(gpu(), &host.buffers.resets), [0; WORLDS]);
     });
+}
+
+#[test]
+fn a_frozen_body_whose_support_slips_away_falls_however_short_the_steps_are() {
+    let lunar = frontier().with_gravity([0.0, -1.6, 0.0]);
+    let loose = Settings::new(Preset::Rapier).with_policy(Policy::Frontier);
+    for (settings, dt, pauses) in
+        [(loose, 1.0 / 120.0, false), (lunar, 0.002, false), (frontier(), DT, true)]
+    {
+        let (mut host, gravity) = (Host::new(settings), settings.gravity()[1]);
+        let stack = host.stack(2);
+        host.contacts[1].force[1] = -gravity;
+        host.flag(stack[1], NEVER_SLEEP);
+        host.run(2 * DELAY);
+        host.expect(Checking, &[stack[2]]);
+        host.part(stack[1], stack[2]);
+        for step in 0..(0.3 / dt) as u32 {
+            let dt = if pauses && step % 2 == 1 { 0.0 } else { dt };
+            host.dt = dt;
+            host.step_with(|body, motion| {
+                motion.velocity[1] += if body == stack[2] { gravity * dt } else { 0.0 }
+            });
+        }
+        host.expect(Awake, &[stack[2]]);
+    }
+}
+
+#[test]
+fn a_kick_passes_through_a_contact_that_was_there_already() {
+    let mut host = Host::new(frontier());
+    let stack = frozen_stack(&mut host);
+    host.motion(stack[8]).velocity[1] = -10.0;
+    host.flag(stack[8], WAKE);
+    host.run(1);
+    assert_eq!(host.solved(&stack), stack[1..]);
 }

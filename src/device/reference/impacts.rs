@@ -5,7 +5,7 @@ use std::array::from_fn;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::loads::{length_of, mantissa};
-use super::{Link, LivePairs, Reference, or_zero};
+use super::{Link, LivePairs, Reference, bit_if, or_zero};
 use crate::device::inputs::{Copied, Quantity};
 use crate::device::layout::*;
 use crate::equilibrium::fixed::{ONE, dot, from_float};
@@ -26,12 +26,14 @@ impl Reference {
             return;
         }
         let (known, mut ring) = (LivePairs::of(old), Ring::default());
-        for link in self
-            .listed(host)
-            .flatten()
-            .filter(|link| !link.is_joint && !known.has(link.ends, false))
-        {
+        for link in self.listed(host).flatten().filter(|link| !link.is_joint) {
             for (_, body, by) in link.sides() {
+                let news = RESTARTS | bit_if(IS_FAST, is_sleeper(self.status(body)));
+                if known.has(link.ends, false)
+                    && !(is_awake(self.status(by)) && has(self.status(by), news))
+                {
+                    continue;
+                }
                 if let Some(need) =
                     self.strike(host, link.place.unwrap_or_default() as usize, body, by)
                 {

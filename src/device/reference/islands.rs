@@ -1,14 +1,13 @@
 //! After the solver: this step's links, and the islands of the awake bodies.
 
 use super::{Link, Reference, bit_if};
-use crate::device::inputs::{Copied, Quantity};
+use crate::device::inputs::Copied;
 use crate::device::layout::*;
 
 impl Reference {
     /// Gives the listed links that count.
     pub(super) fn join_links(&mut self, host: &Copied) -> Vec<Link> {
-        self.has_fault |= host.word(Quantity::ContactCount, 0) > self.layout.contacts;
-        self.has_fault |= host.word(Quantity::JointCount, 0) > self.layout.joints;
+        self.check_counts(host);
         let mut links = Vec::new();
         for link in self.listed(host) {
             let Some(link) =

@@ -10,15 +10,13 @@ use crate::rest::{RestReset, Step, verdict};
 impl Reference {
     pub(super) fn restart_bodies(&mut self, host: &Copied) {
         for body in self.awake() {
+            let resumed = self.class(body).resumed;
             let (thresholds, motion, it) =
                 (self.class(body).thresholds[0], motion_of(host, body), &mut self.bodies[body]);
             if has(it.status, RESTARTS | RESUMES) {
                 let from_zero = has(it.status, RESTARTS);
-                it.rest = it.rest.after_reset(
-                    if from_zero { RestReset::Restart } else { RestReset::Ready },
-                    &motion,
-                    &thresholds,
-                );
+                it.rest = it.rest.after_reset(RestReset::Restart, &motion, &thresholds);
+                it.rest.timer = bit_if(resumed, !from_zero);
                 let creeps = is_creeping(or_zero(motion.velocity), thresholds.speed);
                 it.status = it.status & (LASTING | STATE)
                     | bit_if(UNTIMED, from_zero)

@@ -184,6 +184,11 @@ impl Reference {
         !self.layout.is_frontier() || is_joint || !has(self.status(body), GROUNDED)
     }
 
+    fn check_counts(&mut self, host: &Copied) {
+        self.has_fault |= host.word(Quantity::ContactCount, 0) > self.layout.contacts;
+        self.has_fault |= host.word(Quantity::JointCount, 0) > self.layout.joints;
+    }
+
     /// The host's contacts, then its joints. One that does not name two bodies is `None`.
     fn listed<'a>(&self, host: &'a Copied) -> impl Iterator<Item = Option<Link>> + use<'a> {
         let Layout { bodies, contacts, joints, .. } = self.layout;

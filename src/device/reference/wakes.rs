@@ -8,6 +8,9 @@ impl Reference {
     pub(super) fn wake(&mut self, host: &Copied) {
         let links = std::mem::take(&mut self.links);
         links.iter().for_each(|link| self.follow_edits(link));
+        self.check_counts(host);
+        self.has_fault |=
+            self.statuses().any(is_sleeper) && self.listed(host).any(|link| link.is_none());
         self.listed(host).flatten().for_each(|link| self.follow_pair(&link));
         if self.layout.is_frontier() {
             self.spread_impacts(host, &links);
