@@ -59,6 +59,14 @@ impl Fields {
         })
     }
 
+    /// Drops every `null` if one of them has a name for which `is_padding` holds. A table that is written as
+    /// JSON Lines has every column on every line.
+    pub fn drop_padding(&mut self, is_padding: impl Fn(&str) -> bool) {
+        if self.0.iter().any(|(name, value)| value.is_null() && is_padding(name)) {
+            self.0.retain(|(_, value)| !value.is_null());
+        }
+    }
+
     /// Refuses a field that `op` does not have, and one that is given twice.
     pub fn check_names(&self, op: &str, known: &[&[&'static str]]) -> Result<(), TraceError> {
         let known = || known.iter().copied().flatten().copied();
@@ -154,7 +162,16 @@ impl<'de> Visitor<'de> for Fields {
     }
 }
 
-/// Checks the nesting, and puts quotes around the bare `NaN` and `Infinity` that Python writes.
+/// A number that is not finite at the start of `text`, as Python or C prints it: the part that Rust can
+/// parse, and the length of the whole.
+fn not_finite(text: &str) -> Option<(&str, usize)> {
+    let is_part = |byte: &u8| byte.is_ascii_alphabetic() || b"+-()".contains(byte);
+    let whole = &text[..text.bytes().take(16).take_while(is_part).count()];
+    let word = whole.split('(').next()?;
+    word.parse::<f32>().is_ok().then_some((word, whole.len()))
+}
+
+/// Checks the nesting, and puts quotes around the numbers that are not finite.
 fn prepare(line: &str) -> Result<Cow<'_, str>, TraceError> {
     let (mut quoted, mut copied) = (String::new(), 0);
     let (mut depth, mut in_string, mut escaped) = (0usize, false, false);
@@ -171,13 +188,10 @@ fn prepare(line: &str) -> Result<Cow<'_, str>, TraceError> {
             }
             b'[' | b'{' => depth += 1,
             b']' | b'}' => depth = depth.saturating_sub(1),
-            b'N' | b'I' | b'-' => {
-                if let Some(word) = ["NaN", "Infinity", "-Infinity"]
-                    .iter()
-                    .find(|word| line[at..].starts_with(**word))
-                {
+            b'N' | b'n' | b'I' | b'i' | b'-' | b'+' => {
+                if let Some((word, length)) = not_finite(&line[at..]) {
                     quoted.extend([&line[copied..at], "\"", word, "\""]);
-                    copied = at + word.len();
+                    copied = at + length;
                 }
             }
             _ => {}

@@ -1,7 +1,7 @@
 //! The operations of the format, and the fields that each one has.
 
 use super::describe::{APPLIED, BODY, LINK, LOAD, POSE, SETTINGS, SWITCH_NAMES, VELOCITY};
-use super::fields::{Fields, Read};
+use super::fields::{Fields, Read, same_name};
 use super::host::Host;
 
 #[derive(Clone, Copy)]
@@ -42,8 +42,14 @@ const OPERATIONS: [Operation; 20] = [
 ];
 
 /// What a line asks for, once its fields are known to belong there.
-pub(super) fn action(line: &Fields) -> Read<Action> {
+pub(super) fn action(line: &mut Fields) -> Read<Action> {
     let (name, action, fields) = line.need("op", |field| field.one_of(&OPERATIONS, |op| op.0))?;
+    let is_among = |written: &str, fields: &[&[&str]]| {
+        fields.iter().copied().flatten().any(|name| same_name(written, name))
+    };
+    line.drop_padding(|written| {
+        !is_among(written, fields) && OPERATIONS.iter().any(|op| is_among(written, op.2))
+    });
     line.check_names(name, fields)?;
     Ok(action)
 }

@@ -174,7 +174,7 @@ impl<R> std::fmt::Debug for Player<R> {
 
 fn read(lines: &mut Lines<impl BufRead>) -> Read<Option<(Action, Fields)>> {
     let Some(text) = lines.next()? else { return Ok(None) };
-    let line = Fields::parse(&text)?;
+    let mut line = Fields::parse(&text)?;
     // Before the names: a later version may have fields that this one does not know.
     if let Ok(Some(version)) = line.get("version", Field::count)
         && version != VERSION
@@ -183,7 +183,7 @@ fn read(lines: &mut Lines<impl BufRead>) -> Read<Option<(Action, Fields)>> {
             format_args!("found version {version}; this release reads version {VERSION} only");
         return Err(TraceError::in_field("version", message));
     }
-    Ok(Some((ops::action(&line)?, line)))
+    Ok(Some((ops::action(&mut line)?, line)))
 }
 
 /// The settings to start with, and the first line if it is not `world`.

@@ -95,3 +95,56 @@ fn a_named_pipe_is_written_to_and_not_replaced() {
     assert!(!folder.path("pipe").is_file());
     assert!(reader.join().unwrap().starts_with("[["));
 }
+
+/// Runs a line of the shell, in which `islesleep` is the program.
+#[cfg(unix)]
+fn shell(folder: &Folder, line: &str) -> crate::program::Ended {
+    let line = line.replace("islesleep", &format!("'{}'", env!("CARGO_BIN_EXE_islesleep")));
+    crate::program::finish(
+        std::process::Command::new("sh").args(["-c", &line]).current_dir(folder.path("")),
+    )
+}
+
+#[test]
+#[cfg(unix)]
+fn a_file_that_a_stream_is_redirected_to_or_from_is_never_replaced() {
+    let folder = Folder::new();
+    for output in ["/dev/stdout >> log", "log >> log", "/dev/stderr 2>> log", "/dev/fd/3 3>> log"] {
+        fs::write(folder.path("log"), "earlier\n").unwrap();
+        shell(&folder, &format!("islesleep run spinners --steps 1 --backend cpu --poses {output}"))
+            .text();
+        assert!(folder.read("log").starts_with("earlier\n[["), "{output}");
+    }
+    fs::write(folder.path("a.jsonl"), r#"{"op":"step"}"#).unwrap();
+    let ended = shell(&folder, "islesleep replay - --report a.jsonl < a.jsonl");
+    assert_holds(&ended.stderr, "it is the standard input");
+    assert_eq!((ended.status, folder.read("a.jsonl").as_str()), (Some(2), r#"{"op":"step"}"#));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_write_that_fails_names_its_file() {
+    for option in ["--poses", "--record", "--report"] {
+        let ended = shell(
+            &Folder::new(),
+            &format!(
+                "trap '' XFSZ; ulimit -f 1; islesleep run stacks --steps 2 {option} large.out"
+            ),
+        );
+        assert_eq!(ended.status, Some(1), "{}", ended.stderr);
+        assert_holds(&ended.stderr, "cannot write large.out");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn more_bodies_than_the_memory_holds_are_refused() {
+    for command in ["run stacks", "compare rain", "bench"] {
+        let ended = shell(
+            &Folder::new(),
+            &format!("ulimit -v 2000000; islesleep {command} --bodies 10000000"),
+        );
+        assert_eq!(ended.status, Some(2), "{}", ended.stderr);
+        assert_holds(&ended.stderr, "lower --bodies");
+    }
+}

@@ -199,3 +199,43 @@ fn an_empty_trace_gets_a_warning() {
         ran.err
     );
 }
+
+#[test]
+fn a_trace_with_z_up_and_no_gravity_gets_a_warning_under_frontier() {
+    let world = r#"{"op":"body","id":"floor","kind":"static"}
+{"op":"body","id":"a"}
+{"op":"body","id":"top","position":[0,0,1],"can_sleep":false}
+{"op":"link","id":1,"a":"floor","b":"a","force":[0,0,-19.62],"normal":[0,0,-1]}
+{"op":"link","id":2,"a":"top","b":"a","force":[0,0,9.81],"normal":[0,0,1]}
+{"op":"step","count":200}"#;
+    let warnings = |first| replay(&["-", "--policy", "frontier"], &[first, world]).err;
+    assert_eq!(
+        warnings("").matches("down is [0.0, 0.0, -1.0]; set `gravity`").count(),
+        1,
+        "{}",
+        warnings("")
+    );
+    assert!(!warnings(r#"{"op":"world","gravity":[0,0,-9.81]}"#).contains("warning"));
+}
+
+#[test]
+fn a_report_is_written_although_the_reader_has_left() {
+    let folder = tempfile::tempdir().unwrap();
+    let report = folder.path().join("r.html");
+    let mut child = start(&["-", "--json", "--report", report.to_str().unwrap()]);
+    drop(child.stdout.take());
+    write!(child.stdin.take().unwrap(), "{ON_THE_FLOOR}{STEP}\n{SETTLE}").unwrap();
+    assert!(child.wait().unwrap().success());
+    assert!(std::fs::read_to_string(report).unwrap().contains("(31 of 61)"));
+}
+
+#[test]
+fn a_very_long_step_line_shows_progress_under_json() {
+    let mut child = start(&["-", "--json"]);
+    write!(child.stdin.take().unwrap(), r#"{ON_THE_FLOOR}{{"op":"step","count":4000000000}}"#)
+        .unwrap();
+    let first = BufReader::new(child.stderr.take().unwrap()).lines().next();
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert!(first.unwrap().unwrap().starts_with("steps: "));
+}

@@ -255,3 +255,46 @@ fn limits_are_laid_over_the_earlier_ones_until_a_null_or_a_preset_drops_them() {
     assert_eq!(after(r#""limits":{"linear_speed":null}"#), [2.0, 0.1]);
     assert_eq!(after(r#""preset":"unity""#), [0.4, 0.15]);
 }
+
+#[test]
+fn a_table_padded_with_nulls_reads_as_the_clean_file_does() {
+    let clean = r#"{"op":"world","version":1}
+{"op":"profile","id":"patient","limits":{"delay":9}}
+{"op":"body","id":"floor","kind":"static"}
+{"op":"body","id":"a","profile":"patient"}
+{"op":"link","id":1,"a":"a","b":"floor"}
+{"op":"edit","id":"a","mass":2}
+{"op":"step","count":60}"#;
+    let rows: Vec<serde_json::Map<_, _>> =
+        clean.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let pad = |row: &serde_json::Map<_, _>| {
+        let columns = rows.iter().flat_map(|row| row.keys());
+        serde_json::Value::from_iter(columns.map(|name| (name.clone(), row.get(name).cloned())))
+            .to_string()
+    };
+    let padded = rows.iter().map(pad).collect::<Vec<_>>().join("\n");
+    let player = play(&[&padded]);
+    assert_eq!(player.evaluator().decision_hash(), play(&[clean]).evaluator().decision_hash());
+    assert!(body(&player, "a").profile().is_some());
+    assert!(
+        body(&play(&[&padded, r#"{"op":"edit","id":"a","profile":null}"#]), "a")
+            .profile()
+            .is_none()
+    );
+    assert!(try_play(r#"{"op":"step","cuont":null}"#).is_err());
+}
+
+#[test]
+fn numbers_that_are_not_finite_read_as_c_prints_them() {
+    for word in ["nan", "-nan", "NAN", "inf", "-inf", "+inf", "-nan(ind)", "nan(snan)", "-Infinity"]
+    {
+        let line =
+            format!(r#"{{"op":"state","id":"a","velocity":[-1,{word},1e-3],"rotation":null}}"#);
+        let player = play(&[ON_THE_FLOOR, &line, STEP]);
+        assert_eq!(
+            player.evaluator().invalid_bodies(),
+            [player.body(&"a".into()).unwrap()],
+            "{word}"
+        );
+    }
+}

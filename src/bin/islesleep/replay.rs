@@ -10,6 +10,7 @@ use islesleep::{BodyHandle, BodyKind, State};
 use serde::Serialize;
 
 use crate::exit::bad_input;
+use crate::gravity_check::GravityCheck;
 use crate::options::{BackendOptions, Opened, OutputOptions, RuleOptions};
 use crate::output::{Progress, grouped, note, print_json, printable, same_file};
 use crate::report::{Recording, Spheres, write_playback};
@@ -50,19 +51,30 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
 
     let mut player = Player::new(input, backend.backend(), overrides)
         .map_err(|error| fault(&source, error, None))?;
-    let mut progress = (!args.output.json).then(|| Progress::new("steps", None));
-    let mut warned = false;
+    let mut progress = Progress::new("steps", None);
+    let (mut warned, mut gravity) = (false, GravityCheck::default());
+    let (mut is_read, is_shown) = (true, args.output.json && io::stdout().is_terminal());
     while let Some(played) =
         player.advance().map_err(|error| fault(&source, error, Some(&player)))?
     {
         if let (Some((_, recording)), Some(dt)) = (&mut report, played.dt) {
             recording.after_step(&spheres(&player), dt)?;
         }
-        if played.ends_line && args.output.json {
-            print_json(&StepLine::of(&player)?)?;
+        if played.ends_line && args.output.json && is_read {
+            match print_json(&StepLine::of(&player)?) {
+                // The report is still wanted.
+                Err(error) if error.kind() == io::ErrorKind::BrokenPipe && report.is_some() => {
+                    is_read = false
+                }
+                outcome => outcome?,
+            }
         }
         warned = warned || warn_of_invalid_values(&player);
-        progress.iter_mut().for_each(Progress::advance);
+        gravity.after_step(player.evaluator())?;
+        // A bar would break the lines on a terminal, which show progress themselves.
+        if !(is_shown && played.ends_line) {
+            progress.advance();
+        }
     }
     drop(progress);
     if player.evaluator().totals().steps == 0 {

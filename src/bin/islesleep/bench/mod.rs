@@ -60,6 +60,8 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
         let remedy = "leave it out, or use `compare LEVEL --report` to see one level";
         return Err(bad_input(anyhow!("--report has no plot for `levels` or `device`; {remedy}")));
     }
+    // The leanest case has a body and a link for each.
+    args.bodies.iter().try_for_each(|&bodies| crate::memory::check(bodies, 300))?;
     let report = args.output.open_report()?;
     let gpu = open_gpu(args.backend)?;
     let setups = setups(args.backend, gpu.as_ref());

@@ -8,6 +8,7 @@ use std::io::{self, BufWriter, Seek, Write};
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
+use same_file::Handle;
 
 use crate::exit::bad_input;
 
@@ -25,6 +26,9 @@ enum Destination {
     },
     /// A pipe or a device such as `/dev/null`, which must be written to and never replaced.
     Stream,
+    /// The file that one of the program's own streams is redirected to.
+    StandardOutput,
+    StandardError,
 }
 
 impl OutputFile {
@@ -37,7 +41,7 @@ impl OutputFile {
         let destination = destination(path)?;
         let spool = match &destination {
             Destination::File { folder, .. } => tempfile::tempfile_in(folder)?,
-            Destination::Stream => tempfile::tempfile()?,
+            _ => tempfile::tempfile()?,
         };
         Ok(Self { path: path.to_owned(), destination, spool: BufWriter::new(spool) })
     }
@@ -46,11 +50,21 @@ impl OutputFile {
         self.deliver().with_context(|| cannot_write(&self.path))
     }
 
+    fn named(&self, error: io::Error) -> io::Error {
+        io::Error::new(error.kind(), format!("{}: {error}", cannot_write(&self.path)))
+    }
+
     fn deliver(&mut self) -> io::Result<()> {
         self.spool.rewind()?;
         let spool = self.spool.get_mut();
-        let Destination::File { folder, path } = &self.destination else {
-            return io::copy(spool, &mut File::options().write(true).open(&self.path)?).map(drop);
+        let (folder, path) = match &self.destination {
+            Destination::File { folder, path } => (folder, path),
+            Destination::Stream => {
+                return io::copy(spool, &mut File::options().append(true).open(&self.path)?)
+                    .map(drop);
+            }
+            Destination::StandardOutput => return io::copy(spool, &mut io::stdout()).map(drop),
+            Destination::StandardError => return io::copy(spool, &mut io::stderr()).map(drop),
         };
         // Made by hand, since a temporary file's own permissions would shut other users out.
         let mut copy = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
@@ -66,11 +80,11 @@ impl OutputFile {
 
 impl Write for OutputFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.spool.write(bytes)
+        self.spool.write(bytes).map_err(|error| self.named(error))
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.spool.flush()
+        self.spool.flush().map_err(|error| self.named(error))
     }
 }
 
@@ -82,8 +96,17 @@ fn destination(path: &Path) -> anyhow::Result<Destination> {
     ensure!(path != Path::new("-"), "standard output carries the results; name a file");
     let names_a_folder = path.is_dir() || path.to_string_lossy().ends_with(path::is_separator);
     ensure!(!names_a_folder, "it names a folder; add a file name");
+    let is_stream = |stream: io::Result<Handle>| {
+        stream.is_ok_and(|stream| Handle::from_path(path).is_ok_and(|file| file == stream))
+    };
     match fs::metadata(path) {
         Ok(old) if !old.is_file() => return Ok(Destination::Stream),
+        Ok(_) if is_stream(Handle::stdin()) => bail!("it is the standard input; name another file"),
+        Ok(_) if is_stream(Handle::stdout()) => return Ok(Destination::StandardOutput),
+        Ok(_) if is_stream(Handle::stderr()) => return Ok(Destination::StandardError),
+        Ok(_) if path.starts_with("/dev/fd") || path.starts_with("/proc") => {
+            return Ok(Destination::Stream);
+        }
         Ok(old) if old.permissions().readonly() => bail!("it is read-only; name another file"),
         Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error.into()),
         _ => {}

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::staged::Staged;
 use crate::exit::bad_input;
+use crate::memory;
 use crate::options::Opened;
 use crate::output::{Progress, counted, grouped};
 use crate::report::{Census, FrameLog, Recording, Subject};
@@ -13,6 +14,8 @@ use crate::scenes::{self, Scene, Simulation, Sleep, StepTime};
 
 /// Rapier needs some kilobytes a body, so more than this would fit on few machines.
 const MOST_BODIES: i64 = 10_000_000;
+/// A little under the peak of `stacks` with sleep off, so that no run which would fit is refused.
+const BYTES_A_BODY: u64 = 4000;
 const METRES_A_STUD: f32 = 0.28;
 
 #[derive(clap::Args)]
@@ -50,7 +53,7 @@ impl SceneOptions {
                 scene_names(|scene| scene.scales),
             )));
         }
-        Ok(())
+        self.bodies.map_or(Ok(()), |bodies| memory::check(bodies, BYTES_A_BODY))
     }
 
     pub fn steps(&self) -> u64 {

@@ -9,7 +9,7 @@ mod summary;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, anyhow};
+use anyhow::anyhow;
 use clap::ValueEnum;
 use islesleep::{Evaluator, ImprovedSleep, Policy, Preset, Settings};
 use serde::Serialize;
@@ -103,9 +103,8 @@ fn in_rapier(
     let explanation = args.explain.map(|number| explain(&simulation, number)).transpose()?;
 
     // Files come before the summary, whose reader may have left.
-    if let Some((path, evaluator)) = args.record.as_ref().zip(simulation.evaluator_mut()) {
-        let file = evaluator.finish_recording::<OutputFile>();
-        file.with_context(|| format!("cannot write {}", path.display()))?.commit()?;
+    if let Some(evaluator) = simulation.evaluator_mut().filter(|_| args.record.is_some()) {
+        evaluator.finish_recording::<OutputFile>()?.commit()?;
     }
     write_poses(poses, &simulation.positions())?;
     if let Some((file, frame_log)) = report.zip(frame_log) {
