@@ -45,12 +45,21 @@ pub struct Census {
 fn pipeline(device: &wgpu::Device, format: wgpu::TextureFormat, view: f32) -> wgpu::RenderPipeline {
     let module = device.create_shader_module(wgpu::include_wgsl!("draw.wgsl"));
     let constants = [("RADIUS", RADIUS.into()), ("VIEW", view.into())];
-    let compilation_options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
+    let compilation_options =
+        wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
     device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
         label: Some("grains"),
         layout: None,
-        vertex: wgpu::VertexState { module: &module, entry_point: None, compilation_options, buffers: &[] },
-        primitive: wgpu::PrimitiveState { topology: wgpu::PrimitiveTopology::TriangleStrip, ..Default::default() },
+        vertex: wgpu::VertexState {
+            module: &module,
+            entry_point: None,
+            compilation_options,
+            buffers: &[],
+        },
+        primitive: wgpu::PrimitiveState {
+            topology: wgpu::PrimitiveTopology::TriangleStrip,
+            ..Default::default()
+        },
         depth_stencil: Some(wgpu::DepthStencilState {
             format: DEPTH,
             depth_write_enabled: Some(true),
@@ -59,7 +68,12 @@ fn pipeline(device: &wgpu::Device, format: wgpu::TextureFormat, view: f32) -> wg
             bias: Default::default(),
         }),
         multisample: Default::default(),
-        fragment: Some(wgpu::FragmentState { module: &module, entry_point: None, compilation_options: Default::default(), targets: &[Some(format.into())] }),
+        fragment: Some(wgpu::FragmentState {
+            module: &module,
+            entry_point: None,
+            compilation_options: Default::default(),
+            targets: &[Some(format.into())],
+        }),
         multiview_mask: None,
         cache: None,
     })
@@ -68,8 +82,16 @@ fn pipeline(device: &wgpu::Device, format: wgpu::TextureFormat, view: f32) -> wg
 #[wasm_bindgen]
 impl Heap {
     /// So many grains, on which more pour for so many steps.
-    pub async fn open(canvas: HtmlCanvasElement, grains: u32, pouring: u32) -> Result<Heap, JsError> {
-        let size = wgpu::Extent3d { width: canvas.width(), height: canvas.height(), depth_or_array_layers: 1 };
+    pub async fn open(
+        canvas: HtmlCanvasElement,
+        grains: u32,
+        pouring: u32,
+    ) -> Result<Heap, JsError> {
+        let size = wgpu::Extent3d {
+            width: canvas.width(),
+            height: canvas.height(),
+            depth_or_array_layers: 1,
+        };
         let instance = wgpu::Instance::default();
         let surface = instance.create_surface(wgpu::SurfaceTarget::Canvas(canvas))?;
         let adapter = instance.request_adapter(&Default::default()).await?;
@@ -86,9 +108,15 @@ impl Heap {
 
         let pipeline = pipeline(&device, config.format, 4.0 * scene.door + 1.0);
         let buffers = (0..).zip([&solver.bodies, sleep.active().states()]);
-        let entries: Vec<_> = buffers.map(|(binding, it)| wgpu::BindGroupEntry { binding, resource: it.as_entire_binding() }).collect();
+        let entries: Vec<_> = buffers
+            .map(|(binding, it)| wgpu::BindGroupEntry { binding, resource: it.as_entire_binding() })
+            .collect();
         let (label, layout) = (Some("grains"), pipeline.get_bind_group_layout(0));
-        let bindings = device.create_bind_group(&wgpu::BindGroupDescriptor { label, layout: &layout, entries: &entries });
+        let bindings = device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label,
+            layout: &layout,
+            entries: &entries,
+        });
         let depth = device.create_texture(&wgpu::TextureDescriptor {
             label,
             size,
@@ -99,15 +127,19 @@ impl Heap {
             usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
             view_formats: &[],
         });
-        let (depth, last_start) = (depth.create_view(&Default::default()), u64::from(SETTLING + pouring));
+        let (depth, last_start) =
+            (depth.create_view(&Default::default()), u64::from(SETTLING + pouring));
         Ok(Self { gpu, solver, sleep, sets, last_start, surface, depth, pipeline, bindings })
     }
 
     /// Takes steps and draws, in one submission.
     pub fn frame(&mut self, steps: u32) -> Result<(), JsError> {
         let mut encoder = self.gpu.device().create_command_encoder(&Default::default());
-        (0..steps).try_for_each(|_| sleep::step(&self.solver, &mut self.sleep, &self.sets, &mut encoder))?;
-        let wgpu::CurrentSurfaceTexture::Success(picture) = self.surface.get_current_texture() else {
+        (0..steps).try_for_each(|_| {
+            sleep::step(&self.solver, &mut self.sleep, &self.sets, &mut encoder)
+        })?;
+        let wgpu::CurrentSurfaceTexture::Success(picture) = self.surface.get_current_texture()
+        else {
             return Err(JsError::new("the canvas was lost; reload the page"));
         };
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
@@ -115,11 +147,17 @@ impl Heap {
                 view: &picture.texture.create_view(&Default::default()),
                 depth_slice: None,
                 resolve_target: None,
-                ops: wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::WHITE), store: wgpu::StoreOp::Store },
+                ops: wgpu::Operations {
+                    load: wgpu::LoadOp::Clear(wgpu::Color::WHITE),
+                    store: wgpu::StoreOp::Store,
+                },
             })],
             depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
                 view: &self.depth,
-                depth_ops: Some(wgpu::Operations { load: wgpu::LoadOp::Clear(1.0), store: wgpu::StoreOp::Discard }),
+                depth_ops: Some(wgpu::Operations {
+                    load: wgpu::LoadOp::Clear(1.0),
+                    store: wgpu::StoreOp::Discard,
+                }),
                 stencil_ops: None,
             }),
             ..Default::default()
@@ -140,6 +178,11 @@ impl Heap {
             return Err(fault.into());
         }
         let islesleep::Counts { awake, checking, asleep, .. } = report.counts;
-        Ok(Census { awake, checking, asleep, is_over: awake == 0 && report.totals.steps > self.last_start })
+        Ok(Census {
+            awake,
+            checking,
+            asleep,
+            is_over: awake == 0 && report.totals.steps > self.last_start,
+        })
     }
 }

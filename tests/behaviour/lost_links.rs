@@ -224,3 +224,35 @@ fn a_contact_is_no_replacement_for_a_joint() {
         falls(host, body);
     });
 }
+
+#[test]
+fn a_frozen_box_whose_awake_support_slips_away_falls_however_short_the_steps_are() {
+    let loose = preset(Preset::Rapier).with_policy(frontier().policy());
+    for (settings, dt) in
+        [(loose, 1.0 / 120.0), (loose, 0.002), (frontier().with_gravity([0.0, -1.6, 0.0]), 0.002)]
+    {
+        for phase in 0..4 {
+            let (mut host, gravity) =
+                (Host::new(&settings, islesleep::Backend::cpu()), settings.gravity()[1]);
+            let [support, wall] = [(); 2].map(|()| host.grounded(insomniac()));
+            let cargo = host.add(Body::dynamic().with_position([0.0, 1.0, 0.0]));
+            let held = Load::new()
+                .with_force([0.0, -gravity, 0.0])
+                .with_normal([1.0, 0.0, 0.0])
+                .with_point([0.0, 1.0, 0.0]);
+            let contact = host.join(Link::contact(cargo, support).with_load(held));
+            host.join(Link::contact(cargo, wall).with_load(held.with_force(ZERO)));
+            host.run(2 * DELAY);
+            host.sleep(cargo).unwrap();
+            host.dt = dt;
+            host.run(1 + 7 * phase);
+            host.remove_link(contact, true).unwrap();
+            for _ in 0..(0.6 / dt) as u32 {
+                host.step_with(|body, motion| {
+                    motion.velocity[1] += if body == cargo { gravity * dt } else { 0.0 }
+                });
+            }
+            host.expect(State::Awake, &[cargo]);
+        }
+    }
+}

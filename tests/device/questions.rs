@@ -97,7 +97,6 @@ fn future_of(host: &mut Host) -> islesleep::device::Report {
 fn a_snapshot_goes_on_as_the_original_does_and_so_does_the_stored_one() {
     let mut host = saved_world();
     let bytes = gpu().block_on(host.sleep.snapshot()).unwrap();
-    std::fs::write("tests/fixtures/device-v1.bin", &bytes).unwrap(); // WRITE
     let expected = future_of(&mut host);
     assert!(expected.totals.wakes > 0);
     for bytes in [&bytes[..], &std::fs::read("tests/fixtures/device-v1.bin").unwrap()] {
