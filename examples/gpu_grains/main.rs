@@ -37,7 +37,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             "{second:2} s: {} awake, {} checking, {} asleep",
             counts.awake, counts.checking, counts.asleep
         );
-        if 60 * second > SETTLING + POURING && counts.awake == 0 {
+        if 60 * second > SETTLING + POURING && counts.asleep == counts.total() {
             return Ok(());
         }
     }

@@ -126,6 +126,7 @@ impl Heap {
             format: DEPTH,
             usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
             view_formats: &[],
+            texture_binding_view_dimension: None,
         });
         let (depth, last_start) =
             (depth.create_view(&Default::default()), u64::from(SETTLING + pouring));
@@ -182,7 +183,7 @@ impl Heap {
             awake,
             checking,
             asleep,
-            is_over: awake == 0 && report.totals.steps > self.last_start,
+            is_over: awake + checking == 0 && report.totals.steps > self.last_start,
         })
     }
 }

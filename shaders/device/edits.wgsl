@@ -120,7 +120,7 @@ fn edit_body(body: u32) {
         }
         stamp(ANY_EDIT, step);
     }
-    put(EDITS + body, step << 6u | edit);
+    put(EDITS + body, (step << 6u) | edit);
 }
 
 // The first status of what takes a body's place.

@@ -37,7 +37,7 @@ fn enter(body: u32, before: u32, status: u32, reason: u32) {
         count_up(SLEEPS);
     } else if state == AWAKE && before != PENDING {
         count_up(WAKES);
-        put(HISTORIES + body, min((word(HISTORIES + body) >> 8u) + 1u, 0xffffu) << 8u | reason);
+        put(HISTORIES + body, (min((word(HISTORIES + body) >> 8u) + 1u, 0xffffu) << 8u) | reason);
         stamp(KEPT_ARE_DUE, step);
     }
     if EVENT_ROOM > 0u && word(EVENT_COUNT) < 0x80000000u {
@@ -45,7 +45,7 @@ fn enter(body: u32, before: u32, status: u32, reason: u32) {
         if at < EVENT_ROOM {
             put(EVENTS + 3u * at, step);
             put(EVENTS + 3u * at + 1u, body);
-            put(EVENTS + 3u * at + 2u, before | state << 8u | reason << 16u);
+            put(EVENTS + 3u * at + 2u, before | (state << 8u) | (reason << 16u));
         }
     }
 }

@@ -77,7 +77,7 @@ pub struct DeviceEvaluator {
     active: ActiveSet,
     woken: ActiveSet,
     verifier: Option<Verifier>,
-    /// A browser's word on whether the buffers fit, which the first question awaits.
+    /// A browser's word on the shaders and buffers, which the first question awaits.
     allocated: Option<LateAnswer>,
     readbacks: u64,
 }

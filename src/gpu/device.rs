@@ -269,8 +269,7 @@ impl Gpu {
 
     /// Runs wgpu calls so that no fault of theirs reaches the host's handlers or unwinds into it.
     ///
-    /// A browser says only later whether memory ran out, and the second value is then that answer.
-    /// Its other faults show as a wrong ticket.
+    /// A browser tells of its faults only later, and the second value is then that answer.
     pub(crate) fn guarded<T>(
         &self,
         calls: impl FnOnce() -> Result<T>,
@@ -279,27 +278,29 @@ impl Gpu {
         let [internal, validation, memory] =
             [Internal, Validation, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
         // Polling a lost device panics. The caller gives this back end up after any error.
-        let mut outcome = catch_unwind(AssertUnwindSafe(calls)).unwrap_or_else(|panic| {
+        let outcome = catch_unwind(AssertUnwindSafe(calls)).unwrap_or_else(|panic| {
             let message = panic.downcast_ref::<String>().map_or("wgpu panicked", String::as_str);
             Err(GpuError::Lost(message.to_owned()).into())
         });
-        let memory = memory.pop();
-        let mut memory: LateAnswer =
-            Box::pin(async { memory.await.map_or(Ok(()), |_| Err(GpuError::OutOfMemory.into())) });
-        let errors = [validation, internal].map(|scope| ready_now(scope.pop()).flatten());
-        if let Some(error) = errors.into_iter().flatten().next() {
-            let message = error.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
-            outcome = Err(GpuError::Lost(message).into());
-        }
-        // Running out of memory causes validation errors too, and so has the last word.
-        match ready_now(&mut memory) {
+        let [memory, validation, internal] =
+            [memory, validation, internal].map(|scope| scope.pop());
+        let mut answer: LateAnswer = Box::pin(async {
+            // Running out of memory causes validation errors too, and so has the first word.
+            if memory.await.is_some() {
+                return Err(GpuError::OutOfMemory.into());
+            }
+            let Some(error) = validation.await.or(internal.await) else { return Ok(()) };
+            Err(GpuError::Lost(error.to_string().split_whitespace().collect::<Vec<_>>().join(" "))
+                .into())
+        });
+        match ready_now(&mut answer) {
             Some(answer) => (answer.and(outcome), None),
-            None => (outcome, Some(memory)),
+            None => (outcome, Some(answer)),
         }
     }
 }
 
-/// Whether some allocations worked.
+/// Whether some calls worked.
 pub(crate) type LateAnswer = Awaited<'static, Result<()>>;
 
 /// Whether a call may wait for the device. In a browser nothing would arrive meanwhile.

@@ -9,7 +9,8 @@ use crate::host::*;
 
 #[test]
 fn a_fault_lets_nothing_sleep_and_wakes_everything() {
-    let cases: [(Fault, fn(&mut Host)); 7] = [
+    type Spoil = fn(&mut Host);
+    let cases: [(Fault, Spoil); 7] = [
         (Fault::BadIndex, |host| host.lay(3, 64, 1.0)),
         (Fault::BadIndex, |host| host.lay(3, u32::MAX, 1.0)),
         (Fault::BadIndex, |host| host.lay(3, 3, 1.0)),

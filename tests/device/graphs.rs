@@ -81,8 +81,11 @@ impl Graph {
 
 fn lattice(side: u32, height: u32) -> impl Iterator<Item = [u32; 2]> {
     (0..side * side * height).flat_map(move |at| {
-        let steps =
-            [(1, at % side > 0), (side, at / side % side > 0), (side * side, at >= side * side)];
+        let steps = [
+            (1, at % side > 0),
+            (side, at % (side * side) >= side),
+            (side * side, at >= side * side),
+        ];
         steps.into_iter().filter(|step| step.1).map(move |(stride, _)| [at, at - stride])
     })
 }

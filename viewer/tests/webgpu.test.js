@@ -8,7 +8,11 @@ import { chromium } from "playwright-core";
 const folder = process.env.BINDINGS ?? assert.fail("run scripts/check-browser");
 const browser = await chromium.launch({
   executablePath: process.env.CHROMIUM,
-  args: ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader", "--disable-quic"],
+  args: [
+    ...["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader", "--disable-quic"],
+    // Without these, drawing on a canvas loses the device.
+    ...["--enable-features=Vulkan", "--use-vulkan=swiftshader", "--use-angle=swiftshader"],
+  ],
 });
 after(() => browser.close());
 
