@@ -17,7 +17,8 @@ struct Guarded {
     driver: Driver,
     /// The first. A question on its way may find it, too.
     fault: Arc<OnceLock<Error>>,
-    /// Allocations of which a browser has yet to say whether they worked.
+    /// Allocations of which a browser has yet to say whether they worked. They are heard in order, since one
+    /// that failed spoils the calls after it.
     unconfirmed: Vec<LateAnswer>,
 }
 
@@ -28,8 +29,10 @@ fn note<T>(fault: &OnceLock<Error>, outcome: Result<T>) -> Result<T> {
 
 impl Guarded {
     fn check(&mut self) -> Result<()> {
-        self.unconfirmed
-            .retain_mut(|late| ready_now(late).map(|answer| note(&self.fault, answer)).is_none());
+        while let Some(answer) = self.unconfirmed.first_mut().and_then(ready_now) {
+            let _ = note(&self.fault, answer);
+            drop(self.unconfirmed.remove(0));
+        }
         self.fault.get().cloned().map_or(Ok(()), Err)
     }
 
@@ -242,9 +245,9 @@ impl Kernels for GpuKernels {
     fn arrival(&mut self) -> Awaited<'_, ()> {
         let inner = self.inner();
         Box::pin(async {
-            while let Some(late) = inner.unconfirmed.last_mut() {
+            while let Some(late) = inner.unconfirmed.first_mut() {
                 let _ = note(&inner.fault, late.await);
-                inner.unconfirmed.pop();
+                drop(inner.unconfirmed.remove(0));
             }
             inner.driver.arrival().await;
         })
