@@ -41,7 +41,7 @@
 //!
 //! # Features
 //!
-//! All but `box3d` and `dynamis` are on by default. With none, the crate has the `cpu` back end on one thread.
+//! All but `box3d` are on by default. With none, the crate has the `cpu` back end on one thread.
 //!
 //! | Feature | Adds |
 //! |---|---|
@@ -52,7 +52,6 @@
 //! | `trace` | the recorder and the player |
 //! | `cli` | the `islesleep` program |
 //! | `box3d` | `cli`, with Box3D as a peer in `islesleep bench` |
-//! | `dynamis` | `cli`, with dynamis as a peer there |
 
 mod backend;
 mod body;

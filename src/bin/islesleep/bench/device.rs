@@ -144,10 +144,6 @@ fn measure(runner: &Runner, gpu: &Gpu, piles: Piles, policy: Policy) -> anyhow::
             peer: "resident",
             peer_ms: time(runner, || timed(|| Ok(rig.step(DT).map(drop)?)))?,
         });
-        #[cfg(feature = "dynamis")]
-        if let Some(peer) = super::peers::dynamis(gpu, piles)? {
-            peers.push(PeerTime { peer: "dynamis", peer_ms: time(runner, peer)? });
-        }
     }
     Ok(DeviceRow {
         case: Case::Device,

@@ -98,38 +98,3 @@ fn box3d_world(bodies: usize) -> anyhow::Result<Peer> {
         ))
     }))
 }
-
-/// Its passes `islands`, `wake` and `sleep`, by its own timestamps, on the same adapter. There is no peer
-/// for a world that is large or mostly asleep, or without timestamps.
-#[cfg(feature = "dynamis")]
-pub fn dynamis(
-    gpu: &islesleep::gpu::Gpu,
-    piles: super::piles::Piles,
-) -> anyhow::Result<Option<Peer>> {
-    use dynamis::{BodyDesc, GpuContext, GpuRequest, PhysicsConfig, World};
-    if piles.awake < piles.bodies || piles.bodies > 100_000 {
-        return Ok(None);
-    }
-    let opened =
-        pollster::block_on(GpuContext::open(&GpuRequest::adapter_named(gpu.adapter_info().name)));
-    let Some(context) = opened.ok().filter(GpuContext::supports_pass_timing) else {
-        return Ok(None);
-    };
-    let mut world =
-        World::new(context, PhysicsConfig { sleep_time: 1e6, ..PhysicsConfig::default() });
-    let reach = 7.0 * (piles.bodies as f32 / 100.0).sqrt() + 14.0;
-    world.spawn(BodyDesc::cuboid([reach, 0.5, reach]).position([0.0, -0.5, 0.0]).mass(0.0));
-    for body in 0..piles.bodies {
-        world.spawn(BodyDesc::sphere(0.5).position(piles.position(body)));
-    }
-    let peer = landed(Box::new(move || {
-        world.step(super::rig::DT);
-        world.wait();
-        let passes = world
-            .gpu_pass_timings()
-            .iter()
-            .filter(|pass| ["islands", "wake", "sleep"].contains(&pass.label));
-        Ok(Duration::from_secs_f64(passes.map(|pass| pass.nanoseconds).sum::<f64>() / 1e9))
-    }));
-    peer.map(Some)
-}
