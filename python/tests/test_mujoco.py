@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from islesleep.mujoco import Stepper, _probe
+from islesleep.mujoco._model import Description
 from scenes import replay
 
 FLOOR = '<geom type="plane" size="0 0 1"/>'
@@ -383,3 +384,43 @@ def test_an_untested_mujoco_is_checked(monkeypatch):
     monkeypatch.setattr(mujoco, "mj_step", step_without_sleep)
     with pytest.raises(RuntimeError, match=r"not true that a tree sleeps .* install mujoco==0.0.0"):
         Stepper(*load(slider("a", 0)))
+
+
+@pytest.mark.parametrize("margin", [0, 0.15])
+def test_hiding_far_sleepers_from_the_broad_phase_changes_no_bit(monkeypatch, margin):
+    stacks = [box(f"{x}.{z}", 0.6 * x, 0.1 + 0.25 * z) for x in range(12) for z in range(2)]
+    bat = '<body name="bat" mocap="true" pos="0 5 0.1"><geom size="0.1"/></body>'
+    scene = FLOOR + box("bullet", -2, 0.1) + "".join(stacks) + bat
+    rest = f'<default><geom gap="{margin}"/></default>'
+    hiding = Stepper(*(ours := load(scene, rest)))
+    monkeypatch.setattr(Description, "_geoms_to_hide", lambda _: [])
+    plain = Stepper(*(theirs := load(scene, rest)))
+    masks, hidden = ours[0].body_contype.copy(), []
+    mujoco.set_mjcb_control(lambda model, _: hidden.append((model.body_contype != masks).sum()))
+    try:
+        for name, index, value in [
+            ("qvel", 0, 0),
+            ("qvel", 0, 7),
+            ("qpos", slice(0, 3), [3, 0, 30]),
+            ("qpos", slice(0, 3), [4.8, 0.18, 0.1]),
+            ("mocap_pos", 0, [6, 0.15, 0.1]),
+        ]:
+            wakes = 0
+            for sleep, (_, data) in (hiding, ours), (plain, theirs):
+                getattr(data, name)[index] = value
+                for _ in range(1200):
+                    sleep.step()
+                    wakes = max(wakes, sleep.awake.sum())
+            assert wakes > 1
+            assert ours[1].qpos.tobytes() == theirs[1].qpos.tobytes()
+    finally:
+        mujoco.set_mjcb_control(None)
+    assert np.mean(np.array(hidden) > 15) > 0.25
+    assert ours[0].body_contype.tolist() == masks.tolist()
+
+
+@pytest.mark.parametrize(("limits", "sleeps"), [({}, True), ({"linear_drift": 0.003}, False)])
+def test_the_creep_of_soft_friction_stops_only_under_the_drift_limit(limits, sleeps):
+    twins = Twins(FLOOR + box("a", 0, 0.1), limits=limits).write("gravity", 0, 3).run(3)
+    assert 0.0003 < twins.plain[1].qvel[0] < 0.003
+    assert twins.sleep.settled == sleeps

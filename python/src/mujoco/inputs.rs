@@ -101,11 +101,12 @@ impl Inputs {
         Ok(changed)
     }
 
-    pub fn follow(&mut self, py: Python, watch: bool, found: &mut Disturbances) -> Result {
-        let seen = &mut self.seen;
+    /// Returns whether positions or velocities were written.
+    pub fn follow(&mut self, py: Python, watch: bool, found: &mut Disturbances) -> Result<bool> {
+        let (seen, mut state_written) = (&mut self.seen, false);
         let causes = ["a write to qpos", "a write to qvel"];
         for ((input, seen), cause) in self.state.iter().zip(&mut seen.state).zip(causes) {
-            input.compare(py, seen, |_, row, _, _| {
+            state_written |= input.compare(py, seen, |_, row, _, _| {
                 found.add(row, cause);
                 true
             })?;
@@ -137,6 +138,6 @@ impl Inputs {
                 found.add(row, "an applied force, under which MuJoCo lets nothing sleep");
             }
         }
-        Ok(())
+        Ok(state_written)
     }
 }

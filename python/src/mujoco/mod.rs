@@ -3,6 +3,7 @@
 
 mod contacts;
 mod disturbances;
+mod hiding;
 mod inputs;
 mod joints;
 mod motion;
@@ -13,6 +14,7 @@ use pyo3::prelude::*;
 
 use self::contacts::{Found, Geoms};
 use self::disturbances::Disturbances;
+use self::hiding::Hiding;
 use self::inputs::Inputs;
 use self::joints::Joints;
 use self::motion::Kinematics;
@@ -44,6 +46,7 @@ pub struct Host {
     geoms: Geoms,
     kinematics: Kinematics,
     trees: Trees,
+    hiding: Hiding,
     disturbances: Disturbances,
     /// Whether MuJoCo is left to simulate what it will.
     watch: bool,
@@ -60,6 +63,7 @@ impl Host {
             geoms: parts.get_item("geoms")?.extract()?,
             kinematics: parts.get_item("kinematics")?.extract()?,
             trees: parts.get_item("trees")?.extract()?,
+            hiding: parts.get_item("hiding")?.extract()?,
             disturbances: Disturbances::new(world.bodies.len()),
             watch,
         };
@@ -75,17 +79,26 @@ impl Host {
     }
 
     /// Follows the user's writes, and begins the step. Returns whether a tree is to fall asleep in it.
-    fn before(&mut self, py: Python, world: &mut World) -> Result<bool> {
-        self.inputs.follow(py, self.watch, &mut self.disturbances)?;
+    /// Until `restore`, the model's collision masks may hide sleepers.
+    fn before(&mut self, py: Python, world: &mut World, dt: f32, margin: f64) -> Result<bool> {
+        let mut placed = self.inputs.follow(py, self.watch, &mut self.disturbances)?;
         self.joints.follow(py, world)?;
-        self.kinematics.follow_mocap(py, world)?;
+        placed |= self.kinematics.follow_mocap(py, world)? || world.sleep.totals().steps == 0;
         if !self.watch {
             self.joints.hold_tied_to_mocap(&mut self.disturbances);
             self.trees.follow_wakes(py, &mut self.disturbances)?;
         }
         self.disturbances.wake(world)?;
         world.begin()?;
-        if self.watch { Ok(false) } else { self.trees.command(py, world) }
+        let some_sleep = !self.watch && self.trees.command(py, world)?;
+        if !(self.watch || some_sleep || placed) {
+            self.hiding.hide(py, world, dt, margin)?;
+        }
+        Ok(some_sleep)
+    }
+
+    fn restore(&mut self, py: Python) -> Result {
+        self.hiding.show(py)
     }
 
     /// Reports what MuJoCo did, and ends the step.

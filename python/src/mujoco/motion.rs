@@ -32,7 +32,7 @@ pub struct Kinematics {
     twists: Vec<[DVec3; 2]>,
 }
 
-fn vector(array: &[f64], row: usize) -> DVec3 {
+pub fn vector(array: &[f64], row: usize) -> DVec3 {
     DVec3::from_slice(&array[3 * row..])
 }
 
@@ -46,14 +46,18 @@ fn posed(position: DVec3, rotation: DQuat) -> Motion {
 }
 
 impl Kinematics {
-    pub fn follow_mocap(&self, py: Python, world: &mut World) -> Result {
+    /// Returns whether a mocap body was moved.
+    pub fn follow_mocap(&self, py: Python, world: &mut World) -> Result<bool> {
         read(py, &self.mocap_pos, |positions| {
             read(py, &self.mocap_quat, |rotations| {
-                self.mocap_bodies.iter().enumerate().try_for_each(|(mocap, &row)| {
+                let mut moved = false;
+                for (mocap, &row) in self.mocap_bodies.iter().enumerate() {
                     let motion =
                         posed(vector(positions, mocap), quaternion(rotations, mocap).normalize());
-                    follow_inactive(&mut world.sleep, world.bodies[row], &motion, false)
-                })
+                    moved |= motion != world.sleep.motion(world.bodies[row])?;
+                    follow_inactive(&mut world.sleep, world.bodies[row], &motion, false)?;
+                }
+                Ok(moved)
             })
         })
     }

@@ -18,13 +18,19 @@ WORLD = 0
 FOLLOWED = (
     *("body_pos", "body_quat", "body_mass", "body_gravcomp", "eq_data"),
     *("geom_pos", "geom_quat", "geom_size", "geom_contype", "geom_conaffinity", "geom_friction"),
-    *("geom_surfacevel", "actuator_gainprm", "actuator_biasprm", "tree_sleep_policy"),
+    *("geom_margin", "geom_gap", "geom_surfacevel", "actuator_gainprm", "actuator_biasprm", "tree_sleep_policy"),
 )
 
 
 def _flat(array: Array, dtype: Any = None) -> Array:
     """A view, never a copy: MuJoCo's arrays are contiguous."""
     return array.reshape(-1).view(dtype or array.dtype)
+
+
+def contact_margin(m: mujoco.MjModel) -> float:
+    """No two geoms make a contact when they are further apart."""
+    geoms, pairs = m.geom_margin + abs(m.geom_gap), m.pair_margin + abs(m.pair_gap)
+    return float(max(2 * geoms.max(initial=0), pairs.max(initial=0), m.opt.o_margin))
 
 
 class Description:
@@ -106,6 +112,13 @@ class Description:
                 "mocap_bodies": np.flatnonzero(self.is_mocap).tolist(),
                 **{name: _flat(getattr(d, name)) for name in live},
             },
+            "hiding": {
+                "geoms": self._geoms_to_hide(),
+                "body_weldid": m.body_weldid.tolist(),
+                "geom_xpos": _flat(d.geom_xpos),
+                "geom_rbound": m.geom_rbound,
+                "masks": [m.body_contype, m.body_conaffinity],
+            },
             "trees": {
                 "trees": np.stack([m.tree_bodyadr, m.tree_bodynum, m.tree_dofadr], 1).tolist(),
                 "start_asleep": np.flatnonzero(
@@ -115,6 +128,14 @@ class Description:
                 "qvel": _flat(d.qvel),
             },
         }
+
+    def _geoms_to_hide(self) -> list[list[int]]:
+        """A flex touches things without geoms, so with one, nothing is known to be out of reach."""
+        m = self.model
+        geoms: list[list[int]] = [[] for _ in range(m.nbody)]
+        for geom, row in enumerate(m.body_weldid[m.geom_bodyid].tolist()):
+            geoms[row].append(geom)
+        return [] if m.nflex else geoms
 
     def _inputs(self, d: mujoco.MjData) -> dict[str, object]:
         m = self.model

@@ -10,8 +10,10 @@ import numpy as np
 from .._arguments import Array
 from .._decisions import Decisions, Report, Settings, check_settings
 from .._native import Host, World
-from ._model import Description
+from ._model import Description, contact_margin
 from ._probe import ANY_SPEED, NO_SPEED, check_version
+
+_SLEEP = int(mujoco.mjtEnableBit.mjENBL_SLEEP)
 
 
 class Stepper(Decisions):
@@ -53,6 +55,7 @@ class Stepper(Decisions):
         defaults = {"gravity": model.opt.gravity.tolist(), "length_unit": 1.0 if "preset" in changes else 0.1}
         self._world = World(1, model.nbody, description.bodies(watch=watch), defaults | changes)
         self._seen_options = self._followed_options()
+        self._margin = contact_margin(model)
         self._is_closed = False
         # With sleep on, MuJoCo keeps the static bodies where an earlier step or a reset put them.
         self._statics_are_placed = bool((data.tree_asleep >= 0).any())
@@ -86,7 +89,7 @@ class Stepper(Decisions):
         if self._host.model_changed():
             self._allow_sleep()  # mj_setConst takes it back.
             self.wake()
-        some_sleep = self._host.before(world)
+        some_sleep = self._host.before(world, options.timestep, self._margin)
         if self._watch:
             mujoco.mj_step(self._model, self._data)
         else:
@@ -95,6 +98,7 @@ class Stepper(Decisions):
             try:
                 mujoco.mj_step(self._model, self._data)
             finally:
+                self._host.restore()
                 options.sleep_tolerance = self._idle_tolerance
             self._statics_are_placed = True
         contacts = self._data.contact
@@ -106,7 +110,7 @@ class Stepper(Decisions):
             self._world.wake([self._row(body)])
             return
         self._world.wake(list(range(self._model.nbody)))
-        self._statics_are_placed = False
+        self._statics_are_placed, self._margin = False, contact_margin(self._model)
 
     def explain(self, body: str | int) -> Report:
         """Says why a body, given by name or id, is in its state."""
@@ -136,15 +140,15 @@ class Stepper(Decisions):
             self._options.sleep_tolerance = self._idle_tolerance
 
     def _has_sleep(self) -> bool:
-        return bool(self._options.enableflags & int(mujoco.mjtEnableBit.mjENBL_SLEEP))
+        return bool(self._options.enableflags & _SLEEP)
 
     def _set_sleep(self, enabled: bool) -> None:
         if self._has_sleep() != enabled:
-            self._options.enableflags ^= int(mujoco.mjtEnableBit.mjENBL_SLEEP)
+            self._options.enableflags ^= _SLEEP
 
     def _followed_options(self) -> tuple[object, ...]:
         o = self._options
-        fields = o.gravity.tobytes(), o.wind.tobytes(), o.density, o.viscosity
+        fields = o.gravity.tobytes(), o.wind.tobytes(), o.density, o.viscosity, o.o_margin
         return *fields, o.disableflags, o.disableactuator, o.integrator
 
     def _check_options(self) -> None:
