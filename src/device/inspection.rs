@@ -132,7 +132,8 @@ impl Inspection {
         };
         let (wakes, reason) = self.history(body);
         let (state, last_wake) = (state_of(status), (wakes > 0).then_some(reason));
-        Ok(Explanation { body: handle(body), state, cause, last_wake, woken_by: None, wakes })
+        let kind = self.kind(body).unwrap_or(BodyKind::Dynamic);
+        Ok(Explanation { body: handle(body), state, cause, last_wake, woken_by: None, wakes, kind })
     }
 
     /// Counts what costs time and why, and finds up to `most` bodies that keep most others awake, and as

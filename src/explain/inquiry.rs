@@ -89,6 +89,7 @@ impl<'a> Inquiry<'a> {
             last_wake: (history.wakes > 0).then_some(history.reason),
             woken_by: (history.by != History::NOBODY).then_some(history.by),
             wakes: history.wakes.into(),
+            kind: world.status(slot).kind(),
         };
         Draft { explanation, unready }
     }

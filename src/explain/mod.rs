@@ -13,7 +13,7 @@ pub use survey::{Blocker, Cost, Flapper, Survey};
 
 use serde::Serialize;
 
-use crate::{BodyHandle, Limit, LinkHandle, Reason, State};
+use crate::{BodyHandle, BodyKind, Limit, LinkHandle, Reason, State};
 
 /// A rest test that a body failed.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -104,4 +104,6 @@ pub struct Explanation {
     pub woken_by: Option<BodyHandle>,
     /// How often it has woken, up to 65,535.
     pub wakes: u32,
+    /// What it is. The state means something only for a dynamic body.
+    pub kind: BodyKind,
 }

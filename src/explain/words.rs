@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::{Cause, Explanation, FailedTest};
-use crate::{BodyHandle, LinkHandle};
+use crate::{BodyHandle, BodyKind, LinkHandle};
 
 /// A number to three significant digits.
 fn figure(value: f32) -> String {
@@ -69,8 +69,18 @@ impl Cause {
 impl Explanation {
     /// The sentences that `Display` gives, with the host's own names for bodies.
     pub fn describe(&self, name: impl Fn(BodyHandle) -> String) -> String {
-        let mut text =
-            format!("{} is {}: it {}.", name(self.body), self.state, self.cause.predicate(&name));
+        let body = name(self.body);
+        let mut text = match self.kind {
+            BodyKind::Static => {
+                return format!("{body} is static: it stays put, and has no sleep.");
+            }
+            BodyKind::Kinematic => {
+                return format!("{body} is kinematic: the host moves it, and it has no sleep.");
+            }
+            BodyKind::Dynamic => {
+                format!("{body} is {}: it {}.", self.state, self.cause.predicate(&name))
+            }
+        };
         if let Some(reason) = self.last_wake {
             let by = self.woken_by.map(|by| format!(", by {}", name(by))).unwrap_or_default();
             let _ = write!(text, " Last wake: {reason}{by} ({} in all).", self.wakes);

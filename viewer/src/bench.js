@@ -47,6 +47,19 @@ function distinct(values) {
 }
 
 /**
+ * The powers of ten in a range, with their doubles and halves if they are few.
+ * @param {number} low
+ * @param {number} high
+ */
+function roundTicks(low, high) {
+  const ticks = [];
+  for (let power = Math.floor(Math.log10(low)); 10 ** power <= high; power++) {
+    for (const digit of high / low < 300 ? [1, 2, 5] : [1]) ticks.push(digit * 10 ** power);
+  }
+  return ticks.filter((tick) => tick >= low && tick <= high);
+}
+
+/**
  * @param {HTMLElement} section
  * @param {Point[]} points
  * @param {string[]} everyLine so that a line has one colour in all charts
@@ -65,7 +78,12 @@ function chart(section, points, everyLine) {
   /** @type {import("uplot").Scale} */
   const logarithmic = { time: false, distr: 3, range: (_, low, high) => [low / 2, high * 2] };
   /** @type {import("uplot").Axis} */
-  const axis = { ...AXIS, values: (_, ticks) => ticks.map(compact) };
+  const axis = {
+    ...AXIS,
+    splits: (_, __, low, high) => roundTicks(low, high),
+    filter: (_, ticks) => ticks,
+    values: (_, ticks) => ticks.map(compact),
+  };
   plotIn(
     section.appendChild(element("div")),
     {

@@ -25,7 +25,7 @@ export function upright(log) {
  */
 function outlineOf(log) {
   const turn = upright(log);
-  const all = [0, log.data.frames.length - 1].flatMap((frame) => log.bodiesAt(frame));
+  const all = [0, log.data.frames.length - 1].flatMap((frame) => log.at(frame).bodies);
   const dynamic = all.filter((body) => isDynamic(body.role));
   const points = (dynamic.length ? dynamic : all).flatMap((body) =>
     body.look.parts.flatMap((part) => {

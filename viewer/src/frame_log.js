@@ -1,4 +1,4 @@
-// One recorded run. The types mirror src/bin/islesleep/report/log.rs and changes.rs.
+// One recorded run. The types mirror src/bin/islesleep/report.
 
 /** @import { Role, State } from "viewer/states" */
 
@@ -6,7 +6,10 @@
 /** @typedef {"box" | "ball" | "cylinder" | "bounds"} Solid */
 /** @typedef {number[]} Pose A position, then a quaternion. */
 /** @typedef {{solid: Solid, half: Triple, pose: Pose}} Part */
-/** @typedef {{name: string, parts: Part[]}} Look */
+/** @typedef {{key: string, name: string}} Named Two bodies may share a name, but not a key. */
+/** @typedef {Named & {parts: Part[]}} Look */
+/** @typedef {{summary: string, blockers: string[], causes: string[]}} Ranking */
+/** @typedef {{key: string | null, name: string, text: string, step: number}} Finding */
 /** @typedef {{step: number} & Record<State, number>} Sample */
 
 /**
@@ -17,15 +20,19 @@
  * @property {Record<number, Role>} roles
  * @property {Record<number, number | null>} islands
  * @property {Record<number, string>} reasons
+ * @property {Record<number, string>} wakes
+ * @property {Ranking | null} ranking
  */
 
 /**
  * @typedef {object} FrameLogData
  * @property {string} label
- * @property {string[]} facts
+ * @property {string} caption
+ * @property {[string, string][]} figures
+ * @property {Finding[]} strays
  * @property {string | null} thinning
  * @property {Triple} up
- * @property {{sample: Sample, time: number, changes: string}[]} frames
+ * @property {{sample: Sample, time: number, is_surge: boolean, changes: string}[]} frames
  * @property {Sample[]} chart
  */
 
@@ -37,6 +44,7 @@
  * @property {Role} role
  * @property {number | null} island
  * @property {string} reason
+ * @property {string} wake
  */
 
 /**
@@ -50,9 +58,10 @@ function unpack(packed) {
   return new Response(stream).json();
 }
 
-/** @returns {Changes} */
+/** @returns {Changes & {ranking: Ranking}} */
 function nothing() {
-  return { looks: {}, poses: {}, roles: {}, islands: {}, reasons: {} };
+  const ranking = { summary: "", blockers: [], causes: [] };
+  return { looks: {}, poses: {}, roles: {}, islands: {}, reasons: {}, wakes: {}, ranking };
 }
 
 export class FrameLog {
@@ -83,16 +92,21 @@ export class FrameLog {
     return Math.max(0, last);
   }
 
+  /** Every body that is ever shown. */
+  everyone() {
+    return this.#changes.flatMap(({ looks }) => Object.values(looks).filter((it) => it !== null));
+  }
+
   /**
    * @param {number} frame
-   * @returns {Body[]}
+   * @returns {{bodies: Body[], ranking: Ranking}}
    */
-  bodiesAt(frame) {
+  at(frame) {
     if (this.#applied > frame + 1) {
       this.#shown = nothing();
       this.#applied = 0;
     }
-    const { looks, poses, roles, islands, reasons } = this.#shown;
+    const { looks, poses, roles, islands, reasons, wakes } = this.#shown;
     for (; this.#applied <= frame; this.#applied++) {
       const changes = this.#changes[this.#applied];
       Object.assign(looks, changes.looks);
@@ -100,12 +114,15 @@ export class FrameLog {
       Object.assign(roles, changes.roles);
       Object.assign(islands, changes.islands);
       Object.assign(reasons, changes.reasons);
+      Object.assign(wakes, changes.wakes);
+      this.#shown.ranking = changes.ranking ?? this.#shown.ranking;
     }
-    return Object.entries(looks).flatMap(([key, look]) => {
+    const bodies = Object.entries(looks).flatMap(([key, look]) => {
       if (!look) return [];
       const slot = Number(key);
       const [pose, role, island, reason] = [poses[slot], roles[slot], islands[slot], reasons[slot]];
-      return { slot, look, pose, role, island, reason };
+      return { slot, look, pose, role, island, reason, wake: wakes[slot] };
     });
+    return { bodies, ranking: this.#shown.ranking };
   }
 }

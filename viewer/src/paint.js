@@ -4,7 +4,7 @@ import { Color, Matrix4, Quaternion, Vector3 } from "three";
 import { ROLES, SELECTED, isDynamic } from "viewer/states";
 
 /** @import { Body, Part, Pose, Triple } from "viewer/frame_log" */
-/** @import { Instance } from "viewer/solids" */
+/** @import { Finish, Instance } from "viewer/solids" */
 
 /** @typedef {{byIsland: boolean, seeThrough: boolean}} Style */
 
@@ -46,17 +46,21 @@ function fillOf({ role, island, slot }, style) {
  * @param {Body} body
  * @param {Style} style
  * @param {boolean} selected
- * @returns {(Instance & {part: Part, faint: boolean})[]}
+ * @returns {(Instance & {part: Part, finish: Finish})[]}
  */
 export function paint(body, style, selected) {
   const { colour, outlined } = ROLES[body.role];
   const fill = fillOf(body, style);
   const outline = new Color(selected ? SELECTED : colour);
   const width = (selected ? 3.5 : outlined ? 1.4 : 0) * devicePixelRatio;
-  return body.look.parts.map((part) => {
+  return body.look.parts.flatMap((part) => {
     // The bounding sphere of a floor holds the whole scene, and must not hide it.
     const scenery = part.solid === "bounds" && !isDynamic(body.role);
     const faint = scenery || (style.seeThrough && body.role === "asleep" && !selected);
-    return { body, part, faint, matrix: placement(body, part), fill, outline, width };
+    /** @type {Finish[]} */
+    const finishes = [faint ? "faint" : "solid"];
+    if (selected) finishes.push("through");
+    const matrix = placement(body, part);
+    return finishes.map((finish) => ({ body, part, finish, matrix, fill, outline, width }));
   });
 }

@@ -4,18 +4,18 @@ import { Camera } from "viewer/camera";
 import { find, openReport } from "viewer/dom";
 import { Player } from "viewer/player";
 import { FrameLog } from "viewer/frame_log";
+import { Search } from "viewer/search";
 import { View } from "viewer/view";
 
-/** @import { FrameLogData } from "viewer/frame_log" */
+/** @import { FrameLogData, Named } from "viewer/frame_log" */
 
 const report = /** @type {{frame_logs: FrameLogData[]}} */ (openReport());
 const logs = await Promise.all(report.frame_logs.map(FrameLog.load));
 const surface = find("main", HTMLElement);
 const colouring = find("#colouring", HTMLSelectElement);
 const seeThrough = find("#see-through", HTMLInputElement);
-const search = find("#search", HTMLInputElement);
 
-/** @type {string | undefined} */
+/** @type {Named | undefined} */
 let selected;
 let drawRequested = false;
 
@@ -26,17 +26,25 @@ function redraw() {
   requestAnimationFrame(() => {
     drawRequested = false;
     const style = { byIsland: colouring.value === "island", seeThrough: seeThrough.checked };
-    for (const view of views) view.draw(player.step, style, selected);
+    for (const view of views) view.draw(player.shown, style, selected);
     surface.ariaBusy = "false";
   });
 }
 
-/** @param {string | undefined} name */
-function select(name) {
-  selected = name;
-  search.value = name ?? "";
-  if (name !== undefined) player.pause();
+/** @param {Named | undefined} body */
+function select(body) {
+  selected = body;
+  if (body) player.pause();
   redraw();
+}
+
+/** Runs are thinned apart, so only the steps that all those on view have kept can be shown. */
+function shareSteps() {
+  const kept = views.map((view) => new Set(view.log.data.frames.map((it) => it.sample.step)));
+  const steps = [...kept[0]].filter((step) => kept.every((others) => others.has(step)));
+  const shared = new Set(steps);
+  const surges = views.flatMap((view) => view.markSurges(shared));
+  player.load(steps, surges);
 }
 
 function frameScene() {
@@ -45,26 +53,31 @@ function frameScene() {
   redraw();
 }
 
-const steps = logs.flatMap((log) => log.data.frames.map((frame) => frame.sample.step));
-const player = new Player(Math.min(...steps), Math.max(...steps), redraw);
+const player = new Player(redraw);
+const search = new Search(logs, select);
 const camera = new Camera(logs[0]);
 
 surface.replaceChildren();
 const views = [...new Set([logs[0], logs[logs.length - 1]])].map(
   (log) =>
     new View(surface, logs, log, camera, {
-      select,
+      select: (body) => {
+        search.show(body);
+        select(body);
+      },
       seek: (step) => player.seek(step),
+      seekFrom: (step) => player.seekFrom(step),
+      loaded: shareSteps,
       redraw,
     }),
 );
 
 colouring.addEventListener("change", redraw);
 seeThrough.addEventListener("change", redraw);
-search.addEventListener("input", () => select(search.value || undefined));
 find("#frame", HTMLButtonElement).addEventListener("click", frameScene);
 new ResizeObserver(redraw).observe(views[0].canvas);
 
+shareSteps();
 frameScene();
 if (matchMedia("(prefers-reduced-motion: reduce)").matches) player.seek(player.last);
 else player.play();

@@ -1,4 +1,4 @@
-// The time slider and the play button.
+// The time slider, and the buttons that play and step.
 
 import { find } from "viewer/dom";
 
@@ -7,6 +7,11 @@ const LONGEST_SHOWING = 40;
 
 export class Player {
   step = 0;
+  /** The steps that have a frame, in order. */
+  #steps = [0];
+  /** @type {number[]} */
+  #surges = [];
+  #nextWake = find("#next-wake", HTMLButtonElement);
   #slider = find("#time", HTMLInputElement);
   #button = find("#play", HTMLButtonElement);
   #speed = find("#speed", HTMLSelectElement);
@@ -14,18 +19,54 @@ export class Player {
   #request;
   #changed;
 
-  /**
-   * @param {number} first
-   * @param {number} last
-   * @param {() => void} changed
-   */
-  constructor(first, last, changed) {
-    this.first = this.step = first;
-    this.last = last;
+  /** @param {() => void} changed */
+  constructor(changed) {
     this.#changed = changed;
-    Object.assign(this.#slider, { min: first, max: last, value: first });
     this.#slider.addEventListener("input", () => this.seek(this.#slider.valueAsNumber));
     this.#button.addEventListener("click", () => (this.#request ? this.pause() : this.play()));
+    find("#back", HTMLElement).addEventListener("click", () => this.seek(this.#before()));
+    find("#forward", HTMLElement).addEventListener("click", () => this.seekFrom(this.shown + 1));
+    this.#nextWake.addEventListener("click", () =>
+      this.seek(this.#surges.find((step) => step > this.shown) ?? this.#surges[0]),
+    );
+  }
+
+  get first() {
+    return this.#steps[0];
+  }
+
+  get last() {
+    return this.#steps[this.#steps.length - 1];
+  }
+
+  /** The last step so far that has a frame. */
+  get shown() {
+    return this.#steps.findLast((step) => step <= this.step) ?? this.first;
+  }
+
+  /**
+   * @param {number[]} steps those that have a frame
+   * @param {number[]} surges those of them at which many bodies wake
+   */
+  load(steps, surges) {
+    this.#steps = steps;
+    this.#surges = surges.toSorted((a, b) => a - b);
+    this.#nextWake.disabled = !surges.length;
+    Object.assign(this.#slider, { min: this.first, max: this.last });
+    this.#moveTo(this.step);
+  }
+
+  /**
+   * Goes to the first frame that shows what happened in a step.
+   * @param {number} step
+   */
+  seekFrom(step) {
+    this.seek(this.#steps.find((kept) => kept >= step) ?? this.last);
+  }
+
+  #before() {
+    const { shown } = this;
+    return this.#steps.findLast((step) => step < shown) ?? this.first;
   }
 
   /** @param {number} step */

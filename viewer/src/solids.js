@@ -39,15 +39,19 @@ const SOLIDS = {
 
 const VARYINGS = "varying vec3 vLocal; varying vec3 vLocalNormal; varying vec4 vOutline;";
 
+const FAINT = { transparent: true, opacity: 0.16, depthWrite: false };
+/** What lies behind a faint solid shows through it. The last kind shows through all others. */
+const FINISHES = { solid: {}, faint: FAINT, through: { ...FAINT, depthTest: false } };
+
+/** @typedef {keyof typeof FINISHES} Finish */
+
 /**
  * @param {Solid} solid
- * @param {boolean} faint
+ * @param {Finish} finish
  */
-function material(solid, faint) {
+function material(solid, finish) {
   const { edge, round } = SOLIDS[solid];
-  const made = new MeshLambertMaterial(
-    faint ? { transparent: true, opacity: 0.16, depthWrite: false } : {},
-  );
+  const made = new MeshLambertMaterial(FINISHES[finish]);
   made.customProgramCacheKey = () => solid;
   made.onBeforeCompile = (shader) => {
     shader.vertexShader = shader.vertexShader.replace(
@@ -97,13 +101,13 @@ export class Batch {
   /**
    * @param {Object3D} parent
    * @param {Solid} solid
-   * @param {boolean} faint whether what lies inside and behind shows through
+   * @param {Finish} finish
    */
-  constructor(parent, solid, faint) {
+  constructor(parent, solid, finish) {
     this.#parent = parent;
     this.#solid = solid;
-    this.#material = material(solid, faint);
-    this.faint = faint;
+    this.#material = material(solid, finish);
+    this.faint = finish !== "solid";
   }
 
   /** @param {Instance[]} instances */
@@ -144,6 +148,7 @@ export class Batch {
     geometry.setAttribute("outline", new InstancedBufferAttribute(new Float32Array(4 * room), 4));
     const mesh = new InstancedMesh(geometry, this.#material, room);
     mesh.frustumCulled = false;
+    mesh.renderOrder = Number(!this.#material.depthTest);
     mesh.castShadow = mesh.receiveShadow = !this.faint;
     this.#parent.add(mesh);
     return (this.#mesh = mesh);

@@ -64,17 +64,17 @@ export class Stage {
    * @param {Body[]} bodies
    * @param {Quaternion} turn
    * @param {Style} style
-   * @param {Body | undefined} selected
+   * @param {string | undefined} selected its key
    */
   show(bodies, turn, style, selected) {
     this.#world.quaternion.copy(turn);
     /** @type {Map<Batch, Instance[]>} */
     const sorted = new Map([...this.#batches.values()].map((batch) => [batch, []]));
-    for (const instance of bodies.flatMap((body) => paint(body, style, body === selected))) {
-      const key = `${instance.part.solid} ${instance.faint}`;
+    for (const instance of bodies.flatMap((it) => paint(it, style, it.look.key === selected))) {
+      const key = `${instance.part.solid} ${instance.finish}`;
       let batch = this.#batches.get(key);
       if (!batch) {
-        batch = new Batch(this.#world, instance.part.solid, instance.faint);
+        batch = new Batch(this.#world, instance.part.solid, instance.finish);
         this.#batches.set(key, batch);
         sorted.set(batch, []);
       }

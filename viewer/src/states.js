@@ -1,11 +1,12 @@
 // How each state is named and coloured, in the scene, the legend and the chart alike.
 
-/** @typedef {"pending" | "awake" | "checking" | "asleep"} State */
+/** @typedef {"pending" | "awake" | "unfrozen" | "checking" | "asleep"} State */
 /** @typedef {State | "kinematic" | "static"} Role */
 
 /** @type {Record<Role, {colour: string, meaning: string, outlined: boolean}>} */
 export const ROLES = {
   awake: { colour: "#e01e26", meaning: "simulated", outlined: true },
+  unfrozen: { colour: "#e0409f", meaning: "may sleep, but still simulated", outlined: true },
   checking: { colour: "#ff9500", meaning: "skipped, but watched", outlined: true },
   pending: { colour: "#8a3ddb", meaning: "not yet simulated", outlined: true },
   asleep: { colour: "#8ea6c2", meaning: "skipped", outlined: false },
@@ -14,7 +15,7 @@ export const ROLES = {
 };
 
 /** @type {State[]} */
-export const STATES = ["awake", "checking", "pending", "asleep"];
+export const STATES = ["awake", "unfrozen", "checking", "pending", "asleep"];
 
 export const SELECTED = "#0a58f5";
 

@@ -1,4 +1,5 @@
-// The chart of how many bodies are in each state over time, with a mark at the step shown.
+// The chart of how many bodies are in each state over time, with a mark at the step shown,
+// and one at each surge, which may be too brief for the chart itself to show.
 
 import uPlot from "uplot";
 import { element } from "viewer/dom";
@@ -10,9 +11,15 @@ import { ROLES, STATES } from "viewer/states";
 /** Bands are stacked by painting each running total over the larger one before it. */
 const PAINT_ORDER = STATES.toReversed();
 
+/** A press this many pixels from a surge chooses it. */
+const SNAP = 8;
+
 export class Timeline {
   #plot;
   #mark = element("div", { className: "mark" });
+  #surgeMarks = element("div");
+  /** @type {number[]} */
+  #surges = [];
   #span = { first: 0, last: 1 };
 
   /**
@@ -44,10 +51,14 @@ export class Timeline {
       },
       [[], ...bands.map(() => [])],
     );
-    this.#plot.over.append(this.#mark);
+    this.#plot.over.append(this.#surgeMarks, this.#mark);
     for (const type of /** @type {const} */ (["pointerdown", "pointermove"])) {
       this.#plot.over.addEventListener(type, ({ buttons, offsetX }) => {
-        if (buttons === 1) seek(this.#plot.posToVal(offsetX, "x"));
+        if (buttons !== 1) return;
+        /** @param {number} step */
+        const away = (step) => Math.abs(this.#plot.valToPos(step, "x") - offsetX);
+        const near = this.#surges.filter((step) => away(step) <= SNAP);
+        seek(near.sort((a, b) => away(a) - away(b))[0] ?? this.#plot.posToVal(offsetX, "x"));
       });
     }
   }
@@ -63,9 +74,25 @@ export class Timeline {
     this.#plot.setScale("x", { min: this.#span.first, max: this.#span.last });
   }
 
+  /** @param {number[]} steps */
+  markSurges(steps) {
+    this.#surges = steps;
+    const marks = steps.map((step) => this.#placed(element("div", { className: "surge" }), step));
+    this.#surgeMarks.replaceChildren(...marks);
+  }
+
   /** @param {number} step */
   markAt(step) {
+    this.#placed(this.#mark, step);
+  }
+
+  /**
+   * @param {HTMLElement} mark
+   * @param {number} step
+   */
+  #placed(mark, step) {
     const { first, last } = this.#span;
-    this.#mark.style.left = `${(100 * Math.max(0, step - first)) / (last - first)}%`;
+    mark.style.left = `${(100 * Math.max(0, step - first)) / (last - first)}%`;
+    return mark;
   }
 }

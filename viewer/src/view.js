@@ -1,19 +1,22 @@
-// One run on the page: its picture, legend, chart and the card that explains a body.
+// One run on the page: its picture, legend, chart, figures and panel.
 
 import { upright } from "viewer/camera";
 import { element, find, grouped, swatch } from "viewer/dom";
+import { Panel } from "viewer/panel";
 import { Stage } from "viewer/stage";
 import { ROLES, STATES } from "viewer/states";
 import { Timeline } from "viewer/timeline";
 
 /** @import { Camera } from "viewer/camera" */
 /** @import { Style } from "viewer/paint" */
-/** @import { Body, FrameLog, Sample } from "viewer/frame_log" */
+/** @import { FrameLog, Named, Sample } from "viewer/frame_log" */
 
 /**
  * @typedef {object} Requests
- * @property {(name: string | undefined) => void} select
+ * @property {(body: Named | undefined) => void} select
  * @property {(step: number) => void} seek
+ * @property {(step: number) => void} seekFrom to the first frame at or after it
+ * @property {() => void} loaded when another run is on view
  * @property {() => void} redraw
  */
 
@@ -24,6 +27,7 @@ export class View {
   #root;
   #stage;
   #timeline;
+  #panel;
   /** What the picture holds, so that an unchanged one is not built again. */
   #built = "";
 
@@ -45,6 +49,7 @@ export class View {
     this.#stage = context && new Stage(this.canvas, context, camera);
     this.#part(".no-webgl").hidden = context !== null;
     this.#timeline = new Timeline(this.#part(".timeline"), requests.seek);
+    this.#panel = new Panel(this.#part(".panel"), requests);
 
     const chooser = find("select", HTMLSelectElement, this.#root);
     chooser.append(...logs.map((each) => element("option", {}, each.data.label)));
@@ -52,7 +57,7 @@ export class View {
     chooser.hidden = logs.length === 1;
     chooser.addEventListener("change", () => {
       this.#load(logs[chooser.selectedIndex]);
-      requests.redraw();
+      requests.loaded();
     });
 
     camera.steerFrom(this.canvas, requests.redraw);
@@ -60,7 +65,7 @@ export class View {
     this.canvas.addEventListener("pointerdown", (event) => (pressed = event));
     this.canvas.addEventListener("click", (event) => {
       const travel = Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY);
-      if (travel <= CLICK_SLOP) requests.select(this.#stage?.pick(event)?.look.name);
+      if (travel <= CLICK_SLOP) requests.select(this.#stage?.pick(event)?.look);
     });
     this.#load(log);
   }
@@ -68,64 +73,69 @@ export class View {
   /**
    * @param {number} step
    * @param {Style} style
-   * @param {string | undefined} name the selected body's
+   * @param {Named | undefined} selected
    */
-  draw(step, style, name) {
+  draw(step, style, selected) {
     const frame = this.log.frameAt(step);
-    const wanted = JSON.stringify([frame, style, name]);
+    const wanted = JSON.stringify([frame, style, selected?.key]);
     if (wanted !== this.#built) {
       this.#built = wanted;
       const { sample, time } = this.log.data.frames[frame];
-      const bodies = this.log.bodiesAt(frame);
-      const selected = bodies.find((body) => body.look.name === name);
-      this.#stage?.show(bodies, upright(this.log), style, selected);
+      const { bodies, ranking } = this.log.at(frame);
+      this.#stage?.show(bodies, upright(this.log), style, selected?.key);
       this.#part(".moment").textContent = `step ${grouped(sample.step)} · ${time.toFixed(2)} s`;
       this.#timeline.markAt(sample.step);
       this.#count(sample);
-      this.#explain(name, selected);
+      this.#panel.show(bodies, ranking, selected);
+      this.#part(".hint").hidden = !this.#stage || selected !== undefined;
     }
     this.#stage?.draw();
   }
 
+  /**
+   * Marks this run's surges on its chart, and returns their steps.
+   * @param {Set<number>} shown the steps that can be shown
+   */
+  markSurges(shown) {
+    const surges = this.log.data.frames.filter((it) => it.is_surge && shown.has(it.sample.step));
+    const steps = surges.map((frame) => frame.sample.step);
+    this.#timeline.markSurges(steps);
+    return steps;
+  }
+
   /** @param {FrameLog} log */
   #load(log) {
-    const { facts, thinning, chart } = log.data;
+    const { caption, figures, strays, thinning, chart } = log.data;
     this.log = log;
     this.#built = "";
-    this.#part(".facts").textContent = facts.join(" · ");
+    const tiles = figures.map(([label, value]) =>
+      element("div", {}, element("dt", {}, label), element("dd", {}, value)),
+    );
+    this.#part(".figures").replaceChildren(...tiles);
+    this.#part(".caption").textContent = caption;
+    this.#panel.load(strays);
     this.#part(".thinning").textContent = thinning;
     this.#timeline.load(chart);
+    const most = Math.max(...chart.flatMap((sample) => STATES.map((state) => sample[state])));
+    this.#part(".legend").style.setProperty("--digits", `${grouped(most).length + 0.5}ch`);
     // The legend takes its room now, so that the camera frames a picture of its final size.
     this.#count(chart[0]);
   }
 
   /** @param {Sample} sample */
   #count(sample) {
-    const rows = STATES.map((state) =>
+    const occurs = this.log.data.chart.some((it) => it.unfrozen) || sample.unfrozen > 0;
+    const rows = STATES.filter((state) => state !== "unfrozen" || occurs).map((state) =>
       element(
         "li",
-        { className: sample[state] ? state : `${state} none` },
+        { className: sample[state] ? state : `${state} none`, title: ROLES[state].meaning },
         swatch(ROLES[state].colour),
-        element("b", {}, grouped(sample[state])),
         element("span", {}, state),
         element("small", {}, ROLES[state].meaning),
+        element("b", {}, grouped(sample[state])),
       ),
     );
     this.#part(".legend").replaceChildren(...rows);
-  }
-
-  /**
-   * @param {string | undefined} name
-   * @param {Body | undefined} body
-   */
-  #explain(name, body) {
-    this.#part(".card").hidden = name === undefined;
-    this.#part(".hint").hidden = name !== undefined;
-    this.#part(".name").textContent = name ?? "";
-    const state = body ? [swatch(ROLES[body.role].colour), body.role] : [];
-    this.#part(".state").replaceChildren(...state);
-    this.#part(".reason").textContent =
-      body?.reason ?? "No body of this name is shown at this step.";
   }
 
   /** @param {string} selector */

@@ -106,7 +106,7 @@ export async function count(view, state) {
  */
 export async function picture(page) {
   await drawn(page);
-  const style = ".moment, .card, .hint { visibility: hidden }";
+  const style = ".moment, .hint { visibility: hidden }";
   return page.locator(".picture").first().screenshot({ style });
 }
 
@@ -136,4 +136,30 @@ export async function pixelsOf(page, colour) {
     },
     { png, wanted },
   );
+}
+
+/**
+ * Clicks the middle of the picture, where the camera puts a lone body.
+ * @param {Page} page
+ */
+export async function clickTheMiddle(page) {
+  await page.getByLabel("The scene").click();
+  await drawn(page);
+}
+
+/**
+ * @param {Page} page
+ * @param {string} name
+ */
+export async function findBody(page, name) {
+  await page.getByLabel("Body").fill(name);
+  await drawn(page);
+}
+
+/** @param {Page} page */
+export async function card(page) {
+  const [name, state, reason] = await Promise.all(
+    [".name", ".state", ".reason"].map((part) => page.locator(`.card ${part}`).innerText()),
+  );
+  return { name, state, reason };
 }

@@ -5,35 +5,12 @@ import { randomBytes } from "node:crypto";
 import { statSync } from "node:fs";
 import { test } from "node:test";
 import { ROLES, STATES } from "../src/states.js";
-import { count, drawn, picture, pixelsOf, report, slideTo, visit } from "./browser.js";
+import { card, clickTheMiddle, count, drawn, findBody, picture } from "./browser.js";
+import { pixelsOf, report, slideTo, visit } from "./browser.js";
 
 /** @import { Page } from "playwright-core" */
 
-/**
- * Clicks the middle of the picture, where the camera puts a lone body.
- * @param {Page} page
- */
-async function clickTheMiddle(page) {
-  await page.getByLabel("The scene").click();
-  await drawn(page);
-}
-
-/**
- * @param {Page} page
- * @param {string} name
- */
-async function findBody(page, name) {
-  await page.getByLabel("Body").fill(name);
-  await drawn(page);
-}
-
-/** @param {Page} page */
-async function card(page) {
-  const [name, state, reason] = await Promise.all(
-    [".name", ".state", ".reason"].map((part) => page.locator(`.card ${part}`).innerText()),
-  );
-  return { name, state, reason };
-}
+const DECIDED = STATES.filter((state) => state !== "unfrozen");
 
 test("a plank of the bridge says why it is awake, and later why it sleeps", async () => {
   const { file, result } = report("run bridge --backend cpu");
@@ -72,7 +49,7 @@ test("each state has its own outline, and sleepers have none", async () => {
     { op: "body", id: "newcomer", position: [2, 0, 0] },
   ]);
   await visit(file, async (page) => {
-    for (const state of STATES) assert.equal(await count(page, state), 1, state);
+    for (const state of DECIDED) assert.equal(await count(page, state), 1, state);
     const outlined = { awake: "restless", checking: "neighbour", pending: "newcomer" };
     for (const state of /** @type {const} */ (["awake", "checking", "pending"])) {
       const ring = await pixelsOf(page, ROLES[state].colour);
@@ -164,7 +141,7 @@ test("a trace with no bodies and no steps still opens", async () => {
 test("a large run is thinned under 20 MB, says so, and is right at each step it shows", async () => {
   const ids = Array.from({ length: 13_000 }, () => randomBytes(60).toString("base64"));
   const speed = (/** @type {number} */ step) => 10 + step / 2;
-  const steps = Array.from({ length: 36 }, (_, step) => [
+  const steps = Array.from({ length: 100 }, (_, step) => [
     ...ids.slice(1).map((id, at) => ({
       op: "state",
       id,
@@ -182,7 +159,7 @@ test("a large run is thinned under 20 MB, says so, and is right at each step it 
     assert.match(notice, /one step in \d+, and 11,000 of 13,000 bodies/);
     assert.equal(await count(page, "awake"), 13_000);
     await findBody(page, ids[0]);
-    for (const step of [36, 32, 1]) {
+    for (const step of [100, 96, 1]) {
       await slideTo(page, step);
       assert.match(await page.locator(".moment").innerText(), RegExp(`^step ${step} `));
       assert.match((await card(page)).reason, RegExp(`\\b${speed(step)}\\b`));
@@ -199,7 +176,7 @@ test("compare plays any two runs side by side", async () => {
       const view = at % 2 ? left : right;
       await view.getByLabel("Run").selectOption(row.label);
       await drawn(page);
-      for (const state of STATES) assert.equal(await count(view, state), row[state], row.label);
+      for (const state of DECIDED) assert.equal(await count(view, state), row[state], row.label);
     }
   });
 });
@@ -214,7 +191,7 @@ test("without WebGL the page says so, and still explains a body", async () => {
   await visit(file, use, { flags: ["--disable-3d-apis"] });
 });
 
-test("bench plots every case, with a line for each back end and peer", async () => {
+test("bench plots every case, with a line for each back end and peer, on round ticks", async () => {
   const { file, result } = report("bench --quick");
   await visit(file, async (page) => {
     assert.ok(result.length > 0);
@@ -226,5 +203,14 @@ test("bench plots every case, with a line for each back end and peer", async () 
         .innerText();
       assert.ok(legend.includes(row.backend) && legend.includes(row.peer ?? ""), legend);
     }
+    // The ticks are painted, so only the canvas sees them.
+    await page.evaluate(() => {
+      CanvasRenderingContext2D.prototype.fillText = (text) => (document.title += `|${text}`);
+    });
+    await page.setViewportSize({ width: 1000, height: 720 });
+    await page.waitForFunction(() => document.title.includes("|"));
+    const ticks = (await page.title()).split("|").filter((text) => /^\d/.test(text));
+    assert.ok(ticks.length > 10, ticks.join());
+    for (const tick of ticks) assert.match(tick, /^[125]0*[KMBT]?$/);
   });
 });

@@ -59,6 +59,24 @@ struct Row {
     position_error_max: f64,
 }
 
+impl Row {
+    /// What a report shows of a comparison, beside the run's own figures.
+    fn figures(&self, host: &Row) -> impl Iterator<Item = (&'static str, String)> {
+        let gain = host.outcome.times.total_ms / self.outcome.times.total_ms;
+        let figures = [
+            ("as fast as Rapier's", gain.is_finite().then(|| format!("{gain:.2}×"))),
+            ("median error", Some(millimetres(self.position_error_median) + " mm")),
+            ("worst error", Some(millimetres(self.position_error_max) + " mm")),
+            ("slipped", self.outcome.slipped.map(|slipped| grouped(slipped).to_string())),
+        ];
+        figures.into_iter().filter_map(|(label, value)| Some((label, value?)))
+    }
+}
+
+fn millimetres(metres: f64) -> String {
+    format!("{:.2}", 1e3 * metres)
+}
+
 pub fn main(args: &Args) -> anyhow::Result<()> {
     args.scene.check()?;
     if args.scene.scene.is_on_gpu() {
@@ -111,6 +129,9 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
     }
 
     if let Some(file) = report {
+        let mut frame_logs: Vec<_> = (frame_logs.into_iter().zip(&rows))
+            .map(|(log, row)| log.with_figures(row.figures(&rows[1])))
+            .collect();
         // The page opens on its first and last runs: Rapier's own sleep beside `frontier`.
         frame_logs.swap(0, 1);
         report::write_playback(file, scene, frame_logs)?;
@@ -144,7 +165,6 @@ fn table(rows: &[Row]) -> Table {
         ">median error, mm",
         ">worst, mm",
     ]);
-    let millimetres = |metres: f64| format!("{:.2}", 1e3 * metres);
     for row in rows {
         let outcome = &row.outcome;
         table.row([

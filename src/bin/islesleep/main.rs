@@ -6,7 +6,6 @@ mod bench;
 mod compare;
 mod exit;
 mod grains;
-mod gravity_check;
 mod lists;
 mod memory;
 mod options;

@@ -11,6 +11,7 @@ use miniz_oxide::{deflate, inflate};
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::subject::{Look, Pose, Role};
+use super::words::Ranking;
 
 pub type Slot = u32;
 
@@ -23,6 +24,8 @@ pub struct Changes {
     /// An island goes by the first of its slots, which keeps its colour from frame to frame.
     pub islands: BTreeMap<Slot, Option<Slot>>,
     pub reasons: BTreeMap<Slot, String>,
+    pub wakes: BTreeMap<Slot, String>,
+    pub ranking: Option<Ranking>,
 }
 
 impl Changes {
@@ -33,6 +36,8 @@ impl Changes {
         self.roles.extend(later.roles);
         self.islands.extend(later.islands);
         self.reasons.extend(later.reasons);
+        self.wakes.extend(later.wakes);
+        self.ranking = later.ranking.or(self.ranking.take());
     }
 
     /// Drops what `shown` holds already, and brings `shown` up to date with the rest.
@@ -46,6 +51,8 @@ impl Changes {
         keep(&mut self.roles, &mut shown.roles);
         keep(&mut self.islands, &mut shown.islands);
         keep(&mut self.reasons, &mut shown.reasons);
+        keep(&mut self.wakes, &mut shown.wakes);
+        self.ranking.take_if(|new| shown.ranking.replace(new.clone()).as_ref() == Some(new));
     }
 
     pub fn pack(&self) -> anyhow::Result<Packed> {

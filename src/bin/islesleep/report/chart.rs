@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::Census;
+use super::{Census, Subject};
 
 /// More than a wide screen has pixels to draw. Even, so that samples pair up.
 const MOST_SAMPLES: usize = 2048;
@@ -10,8 +10,19 @@ const MOST_SAMPLES: usize = 2048;
 #[derive(Clone, Copy, Serialize)]
 pub struct Sample {
     pub step: u64,
+    /// Its checking and asleep bodies are those that are really skipped.
     #[serde(flatten)]
     pub census: Census,
+    pub unfrozen: usize,
+}
+
+impl Sample {
+    pub fn of(subject: &impl Subject, step: u64) -> Self {
+        let (mut census, [checking, asleep]) = (subject.census(), subject.unfrozen());
+        census.checking -= checking;
+        census.asleep -= asleep;
+        Self { step, census, unfrozen: checking + asleep }
+    }
 }
 
 /// Keeps the busiest step of each stretch of steps, so that a brief wake is never thinned away.
@@ -56,7 +67,8 @@ mod tests {
     fn a_wake_of_one_step_survives_thinning() {
         let sample = |step| {
             let awake = usize::from(step == 54_321);
-            Sample { step, census: Census { awake, asleep: 1 - awake, ..Census::default() } }
+            let census = Census { awake, asleep: 1 - awake, ..Census::default() };
+            Sample { step, census, unfrozen: 0 }
         };
         let mut chart = Chart::default();
         (1..=100_000).for_each(|step| chart.push(sample(step)));

@@ -9,7 +9,12 @@ mod frame_log;
 mod page;
 mod shown_bodies;
 mod subject;
+mod wakes;
+mod words;
 
-pub use frame_log::{FrameLog, Recording};
+pub use frame_log::{Finding, FrameLog, Recording};
 pub use page::{write_bench, write_playback};
-pub use subject::{Census, Look, NAMED_LINKS, Part, Role, Sighting, Solid, Spheres, Subject, pose};
+pub use subject::{
+    Answer, Census, NAMED_LINKS, ORIGIN, Part, RANKED, Role, Sighting, Solid, Subject, events_of,
+    pose,
+};

@@ -43,7 +43,7 @@ const PLAYBACK: Page = Page {
         CHARTS,
         THREE,
         modules!["camera", "dom", "paint", "playback", "player", "plot", "frame_log"],
-        modules!["solids", "stage", "states", "timeline", "view"],
+        modules!["panel", "search", "solids", "stage", "states", "timeline", "view"],
     ],
 };
 

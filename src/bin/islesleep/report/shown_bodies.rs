@@ -4,15 +4,16 @@ use islesleep::State;
 use rustc_hash::FxHashMap;
 
 use super::changes::{Changes, Slot};
-use super::subject::{ORIGIN, Pose, Role, Sighting, Subject};
+use super::subject::{Look, ORIGIN, Pose, Role, Sighting, Subject};
+use super::wakes::Wakes;
+use super::words::{Words, shortened};
 
 /// A browser without a GPU still turns a scene of this many bodies.
 const MOST_BODIES: usize = 12_000;
 /// Slots held back from the crowd for the ground, and for the last few bodies that will not sleep.
 const RESERVE: usize = 1_000;
-/// With these cuts, two frames of bodies whose text does not pack at all still fit in one page.
+/// With this cut, two frames of bodies whose text does not pack at all still fit in one page.
 const LONGEST_NAME: usize = 100;
-const LONGEST_REASON: usize = 500;
 
 #[derive(Clone, Copy)]
 struct Member {
@@ -35,7 +36,7 @@ impl ShownBodies {
         self.shortfall
     }
 
-    pub fn changes(&mut self, subject: &impl Subject) -> anyhow::Result<Changes> {
+    pub fn changes(&mut self, subject: &impl Subject, wakes: &Wakes) -> anyhow::Result<Changes> {
         let mut changes = Changes::default();
         let everyone = subject.sightings()?;
         self.release_the_removed(&everyone, &mut changes);
@@ -48,7 +49,7 @@ impl ShownBodies {
             let known = self.members.get(&body.key).copied();
             let notable = match body.role {
                 Role::Static | Role::Kinematic => true,
-                Role::Dynamic(State::Awake | State::Checking) => few_are_restless,
+                Role::Unfrozen | Role::Dynamic(State::Awake | State::Checking) => few_are_restless,
                 Role::Dynamic(_) => false,
             };
             let Some(slot) = known.map(|member| member.slot).or_else(|| self.vacancy(notable))
@@ -57,8 +58,8 @@ impl ShownBodies {
             };
             if known.is_none_or(|member| member.radius != body.radius) {
                 self.members.insert(body.key, Member { slot, radius: body.radius });
-                let mut look = subject.look(body);
-                shorten(&mut look.name, LONGEST_NAME);
+                let name = shortened(subject.name(body.key), LONGEST_NAME);
+                let look = Look { key: body.key.to_string(), name, parts: subject.parts(body) };
                 changes.looks.insert(slot, Some(look));
             }
             // A body that its solver has lost to a NaN stays where it was last seen.
@@ -73,10 +74,14 @@ impl ShownBodies {
             keys.push(body.key);
             slots.push(slot);
         }
-        for (slot, mut reason) in slots.into_iter().zip(subject.reasons(&keys)?) {
-            shorten(&mut reason, LONGEST_REASON);
+        let slot_of = |key| self.members.get(&key).map(|member| member.slot);
+        let words = Words { subject, slot_of: &slot_of, wakes };
+        for (slot, answer) in slots.into_iter().zip(subject.explain(&keys)?) {
+            let (reason, wake) = words.body(answer);
             changes.reasons.insert(slot, reason);
+            changes.wakes.insert(slot, wake);
         }
+        changes.ranking = Some(words.ranking(subject.survey()?));
         if keys.len() < everyone.len() {
             self.shortfall = Some((keys.len(), everyone.len()));
         }
@@ -115,12 +120,4 @@ fn rounded_pose(body: &Sighting) -> Option<Pose> {
         ((f64::from(body.pose[at]) * scale).round() / scale) as f32 + 0.0
     });
     pose.iter().all(|value| value.is_finite()).then_some(pose)
-}
-
-fn shorten(text: &mut String, bytes: usize) {
-    if text.len() > bytes {
-        let end = (0..=bytes).rfind(|&at| text.is_char_boundary(at));
-        text.truncate(end.unwrap_or(0));
-        text.push('…');
-    }
 }

@@ -1,7 +1,7 @@
 //! What a report needs to know about a world.
 
 use glam::Vec3;
-use islesleep::{BodyHandle, BodyKind, Counts, Evaluator, IslandId, State};
+use islesleep::{BodyHandle, Counts, Evaluator, Event, Explanation, IslandId, State, Survey};
 use serde::{Deserialize, Serialize};
 
 /// A position, then a rotation as `[x, y, z, w]`.
@@ -16,18 +16,49 @@ pub fn pose([x, y, z]: [f32; 3], [i, j, k, w]: [f32; 4]) -> Pose {
     [x, y, z, i, j, k, w]
 }
 
+/// How many of the worst blockers a report ranks.
+pub const RANKED: usize = 8;
+
 /// A world that can be filmed.
 pub trait Subject {
     /// Asked after every step.
     fn census(&self) -> Census;
+    /// How many of the census's checking and asleep bodies the solver still simulates.
+    fn unfrozen(&self) -> [usize; 2] {
+        [0; 2]
+    }
+    /// The last step's changes of state, each wake with the other body in it. Asked after every step.
+    fn events(&self) -> anyhow::Result<Vec<(Event, Option<BodyHandle>)>>;
     /// Every body, of any kind. Asked once a frame.
     fn sightings(&self) -> anyhow::Result<Vec<Sighting>>;
+    /// The key of one of the evaluator's bodies, while it exists.
+    fn key(&self, body: BodyHandle) -> Option<u64>;
+    fn name(&self, key: u64) -> String;
     /// Asked when a body is first shown, and when its radius changes.
-    fn look(&self, body: &Sighting) -> Look;
+    fn parts(&self, body: &Sighting) -> Vec<Part>;
     /// Why each of these bodies is in its state.
-    fn reasons(&self, bodies: &[u64]) -> anyhow::Result<Vec<String>>;
+    fn explain(&self, keys: &[u64]) -> anyhow::Result<Vec<Answer<Explanation>>>;
+    /// What keeps the world awake.
+    fn survey(&self) -> anyhow::Result<Answer<Survey>>;
     /// The picture's up is away from this.
     fn gravity(&self) -> [f32; 3];
+    fn length_unit(&self) -> &'static str {
+        "m"
+    }
+}
+
+pub enum Answer<T> {
+    Ours(T),
+    /// What can be said when no evaluator decides.
+    Plain(String),
+}
+
+/// [`Subject::events`] for an evaluator.
+pub fn events_of(evaluator: &Evaluator) -> anyhow::Result<Vec<(Event, Option<BodyHandle>)>> {
+    let events = evaluator.events().iter().filter(|event| evaluator.state(event.body()).is_ok());
+    let woken: Vec<_> = events.clone().filter(|event| event.woke()).map(Event::body).collect();
+    let mut wakers = evaluator.explain_briefly(&woken, 0)?.map(|why| why.woken_by);
+    Ok(events.map(|&event| (event, event.woke().then(|| wakers.next()?).flatten())).collect())
 }
 
 /// How many dynamic bodies are in each state.
@@ -50,6 +81,8 @@ impl From<Counts> for Census {
 pub enum Role {
     Static,
     Kinematic,
+    /// Checking or asleep for the evaluator, and still simulated by the solver.
+    Unfrozen,
     #[serde(untagged)]
     Dynamic(State),
 }
@@ -65,6 +98,8 @@ pub struct Sighting {
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Look {
+    /// As text, since a browser's numbers have too few bits.
+    pub key: String,
     pub name: String,
     pub parts: Vec<Part>,
 }
@@ -87,54 +122,6 @@ pub enum Solid {
     Cylinder,
     /// A bounding sphere, which stands in for a shape that is not known.
     Bounds,
-}
-
-/// An evaluator on its own, which knows each body only by its bounding sphere.
-pub struct Spheres<'a, F> {
-    pub evaluator: &'a Evaluator,
-    pub name: F,
-}
-
-impl<F: Fn(BodyHandle) -> String> Subject for Spheres<'_, F> {
-    fn census(&self) -> Census {
-        self.evaluator.counts().into()
-    }
-
-    fn sightings(&self) -> anyhow::Result<Vec<Sighting>> {
-        let sighting = |handle: BodyHandle| {
-            let body = self.evaluator.body(handle)?;
-            let role = match body.kind() {
-                BodyKind::Dynamic => Role::Dynamic(self.evaluator.state(handle)?),
-                BodyKind::Kinematic => Role::Kinematic,
-                BodyKind::Static => Role::Static,
-            };
-            let pose = pose(body.motion().position, body.motion().rotation);
-            let island = self.evaluator.island_of(handle)?;
-            Ok(Sighting { key: handle.to_bits(), role, pose, radius: body.radius(), island })
-        };
-        self.evaluator.bodies().map(sighting).collect()
-    }
-
-    fn look(&self, body: &Sighting) -> Look {
-        // A point mass must still be large enough to see and to click.
-        let dot = 0.05 / self.evaluator.settings().length_unit();
-        let radius = if body.radius > 0.0 { body.radius } else { dot };
-        let sphere = Part { solid: Solid::Bounds, half: [radius; 3], pose: ORIGIN };
-        Look { name: (self.name)(BodyHandle::from_bits(body.key)), parts: vec![sphere] }
-    }
-
-    fn reasons(&self, keys: &[u64]) -> anyhow::Result<Vec<String>> {
-        let bodies: Vec<_> = keys.iter().copied().map(BodyHandle::from_bits).collect();
-        Ok(self
-            .evaluator
-            .explain_briefly(&bodies, NAMED_LINKS)?
-            .map(|why| why.describe(&self.name))
-            .collect())
-    }
-
-    fn gravity(&self) -> [f32; 3] {
-        self.evaluator.settings().gravity()
-    }
 }
 
 pub fn up(subject: &impl Subject) -> [f32; 3] {

@@ -4,6 +4,7 @@ use anyhow::{Context, anyhow};
 use islesleep::{Evaluator, Preset, Settings, State};
 use serde::Serialize;
 
+use super::milliseconds;
 use super::staged::Staged;
 use crate::exit::bad_input;
 use crate::memory;
@@ -137,23 +138,21 @@ impl Outcome {
         format!("{}, {steps}", counted(self.bodies, "body", "bodies"))
     }
 
-    pub fn settling(&self) -> String {
-        match self.settled_step {
-            Some(step) => format!("all asleep from step {}", grouped(step)),
-            None => format!("{} awake at the end", grouped(self.census.awake)),
-        }
-    }
-
     pub fn skipped_percent(&self) -> String {
         format!("{:.1}%", 100.0 * self.skipped)
     }
 
-    pub fn facts(&self) -> Vec<String> {
-        vec![
-            counted(self.bodies, "body", "bodies"),
-            self.settling(),
-            counted(self.wakes, "wake", "wakes"),
-            format!("{} of body-steps skipped", self.skipped_percent()),
+    /// For a report.
+    pub fn figures(&self) -> [(&'static str, String); 4] {
+        let end = match self.settled_step {
+            Some(step) => ("all asleep from", format!("step {}", grouped(step))),
+            None => ("awake at the end", grouped(self.census.awake).to_string()),
+        };
+        [
+            end,
+            ("wakes", grouped(self.wakes).to_string()),
+            ("skipped", self.skipped_percent()),
+            ("whole run", format!("{} ms", milliseconds(Some(self.times.total_ms)))),
         ]
     }
 }
@@ -201,7 +200,7 @@ pub fn drive(
     };
     let frame_log =
         recording.map(|recording| recording.finish(&Staged::new(simulation))).transpose()?;
-    let frame_log = frame_log.map(|frame_log| frame_log.with_facts(outcome.facts()));
+    let frame_log = frame_log.map(|frame_log| frame_log.with_figures(outcome.figures()));
     Ok((outcome, frame_log))
 }
 

@@ -2,12 +2,12 @@
 
 use std::cell::{OnceCell, RefCell};
 
-use islesleep::State;
 use islesleep::device::Inspection;
+use islesleep::{BodyHandle, Event, Explanation, State, Survey};
 
 use crate::grains::Grains;
 use crate::grains::scene::{NEVER, RADIUS, STATICS, Scene};
-use crate::report::{self, Census, Look, Part, Role, Sighting, Solid, Subject};
+use crate::report::{self, Answer, Census, Part, RANKED, Role, Sighting, Solid, Subject};
 
 /// Grains count from zero, as in `--poses`.
 pub fn name(index: u32, each_world: u32) -> String {
@@ -18,9 +18,14 @@ pub fn name(index: u32, each_world: u32) -> String {
     }
 }
 
+fn sleep_is_off<T>() -> Answer<T> {
+    Answer::Plain("Sleep is off.".to_owned())
+}
+
 pub struct Filmed {
     grains: RefCell<Grains>,
     census: Census,
+    events: Vec<(u64, Event)>,
     /// Of this step, once a frame needs it.
     inspection: OnceCell<Option<Inspection>>,
     /// Half the side of a world's floor, and how many floors are shown in a row.
@@ -39,6 +44,7 @@ impl Filmed {
         Ok(Self {
             grains: grains.into(),
             census,
+            events: Vec::new(),
             inspection: OnceCell::new(),
             floor,
             row,
@@ -50,9 +56,9 @@ impl Filmed {
         let grains = self.grains.get_mut();
         grains.run(1)?;
         self.inspection.take();
-        self.census = match grains.report()? {
-            Some(report) => report.counts.into(),
-            None => Census { awake: grains.grains()?.len(), ..Census::default() },
+        (self.census, self.events) = match grains.report()? {
+            Some(report) => (report.counts.into(), report.events),
+            None => (Census { awake: grains.grains()?.len(), ..Census::default() }, Vec::new()),
         };
         Ok(())
     }
@@ -70,6 +76,11 @@ impl Filmed {
 impl Subject for Filmed {
     fn census(&self) -> Census {
         self.census
+    }
+
+    /// The device does not record who woke whom.
+    fn events(&self) -> anyhow::Result<Vec<(Event, Option<BodyHandle>)>> {
+        Ok(self.events.iter().map(|&(_, event)| (event, None)).collect())
     }
 
     fn sightings(&self) -> anyhow::Result<Vec<Sighting>> {
@@ -102,24 +113,34 @@ impl Subject for Filmed {
         Ok(sightings.collect())
     }
 
-    fn look(&self, body: &Sighting) -> Look {
+    fn key(&self, body: BodyHandle) -> Option<u64> {
+        Some(body.index() as u64)
+    }
+
+    fn name(&self, key: u64) -> String {
+        name(key as u32, self.each_world)
+    }
+
+    fn parts(&self, body: &Sighting) -> Vec<Part> {
         let (solid, half, below) = match body.role {
             Role::Static => (Solid::Box, [self.floor, RADIUS, self.floor], -RADIUS),
             _ => (Solid::Ball, [RADIUS; 3], 0.0),
         };
-        let part =
-            Part { solid, half, pose: report::pose([0.0, below, 0.0], [0.0, 0.0, 0.0, 1.0]) };
-        Look { name: name(body.key as u32, self.each_world), parts: vec![part] }
+        vec![Part { solid, half, pose: report::pose([0.0, below, 0.0], [0.0, 0.0, 0.0, 1.0]) }]
     }
 
-    fn reasons(&self, keys: &[u64]) -> anyhow::Result<Vec<String>> {
+    fn explain(&self, keys: &[u64]) -> anyhow::Result<Vec<Answer<Explanation>>> {
         let all = self.inspection()?;
-        let reason = |&key: &u64| match all.map(|all| all.explain(key as u32)) {
-            Some(Ok(why)) => why.describe(|body| name(body.index() as u32, self.each_world)),
-            Some(Err(_)) => "It has yet to be added.".to_owned(),
-            None => "Sleep is off.".to_owned(),
+        let answer = |&key: &u64| match all.map(|all| all.explain(key as u32)) {
+            Some(Ok(why)) => Answer::Ours(why),
+            Some(Err(_)) => Answer::Plain("It has yet to be added.".to_owned()),
+            None => sleep_is_off(),
         };
-        Ok(keys.iter().map(reason).collect())
+        Ok(keys.iter().map(answer).collect())
+    }
+
+    fn survey(&self) -> anyhow::Result<Answer<Survey>> {
+        Ok(self.inspection()?.map_or_else(sleep_is_off, |all| Answer::Ours(all.survey(RANKED))))
     }
 
     fn gravity(&self) -> [f32; 3] {

@@ -108,13 +108,13 @@ fn in_rapier(
     }
     write_poses(poses, &simulation.positions())?;
     if let Some((file, frame_log)) = report.zip(frame_log) {
-        report::write_playback(file, scene, vec![frame_log.led_by(rules.to_string())])?;
+        report::write_playback(file, scene, vec![frame_log.with_caption(rules.to_string())])?;
     }
 
     let restless = outcome.settled_step.is_none() && outcome.steps > 0;
     let survey = simulation.evaluator().filter(|_| restless).map(|e| e.survey(SURVEYED));
     let staged = Staged::new(&simulation);
-    let survey = survey.transpose()?.map(|survey| survey.describe(|body| staged.name(body)));
+    let survey = survey.transpose()?.map(|survey| survey.describe(|body| staged.name_of(body)));
     outcome.slipped = args.scene.audit(simulation);
     let verified = args.backend.verify;
     Ok(Summary { scene, rules, outcome, verified, survey, explanation })
@@ -178,7 +178,7 @@ impl Args {
 fn explain(simulation: &Simulation, number: usize) -> anyhow::Result<String> {
     let bodies = simulation.dynamic_bodies();
     let &body = bodies.get(number).ok_or_else(|| no_such_body(number, bodies.len()))?;
-    Ok(Staged::new(simulation).explain(&[body])?.concat())
+    Staged::new(simulation).describe(body)
 }
 
 fn no_such_body(number: usize, count: usize) -> anyhow::Error {

@@ -79,7 +79,7 @@ pub(super) fn run(
         report::write_playback(
             file,
             label,
-            vec![frame_log.with_facts(outcome.facts()).led_by(rules.to_string())],
+            vec![frame_log.with_figures(outcome.figures()).with_caption(rules.to_string())],
         )?;
     }
     let survey =

@@ -2,11 +2,13 @@
 
 use std::cell::OnceCell;
 
-use islesleep::{BodyHandle, State};
+use islesleep::{BodyHandle, Event, Explanation, State, Survey};
 use rapier3d::prelude::{Collider, Pose, RigidBodyHandle, TypedShape};
 use rustc_hash::FxHashMap;
 
-use crate::report::{self, Census, Look, NAMED_LINKS, Part, Role, Sighting, Solid, Subject};
+use crate::report::{
+    self, Answer, Census, NAMED_LINKS, Part, RANKED, Role, Sighting, Solid, Subject,
+};
 use crate::scenes::Simulation;
 
 pub struct Staged<'a> {
@@ -20,29 +22,17 @@ impl<'a> Staged<'a> {
     }
 
     /// What the output calls one of the evaluator's bodies.
-    pub fn name(&self, body: BodyHandle) -> String {
-        let known = self.simulation.rapier_handle(body);
-        known.map_or_else(|| body.to_string(), |body| self.name_in_rapier(body))
+    pub fn name_of(&self, body: BodyHandle) -> String {
+        self.key(body).map_or_else(|| body.to_string(), |key| self.name(key))
     }
 
-    /// Why each of these bodies is in its state, in the words of whoever decides.
-    pub fn explain(&self, bodies: &[RigidBodyHandle]) -> anyhow::Result<Vec<String>> {
-        let ours: Option<Vec<_>> = bodies.iter().map(|&b| self.simulation.handle(b)).collect();
-        Ok(match self.simulation.evaluator().zip(ours) {
-            Some((evaluator, ours)) => evaluator
-                .explain_briefly(&ours, NAMED_LINKS)?
-                .map(|why| why.describe(|b| self.name(b)))
-                .collect(),
-            None => bodies.iter().map(|&body| self.reason_in_rapier(body)).collect(),
-        })
-    }
-
-    /// Dynamic bodies go by their place in the scene, as in `--poses`, whoever decides sleep.
-    fn name_in_rapier(&self, body: RigidBodyHandle) -> String {
-        match self.number(body) {
-            Some(number) => format!("body {number}"),
-            None => format!("support {}", body.into_raw_parts().0),
-        }
+    /// Why a body is in its state, in the words of whoever decides.
+    pub fn describe(&self, body: RigidBodyHandle) -> anyhow::Result<String> {
+        let text = |answer| match answer {
+            Answer::<Explanation>::Ours(why) => why.describe(|body| self.name_of(body)),
+            Answer::Plain(text) => text,
+        };
+        Ok(self.explain(&[key_of(body)])?.into_iter().map(text).collect())
     }
 
     fn number(&self, body: RigidBodyHandle) -> Option<usize> {
@@ -52,7 +42,10 @@ impl<'a> Staged<'a> {
 
     fn role(&self, body: RigidBodyHandle) -> Role {
         if self.number(body).is_some() {
-            Role::Dynamic(self.simulation.state(body))
+            match self.unfrozen_state(body) {
+                Some(_) => Role::Unfrozen,
+                None => Role::Dynamic(self.simulation.state(body)),
+            }
         } else if self.simulation.world().bodies[body].is_kinematic() {
             Role::Kinematic
         } else {
@@ -60,7 +53,15 @@ impl<'a> Staged<'a> {
         }
     }
 
-    fn parts(&self, body: RigidBodyHandle) -> impl Iterator<Item = Part> {
+    /// The state of a sleeper that Rapier still simulates.
+    fn unfrozen_state(&self, body: RigidBodyHandle) -> Option<State> {
+        let inside = &self.simulation.world().bodies[body];
+        let state =
+            (inside.is_dynamic() && !inside.is_sleeping()).then(|| self.simulation.state(body));
+        state.filter(|state| matches!(state, State::Checking | State::Asleep))
+    }
+
+    fn colliders(&self, body: RigidBodyHandle) -> impl Iterator<Item = Part> {
         let world = self.simulation.world();
         world.bodies[body].colliders().iter().map(|&collider| part(&world.colliders[collider]))
     }
@@ -70,7 +71,8 @@ impl<'a> Staged<'a> {
         let timer = self.simulation.world().bodies[body].activation();
         let (rested, delay) = (timer.time_since_can_sleep, timer.time_until_sleep);
         match self.role(body) {
-            Role::Static | Role::Kinematic => "It is not dynamic.",
+            Role::Static => "It is static: it stays put, and has no sleep.",
+            Role::Kinematic => "It is kinematic: the host moves it, and it has no sleep.",
             Role::Dynamic(State::Pending) => "It has yet to be simulated.",
             Role::Dynamic(State::Asleep) => "Rapier put its whole island to sleep.",
             _ if timer.normalized_linear_threshold < 0.0 => "Sleep is off.",
@@ -99,6 +101,17 @@ impl Subject for Staged<'_> {
         }
     }
 
+    fn unfrozen(&self) -> [usize; 2] {
+        let simulated = self.simulation.world().active_bodies();
+        let states: Vec<_> = simulated.filter_map(|(body, _)| self.unfrozen_state(body)).collect();
+        [State::Checking, State::Asleep]
+            .map(|state| states.iter().filter(|&&it| it == state).count())
+    }
+
+    fn events(&self) -> anyhow::Result<Vec<(Event, Option<BodyHandle>)>> {
+        self.simulation.evaluator().map_or(Ok(Vec::new()), report::events_of)
+    }
+
     fn sightings(&self) -> anyhow::Result<Vec<Sighting>> {
         let sightings = self.simulation.world().bodies.iter().map(|(handle, body)| {
             let ours = self.simulation.evaluator().zip(self.simulation.handle(handle));
@@ -107,20 +120,47 @@ impl Subject for Staged<'_> {
                 key: key_of(handle),
                 role: self.role(handle),
                 pose: flat(body.position()),
-                radius: self.parts(handle).flat_map(|part| part.half).fold(0.0, f32::max),
+                radius: self.colliders(handle).flat_map(|part| part.half).fold(0.0, f32::max),
                 island: island.flatten(),
             })
         });
         sightings.collect()
     }
 
-    fn look(&self, body: &Sighting) -> Look {
-        let body = body_of(body.key);
-        Look { name: self.name_in_rapier(body), parts: self.parts(body).collect() }
+    fn key(&self, body: BodyHandle) -> Option<u64> {
+        self.simulation.rapier_handle(body).map(key_of)
     }
 
-    fn reasons(&self, keys: &[u64]) -> anyhow::Result<Vec<String>> {
-        self.explain(&keys.iter().copied().map(body_of).collect::<Vec<_>>())
+    /// Dynamic bodies go by their place in the scene, as in `--poses`, whoever decides sleep.
+    fn name(&self, key: u64) -> String {
+        match self.number(body_of(key)) {
+            Some(number) => format!("body {number}"),
+            None => format!("support {}", key as u32),
+        }
+    }
+
+    fn parts(&self, body: &Sighting) -> Vec<Part> {
+        self.colliders(body_of(body.key)).collect()
+    }
+
+    fn explain(&self, keys: &[u64]) -> anyhow::Result<Vec<Answer<Explanation>>> {
+        let bodies = keys.iter().copied().map(body_of);
+        let ours: Option<Vec<_>> =
+            bodies.clone().map(|body| self.simulation.handle(body)).collect();
+        Ok(match self.simulation.evaluator().zip(ours) {
+            Some((evaluator, ours)) => {
+                evaluator.explain_briefly(&ours, NAMED_LINKS)?.map(Answer::Ours).collect()
+            }
+            None => bodies.map(|body| Answer::Plain(self.reason_in_rapier(body))).collect(),
+        })
+    }
+
+    fn survey(&self) -> anyhow::Result<Answer<Survey>> {
+        Ok(match self.simulation.evaluator() {
+            Some(evaluator) => Answer::Ours(evaluator.survey(RANKED)?),
+            None if self.simulation.is_sleep_off() => Answer::Plain("Sleep is off.".to_owned()),
+            None => Answer::Plain("Rapier's own sleep does not say.".to_owned()),
+        })
     }
 
     fn gravity(&self) -> [f32; 3] {

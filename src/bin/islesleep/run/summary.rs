@@ -99,8 +99,9 @@ impl fmt::Display for Summary {
             [(awake, "awake"), (checking, "checking"), (asleep, "asleep"), (pending, "pending")];
         let present = states.iter().filter(|(count, _)| *count > 0);
         let counts: Vec<_> = present.map(|(n, state)| format!("{} {state}", grouped(*n))).collect();
-        let settled = outcome.settled_step.is_some();
-        line("end", &if settled { outcome.settling() } else { counts.join(", ") })?;
+        let settled =
+            outcome.settled_step.map(|step| format!("all asleep from step {}", grouped(step)));
+        line("end", &settled.unwrap_or_else(|| counts.join(", ")))?;
 
         let sleeps = counted(outcome.sleeps, "sleep", "sleeps");
         line("changes", &format!("{sleeps}, {}", counted(outcome.wakes, "wake", "wakes")))?;

@@ -154,6 +154,11 @@ impl Simulation {
             .count()
     }
 
+    /// Whether every body is always simulated.
+    pub fn is_sleep_off(&self) -> bool {
+        self.sleep_off
+    }
+
     /// The number of steps taken.
     pub fn steps(&self) -> u64 {
         self.steps

@@ -1,5 +1,9 @@
 //! `islesleep replay`: runs a trace from any engine.
 
+mod gravity_check;
+mod spheres;
+mod strays;
+
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal, Write};
 use std::path::{Path, PathBuf};
@@ -9,16 +13,13 @@ use islesleep::trace::{Id, Overrides, Player, Stray, TraceError};
 use islesleep::{BodyHandle, BodyKind, State};
 use serde::Serialize;
 
+use self::gravity_check::GravityCheck;
+use self::spheres::Spheres;
+use self::strays::{findings, movement, visible};
 use crate::exit::bad_input;
-use crate::gravity_check::GravityCheck;
 use crate::options::{BackendOptions, Opened, OutputOptions, RuleOptions};
-use crate::output::{Progress, grouped, note, print_json, printable, same_file};
-use crate::report::{Recording, Spheres, write_playback};
-
-/// A body that moves by more than this share of its radius while asleep is listed.
-const VISIBLE: f64 = 0.01;
-/// The summary's lists are cut to this length.
-const LISTED: usize = 20;
+use crate::output::{Progress, counted, grouped, note, print_json, printable, same_file};
+use crate::report::{Recording, write_playback};
 
 type Replay = Player<Box<dyn BufRead>>;
 
@@ -58,7 +59,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         player.advance().map_err(|error| fault(&source, error, Some(&player)))?
     {
         if let (Some((_, recording)), Some(dt)) = (&mut report, played.dt) {
-            recording.after_step(&spheres(&player), dt)?;
+            recording.after_step(&Spheres(&player), dt)?;
         }
         if played.ends_line && args.output.json && is_read {
             match print_json(&StepLine::of(&player)?) {
@@ -83,14 +84,19 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         ));
     }
 
-    if let Some((file, recording)) = report {
-        let frame_log = recording.finish(&spheres(&player))?;
-        write_playback(file, &source, vec![frame_log.with_facts(vec![skipped(&player)])])?;
-    }
     let strays = player.strays();
+    if let Some((file, recording)) = report {
+        let figures = [
+            ("wakes", grouped(player.evaluator().totals().wakes).to_string()),
+            ("skipped", skipped_percent(&player)),
+            ("moved while asleep", counted(visible(&strays), "body", "bodies")),
+        ];
+        let frame_log = recording.finish(&Spheres(&player))?.with_figures(figures);
+        write_playback(file, &source, vec![frame_log.with_strays(findings(&player, &strays))])?;
+    }
     if !args.output.json {
         summarise(&source, &player, &backend, &strays, args.explain.is_none())?;
-    } else if strays.first().is_some_and(|worst| worst.share() > VISIBLE) {
+    } else if visible(&strays) > 0 {
         note(format_args!("warning: {}", movement(&strays)));
     }
     args.explain.as_ref().map_or(Ok(()), |id| explain(&player, id, args.output.json))
@@ -128,12 +134,13 @@ fn name(player: &Replay, body: BodyHandle) -> String {
     player.id(body).map_or_else(|| "a body that has since been removed".to_owned(), label)
 }
 
+/// Text that reads as a number gets quotes, since `7` and `"7"` are two bodies.
 fn label(id: &Id) -> String {
-    id.as_str().map_or_else(|| id.to_string(), printable)
-}
-
-fn spheres(player: &Replay) -> Spheres<'_, impl Fn(BodyHandle) -> String> {
-    Spheres { evaluator: player.evaluator(), name: |body| name(player, body) }
+    match id.as_str() {
+        Some(text) if text.parse::<i128>().is_ok() => format!("\"{text}\""),
+        Some(text) => printable(text),
+        None => id.to_string(),
+    }
 }
 
 /// Says whether there was anything to warn of.
@@ -217,10 +224,12 @@ fn summarise(
     )?;
     writeln!(
         out,
-        "Wakes: {}. Sleeps: {}. {}",
+        "Wakes: {}. Sleeps: {}. Skipped: {} of body-steps ({} of {})",
         grouped(totals.wakes),
         grouped(totals.sleeps),
-        skipped(player)
+        skipped_percent(player),
+        grouped(player.skipped_body_steps()),
+        grouped(player.skipped_body_steps() + player.simulated_body_steps()),
     )?;
     writeln!(out, "{}", movement(strays))?;
     writeln!(out, "Decision hash: {:016x}", evaluator.decision_hash())?;
@@ -230,44 +239,10 @@ fn summarise(
     Ok(())
 }
 
-fn skipped(player: &Replay) -> String {
+fn skipped_percent(player: &Replay) -> String {
     let skipped = player.skipped_body_steps();
     let all = skipped + player.simulated_body_steps();
-    let percent = 100.0 * skipped as f64 / all.max(1) as f64;
-    format!("Skipped: {percent:.1}% of body-steps ({} of {})", grouped(skipped), grouped(all))
-}
-
-/// Lists the bodies that moved visibly, or else the one that moved most.
-fn movement(strays: &[Stray]) -> String {
-    let visible = strays.partition_point(|stray| stray.share() > VISIBLE);
-    let mut text = match (strays.len(), visible) {
-        (0, _) => "Moved while held asleep: none".to_owned(),
-        (all, 0) => format!(
-            "Moved while held asleep: {}, none by more than 1% of its radius. The most:",
-            grouped(all)
-        ),
-        (all, _) => format!(
-            "Moved while held asleep: {}, of which {} by more than 1% of its radius:",
-            grouped(all),
-            grouped(visible)
-        ),
-    };
-    for stray in strays.iter().take(visible.clamp(1, LISTED)) {
-        let share = match stray.radius > 0.0 {
-            true => format!("{:.3}% of its radius", 100.0 * stray.share()),
-            false => "its radius is 0".to_owned(),
-        };
-        text += &format!(
-            "\n  {} moved by {:.6} ({share}), at step {}",
-            label(&stray.id),
-            stray.distance,
-            stray.step
-        );
-    }
-    if visible > LISTED {
-        text += &format!("\n  and {} more", grouped(visible - LISTED));
-    }
-    text
+    format!("{:.1}%", 100.0 * skipped as f64 / all.max(1) as f64)
 }
 
 fn explain(player: &Replay, id: &str, json: bool) -> anyhow::Result<()> {
