@@ -6,12 +6,14 @@ use crate::{Error, Result};
 pub const MAX_SNAPSHOT_BYTES: u64 = 1 << 36;
 
 /// The magic, the version and the length of the body. All numbers are little-endian.
-pub(crate) const HEADER: usize = 8 + 4 + 8;
+const HEADER: usize = 8 + 4 + 8;
 /// The CRC-32 of all that comes before it.
-pub(crate) const TRAILER: usize = 4;
+const TRAILER: usize = 4;
 
 pub(crate) struct Envelope {
     pub magic: &'static [u8; 8],
+    /// The call that gives such bytes.
+    pub source: &'static str,
     /// The latest.
     pub version: u32,
 }
@@ -34,16 +36,16 @@ impl Envelope {
 
     /// The version and the body.
     pub fn open<'a>(&self, bytes: &'a [u8]) -> Result<(u32, &'a [u8])> {
-        let latest = self.version;
+        let Self { version: latest, source, .. } = *self;
         let refuse = |why: String| Err(Error::Snapshot(why));
         if !bytes.starts_with(&self.magic[..bytes.len().min(8)]) {
-            return refuse(
-                "it does not start as one does; pass the bytes that snapshot() returned".to_owned(),
-            );
+            return refuse(format!(
+                "it does not start as one does; pass the bytes that {source} returned"
+            ));
         }
         let Some((header, rest)) = bytes.split_first_chunk::<HEADER>() else {
             return refuse(format!(
-                "it ends after {} bytes; pass all that snapshot() returned",
+                "it ends after {} bytes; pass all that {source} returned",
                 bytes.len()
             ));
         };
@@ -62,7 +64,7 @@ impl Envelope {
         }
         if total != bytes.len() as u64 {
             return refuse(format!(
-                "it has {} bytes where its header says {total}; pass exactly what snapshot() returned",
+                "it has {} bytes where its header says {total}; pass exactly what {source} returned",
                 bytes.len()
             ));
         }

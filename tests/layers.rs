@@ -19,7 +19,7 @@ const LAYERS: &[&[&str]] = &[
 ];
 
 /// Hosts use the crate's exports, and only these private modules.
-const OPEN_TO_HOSTS: [&str; 2] = ["evaluator::observer", "numbers"];
+const OPEN_TO_HOSTS: [&str; 3] = ["envelope", "evaluator::observer", "numbers"];
 
 /// Zero for the vocabulary.
 fn layer(module: &str) -> usize {

@@ -7,7 +7,8 @@ use super::layout::{Layout, STORED};
 use crate::envelope::{Envelope, damaged};
 use crate::{Error, Result};
 
-const ENVELOPE: Envelope = Envelope { magic: b"isledevc", version: 1 };
+const ENVELOPE: Envelope =
+    Envelope { magic: b"isledevc", source: "DeviceEvaluator::snapshot()", version: 1 };
 
 /// What two feeds must share for the one's words to mean the same under the other.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]

@@ -1,7 +1,6 @@
 //! Copies of the adapter, in memory and as versioned bytes.
 //!
-//! The bytes are a magic, a version, the length of the evaluator's snapshot and that snapshot, the
-//! adapter's tables in postcard, and a CRC-32 of all that. Numbers in the header are little-endian.
+//! The bytes are the evaluator's snapshot and the adapter's tables, in postcard, inside an envelope.
 //! The tables are stored as they are declared, so a change to one of their fields needs a new version
 //! and a migration; `tests/rapier/saving.rs` opens a file of each.
 
@@ -11,14 +10,11 @@ use serde::ser::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Adapter;
+use crate::envelope::{Envelope, damaged};
 use crate::{Backend, Error, Evaluator};
 
-const MAGIC: &[u8; 8] = b"islerapr";
-const VERSION: u32 = 1;
-
-fn damaged(why: impl std::fmt::Display) -> Error {
-    Error::Snapshot(format!("it is damaged ({why}); use an undamaged copy"))
-}
+const ENVELOPE: Envelope =
+    Envelope { magic: b"islerapr", source: "Adapter::snapshot()", version: 1 };
 
 /// Lists the adapter's tables once, for copying, writing and reading them.
 macro_rules! tables {
@@ -27,8 +23,8 @@ macro_rules! tables {
             Adapter { evaluator, $($table: Clone::clone(&from.$table)),+ }
         }
 
-        fn write_tables(from: &Adapter, bytes: Vec<u8>) -> postcard::Result<Vec<u8>> {
-            postcard::to_extend(&($(&from.$table),+), bytes)
+        fn tables(from: &Adapter) -> impl Serialize {
+            ($(&from.$table),+)
         }
 
         fn read_tables(bytes: &[u8], evaluator: Evaluator) -> postcard::Result<Adapter> {
@@ -62,13 +58,7 @@ impl Adapter {
     ///
     /// If the back end is a GPU that cannot be read.
     pub fn snapshot(&self) -> Result<Vec<u8>, Error> {
-        let evaluator = self.evaluator.snapshot()?;
-        let length = (evaluator.len() as u64).to_le_bytes();
-        let start = [MAGIC.as_slice(), &VERSION.to_le_bytes(), &length, &evaluator].concat();
-        let mut bytes =
-            write_tables(self, start).map_err(|error| Error::Invariant(error.to_string()))?;
-        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-        Ok(bytes)
+        ENVELOPE.seal(&(self.evaluator.snapshot()?, tables(self)))
     }
 
     /// An adapter that goes on exactly as the one in the snapshot would have, with the world that was
@@ -78,27 +68,8 @@ impl Adapter {
     ///
     /// If the bytes are truncated, damaged or from a later release, or the back end cannot be opened.
     pub fn restore(bytes: &[u8], backend: Backend) -> Result<Self, Error> {
-        if !bytes.starts_with(&MAGIC[..bytes.len().min(MAGIC.len())]) {
-            let why = "it does not start as an adapter's does; pass the bytes that Adapter::snapshot returned";
-            return Err(Error::Snapshot(why.to_owned()));
-        }
-        let split = || {
-            let (sealed, checksum) = bytes.split_last_chunk()?;
-            let (version, rest) = sealed.get(MAGIC.len()..)?.split_first_chunk()?;
-            Some((sealed, u32::from_le_bytes(*checksum), u32::from_le_bytes(*version), rest))
-        };
-        let (sealed, checksum, version, rest) = split().ok_or_else(|| damaged("it ends early"))?;
-        if version != VERSION {
-            return Err(Error::Snapshot(format!(
-                "it is of the adapter's version {version}, and this release reads version {VERSION}; use a later release"
-            )));
-        } else if checksum != crc32fast::hash(sealed) {
-            return Err(damaged("its checksum is wrong, or it ends early"));
-        }
-        let parts = rest.split_first_chunk().and_then(|(length, rest)| {
-            rest.split_at_checked(u64::from_le_bytes(*length).try_into().ok()?)
-        });
-        let (evaluator, tables) = parts.ok_or_else(|| damaged("it ends early"))?;
+        let (_, body) = ENVELOPE.open(bytes)?;
+        let (evaluator, tables) = postcard::take_from_bytes(body).map_err(damaged)?;
         let mut adapter =
             read_tables(tables, Evaluator::restore(evaluator, backend)?).map_err(damaged)?;
         adapter

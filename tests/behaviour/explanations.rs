@@ -216,3 +216,15 @@ fn a_survey_names_the_first_cause_of_repeated_wakes_and_not_the_bystanders() {
         assert!(!survey.to_string().contains("has woken"), "{survey}");
     });
 }
+
+#[test]
+fn a_static_or_kinematic_body_is_called_what_it_is() {
+    everywhere(island(), |host| {
+        for (body, words) in [(Body::fixed(), "is static: "), (Body::kinematic(), "is kinematic: ")]
+        {
+            let handle = host.add_body(&body).unwrap();
+            let why = host.explain(handle).unwrap();
+            assert!(why.kind == body.kind() && why.to_string().contains(words), "{why}");
+        }
+    });
+}

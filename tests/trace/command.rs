@@ -226,7 +226,7 @@ fn a_report_is_written_although_the_reader_has_left() {
     drop(child.stdout.take());
     write!(child.stdin.take().unwrap(), "{ON_THE_FLOOR}{STEP}\n{SETTLE}").unwrap();
     assert!(child.wait().unwrap().success());
-    assert!(std::fs::read_to_string(report).unwrap().contains("(31 of 61)"));
+    assert!(std::fs::read_to_string(report).unwrap().contains(r#"["skipped","50.8%"]"#));
 }
 
 #[test]

@@ -10,7 +10,7 @@ use crate::backend::{Memory, Question};
 use crate::envelope::{Envelope, damaged};
 use crate::{Result, Settings};
 
-const ENVELOPE: Envelope = Envelope { magic: b"islesnap", version: 2 };
+const ENVELOPE: Envelope = Envelope { magic: b"islesnap", source: "snapshot()", version: 2 };
 
 impl Sleep {
     /// The snapshot as of now, which lacks only what the kernels hold.

@@ -1,12 +1,11 @@
 //! What each case builds, what it times, and what it is compared with.
 
 use std::hint::black_box;
-use std::time::{Duration, Instant};
 
 use anyhow::ensure;
 use islesleep::{Body, Link};
 
-use super::measure::{Row, Runner, Sample, Setup};
+use super::measure::{Row, Runner, Sample, Setup, timed};
 use super::peers::PEERS;
 use super::rig::{DT, LONG_STEP, Rig};
 use super::worlds::{self, Built, Churn, Graph};
@@ -205,10 +204,4 @@ fn restore_hub(rig: &mut Rig, built: &mut Built) -> islesleep::Result<()> {
         rig.sleep.add_link(&Link::contact(built.bodies[0], spoke), true)?;
     }
     rig.step(DT).map(drop)
-}
-
-fn timed<T>(work: impl FnOnce() -> T) -> (Duration, T) {
-    let start = Instant::now();
-    let outcome = work();
-    (start.elapsed(), outcome)
 }

@@ -1,6 +1,6 @@
 //! `bench --case device`: the device evaluator, pass by pass.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::ensure;
 use islesleep::gpu::Gpu;
@@ -8,13 +8,13 @@ use islesleep::{Policy, Settings};
 use serde::Serialize;
 
 use super::cases::Case;
-use super::measure::{Runner, Sample, Setup};
+use super::measure::{Runner, Setup, median_ms, timed};
 use super::piles::{self, PILE, Piles, TooLarge};
 use super::rig::{DT, LONG_STEP};
 use crate::grains::Grains;
 use crate::grains::scene::Scene;
 use crate::output::{Progress, grouped, note};
-use crate::run::{milliseconds, quantile};
+use crate::run::milliseconds;
 use crate::table::Table;
 
 /// A heap has half as many grains as the piles have bodies, up to this.
@@ -55,21 +55,13 @@ struct PeerTime {
     peer_ms: f64,
 }
 
-fn median_ms(times: impl IntoIterator<Item = Duration>) -> f64 {
-    quantile(times.into_iter().map(|time| time.as_secs_f64() * 1e3).collect(), 0.5)
-        .unwrap_or_default()
+fn time(work: impl FnOnce() -> anyhow::Result<()>) -> anyhow::Result<Duration> {
+    let (time, outcome) = timed(work);
+    outcome.map(|()| time)
 }
 
-fn timed(work: impl FnOnce() -> anyhow::Result<()>) -> anyhow::Result<Duration> {
-    let start = Instant::now();
-    work().map(|()| start.elapsed())
-}
-
-fn time(
-    runner: &Runner,
-    mut once: impl FnMut() -> anyhow::Result<Duration>,
-) -> anyhow::Result<f64> {
-    Ok(median_ms(runner.sample(|| once().map(Sample::of))?.iter().map(|sample| sample.whole)))
+fn median_of(runner: &Runner, mut work: impl FnMut() -> anyhow::Result<()>) -> anyhow::Result<f64> {
+    Ok(median_ms(&runner.sample(|| time(&mut work))?, |&time| Some(time)).unwrap_or_default())
 }
 
 pub fn measure_all(runner: &Runner, gpu: &Gpu, sizes: &[usize]) -> anyhow::Result<Vec<DeviceRow>> {
@@ -110,7 +102,7 @@ fn on_piles(runner: &Runner, gpu: &Gpu, bodies: u32) -> anyhow::Result<Vec<Devic
 fn measure(runner: &Runner, gpu: &Gpu, piles: Piles, policy: Policy) -> anyhow::Result<DeviceRow> {
     // Timestamps split the passes, so the whole step is timed without them.
     let mut sleep = piles.device_evaluator(&gpu.clone().with_kernel_timing(false), policy)?;
-    let step_ms = time(runner, || timed(|| piles::step(gpu, &mut sleep, DT)))?;
+    let step_ms = median_of(runner, || piles::step(gpu, &mut sleep, DT))?;
     let (report, footprint) = (gpu.block_on(sleep.report())?, sleep.footprint());
     ensure!(
         report.faults.is_empty() && report.counts.awake == piles.awake as usize,
@@ -119,16 +111,15 @@ fn measure(runner: &Runner, gpu: &Gpu, piles: Piles, policy: Policy) -> anyhow::
     );
     drop(sleep);
 
-    let (mut sleep, mut samples) = (piles.device_evaluator(gpu, policy)?, Vec::new());
-    time(runner, || {
+    let mut sleep = piles.device_evaluator(gpu, policy)?;
+    let samples = runner.sample(|| {
         piles::step(gpu, &mut sleep, DT)?;
-        samples.push(gpu.block_on(sleep.pass_times())?);
-        Ok(Duration::ZERO)
+        Ok(gpu.block_on(sleep.pass_times())?)
     })?;
     drop(sleep);
     let mut passes: Vec<PassTime> = Vec::new();
     for (place, &(name, _)) in samples[0].iter().enumerate() {
-        let ms = median_ms(samples.iter().map(|sample| sample[place].1));
+        let ms = median_ms(&samples, |sample| Some(sample[place].1)).unwrap_or_default();
         match passes.iter_mut().find(|pass| pass.name == name) {
             Some(pass) => pass.ms += ms,
             None => passes.push(PassTime { name, ms }),
@@ -142,7 +133,7 @@ fn measure(runner: &Runner, gpu: &Gpu, piles: Piles, policy: Policy) -> anyhow::
         rig.step(LONG_STEP)?;
         peers.push(PeerTime {
             peer: "resident",
-            peer_ms: time(runner, || timed(|| Ok(rig.step(DT).map(drop)?)))?,
+            peer_ms: median_of(runner, || Ok(rig.step(DT).map(drop)?))?,
         });
     }
     Ok(DeviceRow {
@@ -166,16 +157,15 @@ fn measure(runner: &Runner, gpu: &Gpu, piles: Piles, policy: Policy) -> anyhow::
 fn on_grains(runner: &Runner, gpu: &Gpu, grains: u32, policy: Policy) -> anyhow::Result<DeviceRow> {
     let (gpu, scene) = (gpu.clone().with_kernel_timing(false), Scene::pour(grains, 0));
     let settings = Settings::default().with_policy(policy).with_sleep_enabled(false);
-    let (mut heap, mut times) =
-        (Grains::new(&gpu, &scene)?.with_sleep(settings, false)?, [Vec::new(), Vec::new()]);
-    time(&Runner { budget: 5 * runner.budget }, || {
-        times[0].push(timed(|| heap.run(1))?);
-        let sleep = heap.sleep.take();
-        times[1].push(timed(|| heap.run(1))?);
+    let mut heap = Grains::new(&gpu, &scene)?.with_sleep(settings, false)?;
+    let times = Runner { budget: 5 * runner.budget }.sample(|| {
+        let (with, sleep) = (time(|| heap.run(1))?, heap.sleep.take());
+        let without = time(|| heap.run(1))?;
         heap.sleep = sleep;
-        Ok(Duration::ZERO)
+        Ok([with, without])
     })?;
-    let [step_ms, peer_ms] = times.map(median_ms);
+    let [step_ms, peer_ms] =
+        [0, 1].map(|side| median_ms(&times, |pair| Some(pair[side])).unwrap_or_default());
     let (report, footprint) = (heap.report()?, heap.evaluator().map(|sleep| sleep.footprint()));
     Ok(DeviceRow {
         case: Case::Device,

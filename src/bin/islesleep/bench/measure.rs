@@ -77,10 +77,7 @@ impl Runner {
     const FEWEST: usize = 5;
     const MOST: usize = 2000;
 
-    pub fn sample(
-        &self,
-        mut once: impl FnMut() -> anyhow::Result<Sample>,
-    ) -> anyhow::Result<Vec<Sample>> {
+    pub fn sample<T>(&self, mut once: impl FnMut() -> anyhow::Result<T>) -> anyhow::Result<Vec<T>> {
         (0..Self::WARM_UP).try_for_each(|_| once().map(drop))?;
         let (start, mut samples) = (Instant::now(), Vec::new());
         while samples.len() < Self::FEWEST
@@ -92,7 +89,13 @@ impl Runner {
     }
 }
 
-fn median_ms(samples: &[Sample], part: impl Fn(&Sample) -> Option<Duration>) -> Option<f64> {
+pub fn timed<T>(work: impl FnOnce() -> T) -> (Duration, T) {
+    let start = Instant::now();
+    let outcome = work();
+    (start.elapsed(), outcome)
+}
+
+pub fn median_ms<T>(samples: &[T], part: impl Fn(&T) -> Option<Duration>) -> Option<f64> {
     let mut times: Vec<Duration> = samples.iter().filter_map(part).collect();
     times.sort_unstable();
     times.get(times.len() / 2).map(|time| time.as_nanos() as f64 / 1e6)

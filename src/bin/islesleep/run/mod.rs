@@ -108,7 +108,11 @@ fn in_rapier(
     }
     write_poses(poses, &simulation.positions())?;
     if let Some((file, frame_log)) = report.zip(frame_log) {
-        report::write_playback(file, scene, vec![frame_log.with_caption(rules.to_string())])?;
+        report::write_playback(
+            file,
+            scene,
+            vec![frame_log.with_caption(format!("{}; {rules}", outcome.size()))],
+        )?;
     }
 
     let restless = outcome.settled_step.is_none() && outcome.steps > 0;

@@ -79,7 +79,11 @@ pub(super) fn run(
         report::write_playback(
             file,
             label,
-            vec![frame_log.with_figures(outcome.figures()).with_caption(rules.to_string())],
+            vec![
+                frame_log
+                    .with_figures(outcome.figures())
+                    .with_caption(format!("{}; {rules}", outcome.size())),
+            ],
         )?;
     }
     let survey =
