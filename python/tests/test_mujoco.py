@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import signal
 
 import mujoco
 import numpy as np
@@ -424,3 +425,30 @@ def test_the_creep_of_soft_friction_stops_only_under_the_drift_limit(limits, sle
     twins = Twins(FLOOR + box("a", 0, 0.1), limits=limits).write("gravity", 0, 3).run(3)
     assert 0.0003 < twins.plain[1].qvel[0] < 0.003
     assert twins.sleep.settled == sleeps
+
+
+FAR = "".join(box(f"far{x}", 5 + x, 0.1) for x in range(30))
+
+
+def test_a_pile_that_starts_asleep_wakes_on_its_floor():
+    pile = "".join(box(f"p{z}", 0, 0.0999 + 0.1999 * z, 'sleep="init"') for z in range(6))
+    twins = Twins(FLOOR + pile + FAR, '<option><flag sleep="enable"/></option>').run(2)
+    twins.sleep.wake("p5")
+    assert 0 in twins.run(0.004).data.contact.geom
+
+
+def test_a_shorter_step_misses_no_impact():
+    ball = '<body name="ball" pos="-3 0 0.1" gravcomp="1"><freejoint/><geom size="0.01"/></body>'
+    twins = Twins(FLOOR + ball + box("target", 0, 0.1) + FAR).settled()
+    twins.write("qvel", 0, 2.95 / 0.02).run(0.02)
+    twins.model.opt.timestep = 1e-5
+    assert "target" in twins.run(0.004).awake()
+
+
+def test_an_interrupt_leaves_the_model_whole(monkeypatch):
+    twins = Twins(FLOOR + FAR).settled()
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(twins.sleep, "_set_sleep", lambda _: signal.raise_signal(signal.SIGINT))
+        twins.sleep.step()
+    assert twins.model.body_contype.all()
+    assert twins.write("qvel", 0, 1).run(0.1).awake() == {"far0"}

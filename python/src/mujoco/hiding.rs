@@ -61,7 +61,7 @@ fn travel(motion: &Motion, point: DVec3, dt: f32) -> f64 {
 }
 
 impl Hiding {
-    /// Geoms make a contact when they are `margin` apart. `geom_xpos` is that of the last step's start,
+    /// Geoms make a contact when they are `margin` apart. `geom_xpos` is `dt` old,
     /// so nothing may have been placed by hand since. MuJoCo must hold every sleeper asleep already.
     pub fn hide(&mut self, py: Python, world: &World, dt: f32, margin: f64) -> Result {
         let (sleep, kept) = (&world.sleep, &mut self.kept);

@@ -48,6 +48,8 @@ pub struct Host {
     trees: Trees,
     hiding: Hiding,
     disturbances: Disturbances,
+    /// The length of the last step, if it was finished.
+    last_dt: Option<f32>,
     /// Whether MuJoCo is left to simulate what it will.
     watch: bool,
 }
@@ -65,6 +67,7 @@ impl Host {
             trees: parts.get_item("trees")?.extract()?,
             hiding: parts.get_item("hiding")?.extract()?,
             disturbances: Disturbances::new(world.bodies.len()),
+            last_dt: None,
             watch,
         };
         host.inputs.start(py)?;
@@ -80,10 +83,12 @@ impl Host {
 
     /// Follows the user's writes, and begins the step. Returns whether a tree is to fall asleep in it.
     /// Until `restore`, the model's collision masks may hide sleepers.
-    fn before(&mut self, py: Python, world: &mut World, dt: f32, margin: f64) -> Result<bool> {
+    fn before(&mut self, py: Python, world: &mut World, margin: f64) -> Result<bool> {
+        // An interrupt may have cut the last step short.
+        self.hiding.show(py)?;
         let mut placed = self.inputs.follow(py, self.watch, &mut self.disturbances)?;
         self.joints.follow(py, world)?;
-        placed |= self.kinematics.follow_mocap(py, world)? || world.sleep.totals().steps == 0;
+        placed |= self.kinematics.follow_mocap(py, world)?;
         if !self.watch {
             self.joints.hold_tied_to_mocap(&mut self.disturbances);
             self.trees.follow_wakes(py, &mut self.disturbances)?;
@@ -91,7 +96,7 @@ impl Host {
         self.disturbances.wake(world)?;
         world.begin()?;
         let some_sleep = !self.watch && self.trees.command(py, world)?;
-        if !(self.watch || some_sleep || placed) {
+        if let Some(dt) = self.last_dt.take().filter(|_| !(self.watch || some_sleep || placed)) {
             self.hiding.hide(py, world, dt, margin)?;
         }
         Ok(some_sleep)
@@ -111,6 +116,7 @@ impl Host {
         self.disturbances.wake(world)?;
         py.detach(|| world.end(dt))?;
         self.disturbances.advance(dt);
+        self.last_dt = Some(dt);
         if !self.watch {
             self.trees.follow_refusals(world, &mut self.disturbances);
             self.disturbances.wake(world)?;

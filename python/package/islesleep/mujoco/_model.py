@@ -18,7 +18,8 @@ WORLD = 0
 FOLLOWED = (
     *("body_pos", "body_quat", "body_mass", "body_gravcomp", "eq_data"),
     *("geom_pos", "geom_quat", "geom_size", "geom_contype", "geom_conaffinity", "geom_friction"),
-    *("geom_margin", "geom_gap", "geom_surfacevel", "actuator_gainprm", "actuator_biasprm", "tree_sleep_policy"),
+    *("geom_margin", "geom_gap", "geom_surfacevel"),
+    *("actuator_gainprm", "actuator_biasprm", "tree_sleep_policy"),
 )
 
 
@@ -130,12 +131,13 @@ class Description:
         }
 
     def _geoms_to_hide(self) -> list[list[int]]:
-        """A flex touches things without geoms, so with one, nothing is known to be out of reach."""
+        """None if a flex may touch without geoms, or a pile starts asleep with contacts that we never saw."""
         m = self.model
         geoms: list[list[int]] = [[] for _ in range(m.nbody)]
         for geom, row in enumerate(m.body_weldid[m.geom_bodyid].tolist()):
             geoms[row].append(geom)
-        return [] if m.nflex else geoms
+        starts_asleep = (m.tree_sleep_policy == int(mujoco.mjtSleepPolicy.mjSLEEP_INIT)).any()
+        return [] if m.nflex or starts_asleep else geoms
 
     def _inputs(self, d: mujoco.MjData) -> dict[str, object]:
         m = self.model

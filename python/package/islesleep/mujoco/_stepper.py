@@ -20,7 +20,8 @@ class Stepper(Decisions):
     """Steps a MuJoCo simulation, and decides what sleeps in it.
 
     Arrays have a row for each of the model's bodies. Until `close`, it owns the model's sleep flag,
-    `sleep_tolerance` and `tree_sleep_policy`; a body with `sleep="never"` stays awake.
+    `sleep_tolerance` and `tree_sleep_policy`; a body with `sleep="never"` stays awake. During a step it also
+    writes `body_contype` and `body_conaffinity`, so give each thread its own model.
 
     Args:
         model: The model.
@@ -89,18 +90,17 @@ class Stepper(Decisions):
         if self._host.model_changed():
             self._allow_sleep()  # mj_setConst takes it back.
             self.wake()
-        some_sleep = self._host.before(world, options.timestep, self._margin)
-        if self._watch:
+        try:
+            some_sleep = self._host.before(world, self._margin)
+            if not self._watch:
+                self._set_sleep(self._statics_are_placed)
+                options.sleep_tolerance = ANY_SPEED if some_sleep else NO_SPEED
             mujoco.mj_step(self._model, self._data)
-        else:
-            self._set_sleep(self._statics_are_placed)
-            options.sleep_tolerance = ANY_SPEED if some_sleep else NO_SPEED
-            try:
-                mujoco.mj_step(self._model, self._data)
-            finally:
-                self._host.restore()
+        finally:
+            self._host.restore()
+            if not self._watch:
                 options.sleep_tolerance = self._idle_tolerance
-            self._statics_are_placed = True
+        self._statics_are_placed = True
         contacts = self._data.contact
         self._host.after(world, options.timestep, (contacts.geom, contacts.flex, contacts.exclude))
 
@@ -118,6 +118,7 @@ class Stepper(Decisions):
 
     def close(self) -> None:
         """Wakes everything, and gives the model its own sleep settings back."""
+        self._host.restore()
         if not self._watch and not self._is_closed:
             had_sleep, self._options.sleep_tolerance, self._model.tree_sleep_policy[:] = self._original
             self._set_sleep(had_sleep)
