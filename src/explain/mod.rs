@@ -52,7 +52,7 @@ pub enum Cause {
     },
     /// It failed a test in the last step.
     Failing(FailedTest),
-    /// It passes the tests, but has not yet done so for the delay.
+    /// It passes the tests, but has not yet done so for the delay. Or it has, and waits out a jolt.
     #[non_exhaustive]
     Resting {
         /// Seconds for which it has rested.

@@ -70,15 +70,20 @@ fn plain_cause(sleep: &Sleep, slot: u32) -> Option<Cause> {
 
 impl Suspect {
     pub fn cause(self, state: RestState) -> Cause {
+        // The timer starts again at each delay that it completes.
+        let delay = self.limits.get(Limit::Delay);
+        let rested = if state.timer & READY != 0 {
+            delay
+        } else {
+            f64::from(state.timer) / TICKS_PER_SECOND
+        };
         match (self.failed_test(state.failed_test), self.plain_cause) {
             (_, Some(cause)) => cause,
             (Some(failed), _) if self.is_failing => Cause::Failing(failed),
             _ if self.lost_a_link && state.timer & READY != 0 => Cause::LostLink,
-            (last_failed, _) => Cause::Resting {
-                rested: (f64::from(state.timer & !READY) / TICKS_PER_SECOND) as f32,
-                delay: self.limits.get(Limit::Delay) as f32,
-                last_failed,
-            },
+            (last_failed, _) => {
+                Cause::Resting { rested: rested as f32, delay: delay as f32, last_failed }
+            }
         }
     }
 

@@ -228,3 +228,15 @@ fn a_static_or_kinematic_body_is_called_what_it_is() {
         }
     });
 }
+
+#[test]
+fn a_jolted_body_keeps_the_time_that_it_has_rested() {
+    everywhere(island(), |host| {
+        let (body, motor) = (host.grounded(Body::dynamic()), host.add(insomniac()));
+        host.touch(body, motor);
+        (0..100).for_each(|_| host.step());
+        host.step_with(|_, motion| motion.velocity = along_x(0.05));
+        let why = host.explain(body).unwrap();
+        assert!(matches!(why.cause, Cause::Resting { rested: 0.5, .. }), "{why}");
+    });
+}

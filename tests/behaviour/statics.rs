@@ -427,6 +427,30 @@ fn the_first_load_of_a_new_contact_is_not_credited_to_unknown_links() {
 }
 
 #[test]
+fn a_further_point_of_a_new_contact_hides_none_of_its_push() {
+    for (from_the_start, force) in [(true, 0.0), (false, 0.0), (false, 0.01)] {
+        everywhere(frontier(), |host| {
+            let body = host.grounded(Body::dynamic());
+            host.settle();
+            let pusher = host.add(insomniac());
+            let (floor, touch) = (host.links_of(body).unwrap().next(), Link::contact(body, pusher));
+            let floor = host.link(floor.unwrap()).unwrap();
+            let pressing = |force| touch.with_load(Load::new().with_force(along_x(force)));
+            for step in 0..30 {
+                let points = if from_the_start || step > 1 { 3 } else { 2 };
+                host.set_contacts(&[floor, touch, touch][..points]).unwrap();
+                if step > 0 {
+                    let loaded = [floor, pressing(2.0 * WAKE), pressing(force)];
+                    host.set_contacts(&loaded[..points]).unwrap();
+                }
+                host.step();
+            }
+            assert_eq!(host.wakes_of(body), 1, "{from_the_start}, {force}");
+        });
+    }
+}
+
+#[test]
 fn the_older_behaviour_judges_one_step_of_raw_forces() {
     for (switch, wakes) in [(ImprovedSleep::Enabled, 0), (ImprovedSleep::Disabled, 1)] {
         everywhere(frontier().with_improved_sleep(switch), |host| {

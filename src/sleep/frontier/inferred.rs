@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::sets::{Bits, SlotSet};
 use crate::world::World;
 use crate::world::bodies::Wrench;
-use crate::{Load, Wake};
+use crate::{LinkKind, Load, Wake};
 
 #[derive(Clone, Default)]
 pub(super) struct InferredLoads {
@@ -53,18 +53,33 @@ impl InferredLoads {
         self.later_links.set(link, later);
     }
 
+    /// A link that comes without a wake was there all along, unless it is only a further point.
     pub fn link_added(&mut self, world: &World, link: u32, wake: Wake) {
         let is_late =
             world.links.record(link).bodies.iter().any(|end| self.by_body.contains_key(end));
-        self.set_came_later(link, is_late && wake != Wake::No);
+        self.set_came_later(
+            link,
+            is_late && (wake != Wake::No || self.is_further_point(world, link)),
+        );
+    }
+
+    /// Whether a link adds a point to a contact whose force is no part of what was inferred.
+    fn is_further_point(&self, world: &World, link: u32) -> bool {
+        let (links, mut ends) = (&world.links, world.links.record(link).bodies);
+        ends.sort_unstable_by_key(|&end| links.of(end).len());
+        let is_contact = |link: u32| links.record(link).kind == LinkKind::Contact;
+        let is_apart =
+            |point: u32| self.came_later(point) || !links.load(point).is_unknown(LinkKind::Contact);
+        let mut pair =
+            links.of(ends[0]).iter().filter(|end| end.other == ends[1]).map(|end| end.link());
+        is_contact(link) && pair.any(|point| point != link && is_contact(point) && is_apart(point))
     }
 
     /// A link whose load becomes known was part of what was inferred, so that is inferred again.
     pub fn before_load(&mut self, world: &World, link: u32, new: &Load) {
         let record = world.links.record(link);
         let was_unknown = world.links.load(link).is_unknown(record.kind);
-        let is_new_load = self.came_later(link) && new.force != Some([0.0; 3]);
-        if was_unknown && !new.is_unknown(record.kind) && !is_new_load {
+        if was_unknown && !new.is_unknown(record.kind) && !self.came_later(link) {
             self.expected
                 .extend(record.bodies.into_iter().filter(|end| self.by_body.contains_key(end)));
         }
