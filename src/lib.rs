@@ -108,6 +108,12 @@ pub use wgpu;
 #[doc = include_str!("../README.md")]
 struct Readme;
 
+#[cfg(all(doctest, feature = "rapier"))]
+#[doc = include_str!("../docs/tutorial.md")]
+#[doc = include_str!("../docs/rapier.md")]
+#[doc = include_str!("../docs/presets.md")]
+struct Manual;
+
 /// The version of Rapier that the [adapter](rapier::Adapter) is built on.
 #[cfg(feature = "rapier")]
 pub use rapier3d;
