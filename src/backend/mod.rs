@@ -73,8 +73,8 @@ pub(crate) struct Memory {
     pub taken: Vec<Taken>,
 }
 
-/// A question that has been answered as far as it can be without the kernels' state. It borrows
-/// nothing, so the world may go on while that is read.
+/// A question that has been answered as far as it can be without the kernels' state. One that is
+/// answered later borrows nothing, so the world may go on while that is read.
 pub(crate) struct Question<F> {
     pub wanted: Wanted,
     /// Makes the answer from the state.

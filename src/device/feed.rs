@@ -132,8 +132,8 @@ impl DeviceFeed {
         Self { radii: None, radius_range: radius..=radius, ..self }
     }
 
-    /// An `f32` radius for each body. One below the range counts as its start, and one above it is a
-    /// fault. Each doubling in the range takes 200 kB for each profile.
+    /// An `f32` radius for each body. One below the range counts as its start. A negative one, or one
+    /// above it, is a fault. Each doubling in the range takes 200 kB for each profile.
     #[must_use]
     pub fn with_radii(self, radii: Field, range: RangeInclusive<f32>) -> Self {
         Self { radii: Some(radii), radius_range: range, ..self }
@@ -146,7 +146,7 @@ impl DeviceFeed {
     }
 
     /// Many worlds in one space of indices. `worlds` has each body's `u32` world, which is read when it is
-    /// added; `u32::MAX` is for a body of none, such as a floor that all share.
+    /// added, removed or reset; `u32::MAX` is for a body of none, such as a floor that all share.
     ///
     /// `resets` has a `u32` for each world, and nothing else. A world whose word is not zero starts again,
     /// as if its bodies were removed and added, and the evaluator clears the word. They keep `DRIVEN` and `NEVER_SLEEP`.

@@ -13,8 +13,8 @@ use crate::handle::NONE;
 use crate::numbers::require;
 use crate::rest::{RestState, test};
 use crate::{
-    Blocker, BodyHandle, BodyKind, Cause, Cost, Counts, Explanation, FirstCause, Flapper,
-    LinkHandle, Reason, Result, State, Survey,
+    Blocker, BodyHandle, BodyKind, Cause, Cost, Explanation, FirstCause, Flapper, LinkHandle,
+    Reason, Result, State, Survey,
 };
 
 /// A copy of a [`DeviceEvaluator`]'s state, from [`inspect`](DeviceEvaluator::inspect).
@@ -74,13 +74,8 @@ impl DeviceEvaluator {
 }
 
 impl Inspection {
-    /// How many bodies are in each state.
-    pub fn counts(&self) -> Counts {
-        counts(&self.words)
-    }
-
     /// What has this index, if anything does.
-    pub fn kind(&self, body: u32) -> Option<BodyKind> {
+    fn kind(&self, body: u32) -> Option<BodyKind> {
         match self.status(body) & STATE {
             ABSENT => None,
             STATIC => Some(BodyKind::Static),
@@ -183,7 +178,7 @@ impl Inspection {
             blockers.into_iter().take(most).map(blocker).collect(),
             flappers.iter().map(alone).collect(),
         );
-        Survey { counts: self.counts(), blockers, flappers, cost, first_causes }
+        Survey { counts: counts(&self.words), blockers, flappers, cost, first_causes }
     }
 
     fn word(&self, column: Column, body: u32) -> u32 {
@@ -285,6 +280,6 @@ impl Inspection {
 
 impl std::fmt::Debug for Inspection {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Inspection").field("counts", &self.counts()).finish_non_exhaustive()
+        f.debug_struct("Inspection").field("counts", &counts(&self.words)).finish_non_exhaustive()
     }
 }

@@ -32,7 +32,7 @@ impl DeviceEvaluator {
     /// is slow, and the copies take memory until it is called.
     ///
     /// # Errors
-    /// If a buffer of the feed lacks `COPY_SRC` usage.
+    /// If a buffer of the feed lacks `COPY_SRC` usage, or a step has been begun or a snapshot restored.
     pub fn verified(mut self) -> Result<Self> {
         let lacks = |buffer: &wgpu::Buffer| !buffer.usage().contains(wgpu::BufferUsages::COPY_SRC);
         if let Some(input) =

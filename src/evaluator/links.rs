@@ -70,7 +70,7 @@ impl Evaluator {
         self.ask(self.sleep.current_loads(slots))
     }
 
-    /// Replaces a link's description. A change of its kind or its drive wakes its ends. A change
+    /// Replaces a link's description. A change of its kind, its drive or `together` wakes its ends. A change
     /// of its load only makes them checking, under `frontier`.
     ///
     /// # Errors

@@ -92,8 +92,9 @@ impl Evaluator {
     /// then the link keeps its last load, and its dynamic bodies are kept awake and listed by
     /// [`invalid_bodies`](Self::invalid_bodies).
     ///
-    /// `frontier` reads only the links of sleepers. So it is enough to report the links between
-    /// awake and [`checking`](Self::checking) bodies before [`end_step`](Self::end_step), and the
+    /// `frontier` needs only some loads. It is enough to report the links of the
+    /// [`checking`](Self::checking) bodies and of those [`about_to_freeze`](Self::about_to_freeze)
+    /// before [`end_step`](Self::end_step), and the
     /// links of each body whose event says that it [slept](crate::Event::slept) just after it.
     ///
     /// # Errors

@@ -19,7 +19,8 @@ pub(super) fn was_woken(activation: &RigidBodyActivation) -> bool {
     !activation.sleeping && activation.time_since_can_sleep.to_bits() == 0
 }
 
-/// Whether an adapter has frozen a body, going by the body alone. The first release wrote `f32::MAX`.
+/// Whether an adapter has frozen a body, going by the body alone. A saved world may hold `f32::MAX`
+/// in place of `NEVER`.
 pub(super) fn looks_frozen(body: &RigidBody) -> bool {
     let OwnSleep { linear, angular, delay } = body.activation().into();
     !body.is_dynamic() && linear == angular && (NEVER..=f32::MAX).contains(&linear) && delay == 0.0
@@ -53,7 +54,7 @@ impl OwnSleep {
     /// These settings, with those of the body's that are not the adapter's.
     pub fn updated_from(self, body: &RigidBody) -> Self {
         let held = Self::from(body.activation());
-        // The first release left these in a world that was saved while it ran.
+        // A saved world may hold these in place of `NEVER`.
         if held.linear == f32::MAX && held.angular == f32::MAX {
             return self;
         }

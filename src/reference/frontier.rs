@@ -78,8 +78,7 @@ pub(crate) fn rows_free_to_freeze(
     };
     let mut staying: Vec<bool> =
         slots(world).map(|slot| world.is_awake(slot) && stays(slot)).collect();
-    for (_, body, other) in
-        solid_ends(world).filter(|&(_, a, b)| world.is_awake(a) && world.is_awake(b))
+    for (body, other) in solid_ends(world).filter(|&(a, b)| world.is_awake(a) && world.is_awake(b))
     {
         staying[body as usize] |=
             verdicts.is_fast(world, other) || margin && verdicts.is_failing(world, other);
@@ -95,7 +94,7 @@ pub(crate) fn rows_free_to_freeze(
 /// The sleepers that hold load or are linked to an awake body.
 pub(crate) fn checking(world: &World, holds_load: impl Fn(u32) -> bool) -> Vec<u32> {
     let mut watched: Vec<bool> = slots(world).map(holds_load).collect();
-    for (_, body, other) in solid_ends(world) {
+    for (body, other) in solid_ends(world) {
         watched[body as usize] |= world.is_awake(other);
     }
     slots(world).filter(|&slot| watched[slot as usize] && world.status(slot).is_sleeper()).collect()

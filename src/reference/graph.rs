@@ -4,28 +4,22 @@
 use crate::LinkKind;
 use crate::handle::NONE;
 use crate::world::World;
-use crate::world::bodies::Status;
-use crate::world::links::LinkRecord;
 
 pub(super) fn slots(world: &World) -> std::ops::Range<u32> {
     0..world.bodies.core.len() as u32
 }
 
-/// Every link but the sensors, once from each end: (link, this body, the other).
-pub(super) fn solid_ends(world: &World) -> impl Iterator<Item = (&LinkRecord, u32, u32)> {
+/// Every link but the sensors, once from each end: this body, and the other.
+pub(super) fn solid_ends(world: &World) -> impl Iterator<Item = (u32, u32)> {
     let links = world.links.slots.used().map(|link| &world.links.records[link as usize]);
     links.filter(|link| link.kind != LinkKind::Sensor).flat_map(|link| {
         let [a, b] = link.bodies;
-        [(link, a, b), (link, b, a)]
+        [(a, b), (b, a)]
     })
 }
 
-/// Labels the bodies that `include` accepts by the lowest slot that `joins` connects them to.
-pub(super) fn components(
-    world: &World,
-    include: impl Fn(Status) -> bool,
-    joins: impl Fn(&LinkRecord) -> bool,
-) -> Vec<u32> {
+/// Labels the members of islands by the lowest slot that links connect them to.
+pub(super) fn components(world: &World) -> Vec<u32> {
     fn root(parents: &mut [u32], mut slot: u32) -> u32 {
         while parents[slot as usize] != slot {
             parents[slot as usize] = parents[parents[slot as usize] as usize];
@@ -34,15 +28,14 @@ pub(super) fn components(
         slot
     }
     let mut parents: Vec<u32> = slots(world).collect();
-    for (link, a, b) in solid_ends(world) {
-        if a < b && joins(link) && include(world.status(a)) && include(world.status(b)) {
+    let is_member = |slot| world.status(slot).is_member();
+    for (a, b) in solid_ends(world) {
+        if a < b && is_member(a) && is_member(b) {
             let (a, b) = (root(&mut parents, a), root(&mut parents, b));
             parents[a.max(b) as usize] = a.min(b);
         }
     }
-    slots(world)
-        .map(|slot| if include(world.status(slot)) { root(&mut parents, slot) } else { NONE })
-        .collect()
+    slots(world).map(|slot| if is_member(slot) { root(&mut parents, slot) } else { NONE }).collect()
 }
 
 /// For each label, whether any of its bodies passes the test.

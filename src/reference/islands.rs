@@ -17,9 +17,9 @@ pub(crate) struct ReferenceIslands {
 
 impl Islands for ReferenceIslands {
     fn update(&mut self, Facts { world, .. }: Facts<'_>, _: &Changes) {
-        self.labels = components(world, Status::is_member, |_| true);
+        self.labels = components(world);
         self.grounded = vec![false; self.labels.len()];
-        for (_, body, other) in solid_ends(world) {
+        for (body, other) in solid_ends(world) {
             if world.status(body).is_member() && world.status(other).is_ground() {
                 self.grounded[self.labels[body as usize] as usize] = true;
             }

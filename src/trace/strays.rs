@@ -22,6 +22,8 @@ pub struct Stray {
     pub radius: f32,
     /// The step in which it got that far.
     pub step: u64,
+    /// Its handle, which is stale if it has been removed. Another body may then have its id.
+    pub body: BodyHandle,
 }
 
 impl Stray {
@@ -88,7 +90,10 @@ impl Strays {
             let distance = distance(then, &body.motion(), body.radius());
             if distance > self.worst.get(&handle).map_or(0.0, |worst| worst.distance) {
                 let step = evaluator.totals().steps + 1;
-                self.worst.insert(handle, Stray { id, distance, radius: body.radius(), step });
+                self.worst.insert(
+                    handle,
+                    Stray { id, distance, radius: body.radius(), step, body: handle },
+                );
             }
         }
     }

@@ -9,7 +9,7 @@
 /** @typedef {{key: string, name: string}} Named Two bodies may share a name, but not a key. */
 /** @typedef {Named & {parts: Part[]}} Look */
 /** @typedef {{summary: string, blockers: string[], causes: string[]}} Ranking */
-/** @typedef {{key: string | null, name: string, text: string, step: number}} Finding */
+/** @typedef {Named & {text: string, step: number}} Finding */
 /** @typedef {{step: number} & Record<State, number>} Sample */
 
 /**

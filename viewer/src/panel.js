@@ -20,14 +20,15 @@ export class Panel {
   constructor(root, requests) {
     this.#root = root;
     this.#requests = requests;
+    // Each frame has links of its own, so the keyboard could reach none while the run plays.
+    root.addEventListener("focusin", requests.pause);
   }
 
   /** @param {Finding[]} strays */
   load(strays) {
     const rows = strays.map(({ key, name, text, step }) => {
-      const body = key === null ? undefined : { key, name };
-      const who = body ? this.#link(body, undefined) : name;
-      return element("li", {}, who, ` ${text}, at `, this.#link(body, step));
+      const [who, when] = [undefined, step].map((step) => this.#link({ key, name }, step));
+      return element("li", {}, who, ` ${text}, at `, when);
     });
     this.#part(".strays ol").replaceChildren(...rows);
     this.#part(".strays").hidden = !strays.length;
@@ -78,7 +79,8 @@ export class Panel {
       if (step !== undefined) this.#requests.seekFrom(step);
     };
     const text = step === undefined ? (body?.name ?? "") : `step ${grouped(step)}`;
-    return element("button", { className: "link", onclick }, text);
+    // While the run plays, the link is replaced before a click can end.
+    return element("button", { className: "link", onclick, onmousedown: onclick }, text);
   }
 
   /** @param {string} selector */

@@ -68,6 +68,7 @@ const views = [...new Set([logs[0], logs[logs.length - 1]])].map(
       seek: (step) => player.seek(step),
       seekFrom: (step) => player.seekFrom(step),
       loaded: shareSteps,
+      pause: () => player.pause(),
       redraw,
     }),
 );

@@ -17,6 +17,7 @@ import { Timeline } from "viewer/timeline";
  * @property {(step: number) => void} seek
  * @property {(step: number) => void} seekFrom to the first frame at or after it
  * @property {() => void} loaded when another run is on view
+ * @property {() => void} pause
  * @property {() => void} redraw
  */
 

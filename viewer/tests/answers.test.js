@@ -63,12 +63,16 @@ test("a replay lists what moved while it was held asleep", async () => {
     { op: "step", count: 4 },
     { op: "state", id: "creeper", position: [3.25, 0, 0] },
     { op: "step", count: 9 },
+    { op: "remove", id: "creeper" },
+    { op: "body", id: "creeper" },
+    { op: "step" },
   ]);
   await visit(file, async (page) => {
     assert.equal(await figure(page, "moved while asleep"), "1 body");
     assert.match(await page.locator(".strays ol").innerText(), /^creeper moved by 0.25.*step 5$/);
     await press(page, "step 5");
     assert.deepEqual([(await card(page)).name, await stepsShown(page)], ["creeper", [5]]);
+    assert.equal((await card(page)).state, "asleep", "another body has taken its id");
   });
 });
 
@@ -159,6 +163,31 @@ test("the blockers are ranked as the summary ranks them, without a mouse or WebG
     assert.notEqual(await page.locator(".blockers").innerText(), late);
   };
   await visit(file, use, { flags: ["--disable-3d-apis"] });
+});
+
+test("a blocker can be clicked while the run plays", async () => {
+  const { file } = report(REPLAY, [
+    { op: "body", id: "motor", can_sleep: false },
+    { op: "step", count: 2000 },
+  ]);
+  const use = async (/** @type {Page} */ page) => {
+    const { x, y } = (await page.locator(".blockers").boundingBox()) ?? assert.fail("no list");
+    await page.mouse.click(x + 35, y + 10, { delay: 300 });
+    await drawn(page);
+    assert.equal((await card(page)).name, "motor");
+  };
+  await visit(file, use, { playing: true });
+});
+
+test("lengths are called metres only if they are", async () => {
+  const { file } = report(REPLAY, [
+    { op: "world", length_unit: 100 },
+    { op: "body", id: 1, velocity: [200, 0, 0] },
+    { op: "step" },
+  ]);
+  await visit(file, async (page) => {
+    assert.match(await page.locator(".blockers").innerText(), /\(200 units\/s against/);
+  });
 });
 
 test("a wake names its step and its first cause, which is one click away", async () => {

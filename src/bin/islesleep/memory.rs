@@ -5,6 +5,12 @@ use anyhow::anyhow;
 use crate::exit::bad_input;
 use crate::output::grouped;
 
+/// Bytes for a body and a link, with no solver on the CPU.
+pub const LEANEST: u64 = 300;
+/// Bytes for a body: a little under the peak of `stacks` with sleep off, so that no run which would fit
+/// is refused.
+pub const IN_RAPIER: u64 = 4000;
+
 /// The limit of a container, which an allocation does not show until its pages are used.
 fn container_limit() -> Option<u64> {
     std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok()?.trim().parse().ok()

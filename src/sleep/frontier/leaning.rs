@@ -18,7 +18,7 @@ const LEANING: u32 = 100_000;
 const BENEATH: f64 = 0.4;
 
 /// Whether a link is a joint, or a contact with a body beneath. In rubble, friction from the side
-/// holds up some of nearly every body, and counting it kept twice as many awake.
+/// holds up some of nearly every body, and counting it would keep far more awake.
 fn is_a_support(world: &World, link: u32, slot: u32, weight: DVec3) -> bool {
     let record = world.links.record(link);
     let [a, b] = record.bodies.map(|end| Vec3::from(world.motion(end).position).as_dvec3());

@@ -20,15 +20,11 @@ pub(super) mod flag {
     /// Only version 1 has this one.
     pub const HOLDS_LOAD: u16 = 1 << 2;
     pub const STATE_IS_KEPT: u16 = 1 << 3;
-    // Version 1 has a fifth bit, which is not read.
+    // Version 1 also sets bits 4, 8, 9 and 10, which are not read.
     pub const DISPLACED: u16 = 1 << 5;
     pub const MOVED_LATELY: u16 = 1 << 6;
     /// Held, and let in at the next step.
     pub const ADMITTED: u16 = 1 << 7;
-    // These three repeat what the links, `grace` and `inferred` say, and are not read.
-    pub const DRIVEN: u16 = 1 << 8;
-    pub const GRACED: u16 = 1 << 9;
-    pub const HAS_INFERRED_LOAD: u16 = 1 << 10;
     /// The top two bits are an index into [`RESETS`](super::RESETS).
     pub const RESET_SHIFT: u16 = 14;
 }

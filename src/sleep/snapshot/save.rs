@@ -155,9 +155,6 @@ impl Sleep {
             (self.movers.is_displaced(slot), flag::DISPLACED),
             (self.movers.moved_lately(slot), flag::MOVED_LATELY),
             (status == Status::Held && self.arrivals.is_expected(slot), flag::ADMITTED),
-            (self.world.is_driven(slot), flag::DRIVEN),
-            (grace.is_some(), flag::GRACED),
-            (frontier.inferred.is_some(), flag::HAS_INFERRED_LOAD),
         ]);
         let reset = RESETS.iter().position(|&reset| awake && reset == self.resets.due(slot));
         SavedBody {

@@ -20,6 +20,7 @@ use islesleep::gpu::Gpu;
 use self::cases::Case;
 use self::measure::{Row, Runner, Setup};
 use crate::exit::bad_input;
+use crate::memory;
 use crate::options::{BackendChoice, OutputOptions};
 use crate::output::{Progress, grouped, note, print_json};
 use crate::report;
@@ -60,8 +61,9 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
         let remedy = "leave it out, or use `compare LEVEL --report` to see one level";
         return Err(bad_input(anyhow!("--report has no plot for `levels` or `device`; {remedy}")));
     }
-    // The leanest case has a body and a link for each.
-    args.bodies.iter().try_for_each(|&bodies| crate::memory::check(bodies, 300))?;
+    // A level is simulated in four worlds at once.
+    let each = if levels.is_empty() { memory::LEANEST } else { 4 * memory::IN_RAPIER };
+    args.bodies.iter().try_for_each(|&bodies| memory::check(bodies, each))?;
     let report = args.output.open_report()?;
     let gpu = open_gpu(args.backend)?;
     let setups = setups(args.backend, gpu.as_ref());

@@ -92,7 +92,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
             ("moved while asleep", counted(visible(&strays), "body", "bodies")),
         ];
         let frame_log = recording.finish(&Spheres(&player))?.with_figures(figures);
-        write_playback(file, &source, vec![frame_log.with_strays(findings(&player, &strays))])?;
+        write_playback(file, &source, vec![frame_log.with_strays(findings(&strays))])?;
     }
     if !args.output.json {
         summarise(&source, &player, &backend, &strays, args.explain.is_none())?;

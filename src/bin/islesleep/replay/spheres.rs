@@ -7,6 +7,7 @@ use super::{Replay, name};
 use crate::report::{
     self, Answer, Census, NAMED_LINKS, ORIGIN, Part, RANKED, Role, Sighting, Solid, Subject,
 };
+use crate::run::in_metres;
 
 pub struct Spheres<'a>(pub &'a Replay);
 
@@ -63,8 +64,11 @@ impl Subject for Spheres<'_> {
         self.0.evaluator().settings().gravity()
     }
 
-    /// A trace names no unit, but the Earth's gravity gives metres away.
+    /// A trace names no unit. Its limits and its gravity must both speak for metres.
     fn length_unit(&self) -> &'static str {
-        if (9.7..=10.0).contains(&Vec3::from(self.gravity()).length()) { "m" } else { "units" }
+        let settings = self.0.evaluator().settings();
+        let is_on_earth = (9.7..=10.0).contains(&Vec3::from(settings.gravity()).length());
+        let is_metric = settings.length_unit() == in_metres(settings.preset()).length_unit();
+        if is_on_earth && is_metric { "m" } else { "units" }
     }
 }

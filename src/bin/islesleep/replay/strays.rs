@@ -2,7 +2,7 @@
 
 use islesleep::trace::Stray;
 
-use super::{Replay, label};
+use super::label;
 use crate::output::grouped;
 use crate::report::Finding;
 
@@ -43,9 +43,9 @@ pub fn movement(strays: &[Stray]) -> String {
 }
 
 /// The same list for a report.
-pub fn findings(player: &Replay, strays: &[Stray]) -> Vec<Finding> {
+pub fn findings(strays: &[Stray]) -> Vec<Finding> {
     let finding = |stray: &Stray| Finding {
-        key: player.body(&stray.id).map(|body| body.to_bits().to_string()),
+        key: stray.body.to_bits().to_string(),
         name: label(&stray.id),
         text: how_far(stray),
         step: stray.step,

@@ -10,9 +10,10 @@ use serde::Serialize;
 
 use super::changes::{Changes, Packed};
 use super::chart::{Chart, Sample};
-use super::shown_bodies::ShownBodies;
+use super::shown_bodies::{LONGEST_NAME, ShownBodies};
 use super::subject::{self, Subject};
 use super::wakes::Wakes;
+use super::words::shortened;
 use crate::output::grouped;
 
 /// Bytes of frames in one page. With the viewer (1 MB) and the charts it stays under 20 MB.
@@ -31,8 +32,7 @@ struct Frame {
 /// Something about one body at one step, which the page lists and links to.
 #[derive(Serialize)]
 pub struct Finding {
-    /// None if the body has been removed.
-    pub key: Option<String>,
+    pub key: String,
     pub name: String,
     pub text: String,
     pub step: u64,
@@ -67,7 +67,8 @@ impl FrameLog {
     }
 
     pub fn with_strays(self, strays: Vec<Finding>) -> Self {
-        Self { strays, ..self }
+        let cut = |stray: Finding| Finding { name: shortened(stray.name, LONGEST_NAME), ..stray };
+        Self { strays: strays.into_iter().map(cut).collect(), ..self }
     }
 }
 
@@ -210,7 +211,7 @@ impl Recording {
             .map(|(shown, all)| format!("{} of {} bodies", grouped(shown), grouped(all)));
         let shown: Vec<_> = steps.into_iter().chain(bodies).collect();
         (!shown.is_empty()).then(|| {
-            format!("Thinned to stay under 20 MB: the picture shows {}.", shown.join(", and "))
+            format!("Thinned to keep the page light: the picture shows {}.", shown.join(", and "))
         })
     }
 }

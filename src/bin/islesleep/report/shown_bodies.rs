@@ -13,7 +13,7 @@ const MOST_BODIES: usize = 12_000;
 /// Slots held back from the crowd for the ground, and for the last few bodies that will not sleep.
 const RESERVE: usize = 1_000;
 /// With this cut, two frames of bodies whose text does not pack at all still fit in one page.
-const LONGEST_NAME: usize = 100;
+pub const LONGEST_NAME: usize = 100;
 
 #[derive(Clone, Copy)]
 struct Member {

@@ -15,8 +15,6 @@ use crate::scenes::{self, Scene, Simulation, Sleep, StepTime};
 
 /// Rapier needs some kilobytes a body, so more than this would fit on few machines.
 const MOST_BODIES: i64 = 10_000_000;
-/// A little under the peak of `stacks` with sleep off, so that no run which would fit is refused.
-const BYTES_A_BODY: u64 = 4000;
 const METRES_A_STUD: f32 = 0.28;
 
 #[derive(clap::Args)]
@@ -54,7 +52,8 @@ impl SceneOptions {
                 scene_names(|scene| scene.scales),
             )));
         }
-        self.bodies.map_or(Ok(()), |bodies| memory::check(bodies, BYTES_A_BODY))
+        let each = if self.scene.is_on_gpu() { memory::LEANEST } else { memory::IN_RAPIER };
+        self.bodies.map_or(Ok(()), |bodies| memory::check(bodies, each))
     }
 
     pub fn steps(&self) -> u64 {

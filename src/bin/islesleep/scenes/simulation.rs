@@ -174,7 +174,7 @@ impl Simulation {
         self.stage.adapter.as_ref().map(Adapter::evaluator)
     }
 
-    /// The evaluator, to ask it for explanations or to record it.
+    /// The evaluator, to record it.
     pub fn evaluator_mut(&mut self) -> Option<&mut Evaluator> {
         self.stage.adapter.as_mut().map(Adapter::evaluator_mut)
     }

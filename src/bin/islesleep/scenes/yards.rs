@@ -1,5 +1,4 @@
-//! Game levels with a vehicle, a collapse, a kinematic machine and things that roll. The rules were
-//! not tuned on them.
+//! Game levels with a vehicle, a collapse, a kinematic machine and things that roll.
 
 use rapier3d::prelude::*;
 
