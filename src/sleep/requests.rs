@@ -53,15 +53,15 @@ pub(super) struct Woken<'a> {
     /// The request that reached it: a strong one if any did, and among equals the first.
     source: &'a WakeRequest,
     own: Option<&'a WakeRequest>,
-    /// Whether that request leaves the rest of the island alone.
-    in_part: bool,
+    /// Nothing asked for it, and the request that reached it leaves the rest of the island alone.
+    is_bystander: bool,
 }
 
 impl Woken<'_> {
     /// A body that a wake reaches only in case it moves may freeze again as soon as it proves still.
     /// Along joints, the motion may take longer to reach it.
     pub fn is_strong(&self, world: &World) -> bool {
-        let is_bystander = self.own.is_none() && self.in_part && world.settings.margin;
+        let is_bystander = self.is_bystander && world.settings.margin;
         self.source.effect.strong && (!is_bystander || world.has_joint(self.slot))
     }
 
@@ -179,8 +179,9 @@ impl WakeQueue {
         self.reached.iter().map(move |&Reached { slot, rank }| {
             while requests.next_if(|request| request.slot < slot).is_some() {}
             let own = requests.next_if(|request| request.slot == slot);
-            let in_part = self.whole.binary_search_by_key(&rank, |source| source.rank).is_err();
-            Woken { slot, source: &self.requests[(rank & !WEAK) as usize], own, in_part }
+            let is_bystander = own.is_none()
+                && self.whole.binary_search_by_key(&rank, |source| source.rank).is_err();
+            Woken { slot, source: &self.requests[(rank & !WEAK) as usize], own, is_bystander }
         })
     }
 
