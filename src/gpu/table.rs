@@ -58,8 +58,9 @@ pub(super) struct Columns<'a>(&'a Table, u32);
 
 impl Table {
     pub fn new(commands: &Commands, label: &'static str, words: usize) -> Self {
-        // Every table has pages of one length, so that their windows line up.
-        let page_len = 1 << (commands.gpu.max_binding() / 64).ilog2().min(22);
+        // The rest kernel's tables, of up to 16 words, get one length so that their windows line up.
+        let record = 4 * words.max(16) as u64;
+        let page_len = 1 << (commands.gpu.max_binding() / record).ilog2().min(22);
         Self { label, words: words as u32, page_len, pages: Vec::new() }
     }
 

@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use glam::{Quat, Vec3};
 use islesleep::{
-    Body, BodyHandle, FreeAxes, ImprovedSleep, Limit, Link, LinkHandle, LinkKind, Load, LockedAxes,
-    Policy, Reason, Settings,
+    Backend, Body, BodyHandle, FreeAxes, ImprovedSleep, Limit, Link, LinkHandle, LinkKind, Load,
+    LockedAxes, Policy, Reason, Settings,
 };
 use proptest::prelude::*;
 
+use crate::devices;
 use crate::kernels::{direction, seeded};
 use crate::twins::{DT, Twins};
 
@@ -161,4 +162,17 @@ fn back_ends_agree_on_a_pile_that_meets_every_verdict_and_needs_several_pages() 
     ] {
         assert!(reasons.contains(&reason), "{reason} never came up");
     }
+}
+
+#[test]
+fn a_pile_is_checked_alike_past_the_first_page_of_every_table() {
+    let mut twins = Twins::on(frontier(), [Backend::gpu(devices::cramped())]);
+    twins.each(|twin| {
+        let ground = twin.add_body(&Body::fixed())?;
+        (0..5000).try_for_each(|_| {
+            let body = twin.add_body(&Body::dynamic())?;
+            twin.add_link(&Link::contact(body, ground), true).map(drop)
+        })
+    });
+    assert!(run(&mut twins, 0, 40).contains(&Reason::Unbalanced));
 }
