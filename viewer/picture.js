@@ -3,7 +3,7 @@
 import { drawn, report, visit } from "./tests/browser.js";
 
 await visit(report("compare rotor-pile --steps 240 --backend cpu").file, async (page) => {
-  await page.setViewportSize({ width: 1200, height: 760 });
+  await page.setViewportSize({ width: 1380, height: 800 });
   await page.getByText("Reset view").click();
   await drawn(page);
   const path = `${import.meta.dirname}/../docs/images/rotor-pile.png`;
