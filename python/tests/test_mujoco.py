@@ -448,7 +448,7 @@ def test_a_shorter_step_misses_no_impact():
 def test_an_interrupt_leaves_the_model_whole(monkeypatch):
     twins = Twins(FLOOR + FAR).settled()
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(twins.sleep, "_set_sleep", lambda _: signal.raise_signal(signal.SIGINT))
+        patch.setattr(twins.sleep, "_set_sleep", lambda _: signal.default_int_handler(signal.SIGINT, None))
         twins.sleep.step()
     assert twins.model.body_contype.all()
     assert twins.write("qvel", 0, 1).run(0.1).awake() == {"far0"}
