@@ -8,7 +8,6 @@ mod files;
 mod gpu_scenes;
 mod levels;
 mod program;
-mod promises;
 mod refusals;
 mod run;
 mod scenes;
