@@ -50,6 +50,7 @@ const HOLDING: u32 = 3u;
 const UNBALANCED: u32 = 4u;
 const STRANDED: u32 = 5u;
 const INVALID: u32 = 6u;
+const SHIFTED: u32 = 8u;
 
 fn body_is(b: u32, flag: u32) -> bool {
     return (bodies[b].flags & flag) != 0u;

@@ -94,6 +94,13 @@ fn integrate(b: u32, raw: Six) -> u32 {
     (*state).mean = pack(mean);
     (*state).net = pack(net);
 
+    let gap = Six(raw.linear - mean.linear, raw.angular - mean.angular);
+    return select(0u, SHIFTED, passes(b, mean, bodies[b].rest)) | weigh_net(b, net, gap);
+}
+
+// `gap` is how far the mean lags.
+fn weigh_net(b: u32, net: Six, gap: Six) -> u32 {
+    let state = &body_states[b].balance_state;
     if passes(b, net, bodies[b].wake) {
         (*state).strain = max((*state).strain, 0);
         return HOLDING;
@@ -106,5 +113,5 @@ fn integrate(b: u32, raw: Six) -> u32 {
         return verdict_on_news(b);
     }
     (*state).strain = 0;
-    return select(IDLE, CHANGING, passes(b, Six(raw.linear - mean.linear, raw.angular - mean.angular), bodies[b].rest));
+    return select(IDLE, CHANGING, passes(b, gap, bodies[b].rest));
 }

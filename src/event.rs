@@ -52,6 +52,8 @@ named_enum! {
         Unbalanced = "unbalanced",
         /// It held load that found no way to the ground within the delay.
         Stranded = "stranded",
+        /// A steady push or an added load may be able to move it, with the structure that it is part of.
+        Pushed = "pushed",
         /// Its island has no support, and so cannot sleep in part.
         Unsupported = "unsupported",
         /// A value reported for it was not finite, or its load was too large to judge.

@@ -79,6 +79,7 @@ mod profile;
 pub mod rapier;
 mod reference;
 mod rest;
+mod rounded;
 mod sets;
 mod settings;
 mod sleep;

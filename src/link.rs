@@ -1,5 +1,7 @@
 //! How a host describes a contact or a joint, and the load that it carries.
 
+use glam::Vec3;
+
 use crate::builder::properties;
 use crate::names::named_enum;
 use crate::numbers::{finite, non_negative, require};
@@ -139,6 +141,18 @@ impl Load {
     /// Whether the link stands in for the force that balances its bodies.
     pub(crate) fn is_unknown(&self, kind: LinkKind) -> bool {
         self.force.is_none() && (kind == LinkKind::Joint || self.normal.is_none())
+    }
+
+    /// A contact's normal, the way in which it pushes `a`.
+    pub(crate) fn pushing_normal(&self) -> Option<Vec3> {
+        let normal = Vec3::from(self.normal.filter(|&normal| normal != [0.0; 3])?);
+        let is_opposed = normal.dot(self.force.unwrap_or_default().into()) < 0.0;
+        Some(if is_opposed { -normal } else { normal })
+    }
+
+    /// Whether a contact has a direction in which it can take up load.
+    pub(crate) fn bears(&self) -> bool {
+        self.normal.or(self.force).unwrap_or_default() != [0.0; 3]
     }
 
     /// Checks all that the solver does not produce.

@@ -6,19 +6,31 @@ use glam::Vec3;
 use super::DeviceFeed;
 use super::layout::{self, HEAVIEST, LIGHTEST, MOST_FORCE};
 use crate::equilibrium::LEAK_TIME;
-use crate::equilibrium::describe::{GRIP_PER_LIMIT, exponent, power, q16};
+use crate::equilibrium::describe::GRIP_PER_LIMIT;
 use crate::numbers::{non_negative, require};
 use crate::rest::thresholds::{bound, delay_ticks, ticks_to_notice};
 use crate::rest::{RestThresholds, SMOOTHING, Step, TICKS_PER_SECOND};
 use crate::world::classes::rounded_radius;
 use crate::world::limits::BodyLimits;
-use crate::{Error, Limit, Profile, Result, Settings};
+use crate::{Error, Limit, Profile, Result, Settings, rounded};
 
 /// To a delay.
 const ROUNDS: f32 = 3.0;
 /// In the unit of acceleration. A lower wake limit would be lost in rounding.
 const LEAST_LIMIT: i32 = 4;
 const MOST_CLASSES: usize = 1 << 20;
+
+fn exponent(value: f64) -> i32 {
+    rounded::exponent(value as f32)
+}
+
+fn power(exponent: i32) -> f64 {
+    rounded::power(exponent).into()
+}
+
+fn q16(value: f64) -> i32 {
+    rounded::q16(value as f32)
+}
 
 /// What holds for the whole world in a step.
 #[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
@@ -173,7 +185,7 @@ impl Terms {
             } else {
                 f64::INFINITY
             };
-            ticks_to_notice(limits, true, load).min(by_acceleration.ceil() as u32).max(1)
+            ticks_to_notice(limits, true, load as f32).min(by_acceleration.ceil() as u32).max(1)
         };
         let tests = [
             (Limit::WakeLinearAcceleration, Limit::LinearAcceleration),
@@ -225,7 +237,7 @@ impl Terms {
         } else {
             1
         };
-        let leak = f64::from(dt) / (LEAK_TIME + f64::from(dt));
+        let leak = f64::from(dt) / (f64::from(LEAK_TIME) + f64::from(dt));
         Rules {
             step: Step::new(dt, (nanos / 1000) as u32, settings.is_frontier()),
             nanos: (nanos % 1000) as u32,
@@ -262,7 +274,7 @@ impl Terms {
             ];
             let wait = |creeps| match self.blind[0] {
                 true => delay_ticks(&limits),
-                false => ticks_to_notice(&limits, creeps, self.gravity()),
+                false => ticks_to_notice(&limits, creeps, self.gravity() as f32),
             };
             Class {
                 thresholds: [false, true].map(|strict| RestThresholds::new(&limits, strict, dt)),

@@ -1,7 +1,7 @@
 //! Finds the sleepers that are welded to a static body, directly or through other sleepers. No load
 //! can move one, so it is as good as the ground, and nothing need be passed on through it.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::world::World;
 use crate::world::bodies::Status;
@@ -44,17 +44,14 @@ impl Anchors {
     }
 }
 
-/// The sleepers that are welded to these awake bodies, directly or not, and to no static one.
-pub(crate) fn loose_beside(world: &World, awake: &[u32]) -> Vec<u32> {
-    let mut anchors = Anchors::default();
-    for end in awake
-        .iter()
-        .filter(|&&slot| world.has_joint(slot))
-        .flat_map(|&slot| world.links.active_of(slot))
-    {
-        if world.status(end.other).is_sleeper() && is_weld(world, end.link()) {
-            anchors.holds(world, end.other);
-        }
+/// The sleepers that are welded to these awake bodies, directly or not.
+pub(crate) fn welded_to(world: &World, awake: &[u32]) -> FxHashSet<u32> {
+    let mut found = FxHashSet::default();
+    let mut open: Vec<u32> = awake.iter().copied().filter(|&slot| world.has_joint(slot)).collect();
+    while let Some(slot) = open.pop() {
+        let welds = world.links.active_of(slot).filter(|end| is_weld(world, end.link()));
+        let sleepers = welds.map(|end| end.other).filter(|&other| world.status(other).is_sleeper());
+        open.extend(sleepers.filter(|&other| found.insert(other)));
     }
-    anchors.0.into_iter().filter(|&(_, holds)| !holds).map(|(slot, _)| slot).collect()
+    found
 }

@@ -4,13 +4,14 @@ use glam::Vec3;
 use rustc_hash::FxHashMap;
 
 use super::anchors::{Anchors, is_weld};
-use super::fixed::{OFF, ONE, RANGE};
+use super::fixed::{OFF, RANGE};
 use super::watch::twist_range;
 use super::{Sources, WorkBody};
 use crate::rest::thresholds::delay_ticks;
+use crate::rounded::{exponent, length, power, q16, root};
 use crate::world::World;
 use crate::world::limits::BodyLimits;
-use crate::{FreeAxes, Limit, LinkKind, Profile};
+use crate::{FreeAxes, Limit, LinkKind, Profile, Settings};
 
 /// A link's force unit is finer than its body's by a quarter of the body's link count, up to this.
 /// A sweep then still moves each of many links, while each of a few can carry hundreds of times the
@@ -18,7 +19,7 @@ use crate::{FreeAxes, Limit, LinkKind, Profile};
 /// resident host keeps on the GPU.
 const FINEST_SPLIT: u32 = 8;
 /// Lever and reach saturate here: a body may be 128 times as long as it is thick.
-const THINNEST: f64 = 128.0;
+const THINNEST: f32 = 128.0;
 
 /// A body's limits are at least the grip of its sleeping links over this. One that is pressed by what
 /// it carries cannot move without moving that too. With nothing on it, a body under ordinary gravity
@@ -44,7 +45,7 @@ pub(crate) fn period(world: &World, slot: u32) -> u32 {
 /// What the choice of a link's units needs to know of a body.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Bulk {
-    pub mass: f64,
+    pub mass: f32,
     /// Of the units of mass and length in which its links' loads are best counted.
     pub mass_exponent: i32,
     pub length_exponent: i32,
@@ -138,49 +139,36 @@ impl Descriptions {
 
 /// The unit of acceleration is two to this power. It puts the world's wake limit between 2^11 and
 /// 2^12.
-pub(super) fn unit_exponent(world: &World) -> i32 {
-    let limits = BodyLimits::new(&world.settings, &Profile::new(), 0.0, None);
-    let length_unit = f64::from(world.settings.length_unit);
-    let limit = limits.get(Limit::WakeLinearAcceleration);
+pub(crate) fn unit_exponent(settings: &Settings) -> i32 {
+    let limits = BodyLimits::new(settings, &Profile::new(), 0.0, None);
+    let (limit, length_unit) =
+        (limits.get(Limit::WakeLinearAcceleration) as f32, settings.length_unit);
     exponent(if limit.is_finite() { limit.max(length_unit / 1024.0) } else { length_unit }) - 11
 }
 
 fn describe(sources: Sources<'_>, anchors: &mut Anchors, slot: u32, edition: u64) -> Description {
-    let (world, unit_exponent) = (sources.world, unit_exponent(sources.world));
-    let (mut body, length_exponent) = build(world, slot, unit_exponent);
+    let (world, unit_exponent) = (sources.world, unit_exponent(&sources.world.settings));
+    let (mut body, bulk) = build(world, slot, unit_exponent);
     if world.settings.is_improved() {
         fit_limits(world, anchors, &mut body, unit_exponent);
     }
-    let (mass, ends) = (world.mass(slot), || world.links.active_of(slot));
-    let (links, sleeping_links) =
-        (ends().count() as u32, ends().filter(|end| !world.is_awake(end.other)).count() as u32);
-    let mass_exponent = exponent(mass / f64::from((links / 4).clamp(1, FINEST_SPLIT)));
-    // Watching adds all the links up, so a unit as fine as theirs would leave it too little range.
-    let summing = mass_exponent.max(exponent(mass) - 1);
-    let exponents = [0, length_exponent].map(|length| summing + unit_exponent + length);
-    body.flags |= if sleeping_links < links { WorkBody::BESIDE_AWAKE } else { 0 };
-    body.turn = (period(world, slot) as i32).min(body.delay / 4);
-    body.stride = RANGE / links.max(1) as i32;
-    body.scales = scales(exponents);
-    body.gain = q16(power(summing) / mass);
-
-    let inferred = sources.inferred.get(&slot).copied().unwrap_or_default();
-    let [force, torque] = inferred.map(|vector| Vec3::from(vector).as_dvec3());
-    let torque = torque + Vec3::from(world.applied(slot)[1]).as_dvec3();
-    let push = (world.weight_of(slot) + force) * (power(-unit_exponent) / mass);
-    let twist = torque * (power(-unit_exponent - length_exponent) / mass);
-    let ranges = [RANGE / 2, twist_range(&body.lever)].map(f64::from);
-    let fits = push.abs().max_element() <= ranges[0] && twist.abs().max_element() <= ranges[1];
-    if fits && exponents.iter().all(|exponent| exponent.abs() <= 60) {
-        (body.push, body.twist) = (push.as_ivec3().into(), twist.as_ivec3().into());
+    let [force, torque] = sources.inferred.get(&slot).copied().unwrap_or_default().map(Vec3::from);
+    let torque = torque + Vec3::from(world.applied(slot)[1]);
+    let push = (world.free_fall(slot) + force / bulk.mass) * power(-unit_exponent);
+    let twist = torque / bulk.mass * power(-unit_exponent - bulk.length_exponent);
+    let [push, twist] = [push, twist].map(|vector| vector.to_array().map(|c| c as i32));
+    let fits = |vector: [i32; 3], range: i32| vector.iter().all(|c| (-range..=range).contains(c));
+    if fits(push, RANGE / 2) && fits(twist, twist_range(&body.lever)) {
+        (body.push, body.twist) = (push, twist);
     } else {
         body.flags |= WorkBody::OVERLOADED;
     }
-    Description {
-        body,
-        bulk: Bulk { mass, mass_exponent, length_exponent, sleeping_links },
-        edition,
-    }
+    Description { body, bulk, edition }
+}
+
+/// Enough of a description to sum the body's links.
+pub(crate) fn for_summing(world: &World, slot: u32) -> WorkBody {
+    build(world, slot, unit_exponent(&world.settings)).0
 }
 
 /// Fits a body's limits to what holds it.
@@ -198,7 +186,7 @@ fn fit_limits(world: &World, anchors: &mut Anchors, body: &mut WorkBody, unit_ex
         }
     }
     let (to_limit, mut grip) =
-        ((power(-unit_exponent) / world.mass(slot) / f64::from(GRIP_PER_LIMIT)) as f32, 0u32);
+        (power(-unit_exponent) / world.mass(slot) / GRIP_PER_LIMIT as f32, 0u32);
     let is_contact = |link: u32| world.links.record(link).kind != LinkKind::Joint;
     for end in world
         .links
@@ -210,7 +198,7 @@ fn fit_limits(world: &World, anchors: &mut Anchors, body: &mut WorkBody, unit_ex
             return;
         }
         let load = world.links.load(end.link());
-        let holds = Vec3::from(load.force.unwrap_or_default()).length() * load.friction.min(1.0);
+        let holds = length(load.force.unwrap_or_default().into()) * load.friction.min(1.0);
         grip = grip.saturating_add((holds * to_limit) as u32);
     }
     body.flags |=
@@ -222,20 +210,19 @@ fn fit_limits(world: &World, anchors: &mut Anchors, body: &mut WorkBody, unit_ex
 /// Whether the body can swing about a joint away from its centre, and no sleeping contact holds it up. A small imbalance then
 /// turns into a long swing, so it must meet its rest limits.
 fn hangs(world: &World, slot: u32) -> bool {
-    let (weight, mut swings) = (world.weight_of(slot), false);
+    let (down, mut swings) = (world.free_fall(slot), false);
     for end in world.links.active_of(slot).filter(|end| !world.is_awake(end.other)) {
         let load = world.links.load(end.link());
         if world.links.record(end.link()).kind == LinkKind::Joint {
             let centre = Vec3::from(world.motion(slot).position);
             let is_off_centre = load.point.map_or(world.has_point(end.link()), |point| {
-                centre.distance(point.into()) > world.bodies.mass[slot as usize].radius / 16.0
+                length(Vec3::from(point) - centre) > world.radius(slot) / 16.0
             });
             swings |= is_off_centre
                 && load.free_angular != FreeAxes::None
                 && load.free_linear != FreeAxes::All;
         } else if let Some(push) = load.force.or(load.normal)
-            && Vec3::from(push).as_dvec3().dot(weight) * world.links.sign_for(end.link(), slot)
-                < 0.0
+            && Vec3::from(push).dot(down) * world.links.sign_for(end.link(), slot) < 0.0
         {
             return false;
         }
@@ -243,20 +230,8 @@ fn hangs(world: &World, slot: u32) -> bool {
     swings
 }
 
-/// What follows from the body's own properties and limits, and the exponent of its length unit.
-fn build(world: &World, slot: u32, unit_exponent: i32) -> (WorkBody, i32) {
-    let properties = &world.bodies.mass[slot as usize];
-    let gyration = properties.inertia.map(|moment| (f64::from(moment) / world.mass(slot)).sqrt());
-    let radius = match f64::from(properties.radius) {
-        0.0 => gyration.into_iter().fold(0.0, f64::max),
-        radius => radius,
-    };
-    let length_exponent = if radius > 0.0 { (exponent(radius) + 1).clamp(-40, 60) } else { 0 };
-    let over_gyration = |length: f64| {
-        gyration.map(|radius| if radius > 0.0 { q16((length / radius).min(THINNEST)) } else { 0 })
-    };
-
-    let limits = world.limits(slot);
+/// The rest limits and the wake limits, each linear and rotational, in the unit of acceleration.
+pub(crate) fn limits_in_units(limits: &BodyLimits, unit_exponent: i32) -> [[i32; 2]; 2] {
     let wake = [Limit::WakeLinearAcceleration, Limit::WakeRotationalAcceleration]
         .map(|limit| limits.get(limit));
     let rest =
@@ -264,43 +239,61 @@ fn build(world: &World, slot: u32, unit_exponent: i32) -> (WorkBody, i32) {
     // Where the rest test is off, load must still pass on: take the default preset's proportion.
     let rest =
         [0, 1].map(|i| if rest[i].is_finite() { rest[i].min(wake[i]) } else { wake[i] / 12.0 });
-    let unit = power(unit_exponent);
     let bound = |limit: f64| {
-        if limit.is_finite() {
-            (limit / unit).clamp(16.0, LARGEST_LIMIT.into()) as i32
-        } else {
-            OFF
-        }
+        let units = limit * f64::from(power(-unit_exponent));
+        if limit.is_finite() { units.clamp(16.0, LARGEST_LIMIT.into()) as i32 } else { OFF }
     };
+    [rest.map(bound), wake.map(bound)]
+}
+
+/// What follows from the body's own properties and limits, and from the number of its links.
+fn build(world: &World, slot: u32, unit_exponent: i32) -> (WorkBody, Bulk) {
+    let (properties, mass) = (&world.bodies.mass[slot as usize], world.mass(slot));
+    let gyration = properties.inertia.map(|moment| root(moment / mass));
+    let radius = match properties.radius {
+        0.0 => gyration.into_iter().fold(0.0, f32::max),
+        radius => radius,
+    };
+    let length_exponent = if radius > 0.0 { (exponent(radius) + 1).clamp(-40, 60) } else { 0 };
+    let over_gyration = |length: f32| {
+        gyration.map(|radius| if radius > 0.0 { q16((length / radius).min(THINNEST)) } else { 0 })
+    };
+
+    let ends = || world.links.active_of(slot);
+    let (links, sleeping_links) =
+        (ends().count() as u32, ends().filter(|end| !world.is_awake(end.other)).count() as u32);
+    let mass_exponent = exponent(mass / (links / 4).clamp(1, FINEST_SPLIT) as f32);
+    // Watching adds all the links up, so a unit as fine as theirs would leave it too little range.
+    let summing = mass_exponent.max(exponent(mass) - 1);
+    let exponents = [0, length_exponent].map(|length| summing + unit_exponent + length);
+    let flags = [
+        (WorkBody::BESIDE_AWAKE, sleeping_links < links),
+        (WorkBody::OVERLOADED, exponents.iter().any(|exponent| exponent.abs() > 60)),
+    ];
+    let flags: u32 = flags.iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag).sum();
+
+    let delay = delay_ticks(world.limits(slot)) as i32;
+    let [rest, wake] = limits_in_units(world.limits(slot), unit_exponent);
     let body = WorkBody {
         slot,
-        flags: properties.locked_axes.0.into(),
-        arm_scale: power(16 - length_exponent) as f32,
-        frame: world.inertia_frame(slot).map(|c| q16(c.into())),
+        flags: u32::from(properties.locked_axes.0) | flags,
+        stride: RANGE / links.max(1) as i32,
+        arm_scale: power(16 - length_exponent),
+        frame: world.inertia_frame(slot).map(q16),
         lever: over_gyration(power(length_exponent)),
         reach: over_gyration(radius),
-        rest: rest.map(bound),
-        wake: wake.map(bound),
-        delay: delay_ticks(limits) as i32,
+        scales: scales(exponents),
+        gain: q16(power(summing) / mass),
+        rest,
+        wake,
+        delay,
+        turn: (period(world, slot) as i32).min(delay / 4),
         ..WorkBody::default()
     };
-    (body, length_exponent)
+    (body, Bulk { mass, mass_exponent, length_exponent, sleeping_links })
 }
 
 /// What scales a force and a torque to the units with these exponents.
 pub(super) fn scales(exponents: [i32; 2]) -> [f32; 2] {
-    exponents.map(|exponent| power(-exponent.clamp(-60, 60)) as f32)
-}
-
-pub(crate) fn q16(value: f64) -> i32 {
-    (value * f64::from(ONE) + 0.5_f64.copysign(value)) as i32
-}
-
-/// The whole part of the base-two logarithm of a positive number.
-pub(crate) fn exponent(value: f64) -> i32 {
-    (value.to_bits() >> 52) as i32 - 1023
-}
-
-pub(crate) fn power(exponent: i32) -> f64 {
-    f64::from_bits(((exponent + 1023) as u64) << 52)
+    exponents.map(|exponent| power(-exponent.clamp(-60, 60)))
 }

@@ -35,7 +35,7 @@ pub(crate) const SWEEPS: u32 = 12;
 /// Sweeps that find what a body's own links could take up.
 pub(crate) const TRIALS: u32 = 12;
 /// The time constant, in seconds, over which forces are integrated.
-pub(crate) const LEAK_TIME: f64 = 0.25;
+pub(crate) const LEAK_TIME: f32 = 0.25;
 
 /// Three linear components, then three angular ones.
 pub(crate) type Six = [i32; 6];
@@ -49,6 +49,13 @@ pub(crate) struct Pace {
     pub leak: i32,
     /// Zero under the older rules: nothing is taken up or integrated.
     pub improved: u32,
+}
+
+impl Pace {
+    pub fn new(dt: f32, ticks: u32, improved: bool) -> Self {
+        let leak = crate::rounded::q16(dt / (LEAK_TIME + dt));
+        Self { ticks: ticks as i32, leak, improved: improved.into() }
+    }
 }
 
 /// A sleeper as the kernel sees it.
@@ -190,4 +197,6 @@ pub(crate) mod balance {
     pub const INVALID: u8 = 6;
     /// No kernel gives this. One of its links has lost what it had taken up, which only relaxing shows.
     pub const VOIDED: u8 = 7;
+    /// A bit beside any of those: the host's forces on it are not those with which it froze.
+    pub const SHIFTED: u8 = 8;
 }

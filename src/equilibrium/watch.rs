@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use super::body::{Frame, has_news, join, largest, passes, recall, unlocked, verdict_on_news};
-use super::fixed::{RANGE, Three, cross, from_float, mul};
+use super::fixed::{RANGE, Three, cross, from_float, mul, to_float};
 use super::link::LONGEST_ARM;
 use super::{BalanceState, Pace, Six, WorkBody, balance};
 use crate::rest::exact::signed_gap;
@@ -50,6 +50,13 @@ impl Sum {
         }
     }
 
+    /// The force and the torque in the host's units, if they fit the integers.
+    pub fn wrench(&self, body: &WorkBody) -> Option<[[f32; 3]; 2]> {
+        let part =
+            |part: usize| from_fn(|i| to_float(self.wrench[3 * part + i], body.scales[part]));
+        (self.burden < MOST_BURDEN).then(|| [part(0), part(1)])
+    }
+
     /// Call it once every link is added.
     #[inline]
     pub fn judge(&self, body: &WorkBody, pace: &Pace, state: &mut BalanceState) -> u8 {
@@ -86,6 +93,12 @@ fn integrate(body: &WorkBody, raw: &Six, pace: &Pace, state: &mut BalanceState) 
         state.mean[k] += change;
         state.net[k] = (state.net[k] + change).clamp(-RANGE, RANGE);
     }
+    let shifted = if passes(body, &state.mean, body.rest) { balance::SHIFTED } else { 0 };
+    shifted | weigh_net(body, &gap, pace, state)
+}
+
+/// `gap` is how far the mean lags.
+fn weigh_net(body: &WorkBody, gap: &Six, pace: &Pace, state: &mut BalanceState) -> u8 {
     if passes(body, &state.net, body.wake) {
         state.strain = state.strain.max(0);
         balance::HOLDING
@@ -97,6 +110,6 @@ fn integrate(body: &WorkBody, raw: &Six, pace: &Pace, state: &mut BalanceState) 
         verdict_on_news(body)
     } else {
         state.strain = 0;
-        if passes(body, &gap, body.rest) { balance::CHANGING } else { balance::IDLE }
+        if passes(body, gap, body.rest) { balance::CHANGING } else { balance::IDLE }
     }
 }

@@ -3,12 +3,11 @@
 use glam::{IVec3, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::describe::{
-    Bulk, Description, Descriptions, exponent, power, q16, scales, unit_exponent,
-};
+use super::describe::{Bulk, Description, Descriptions, scales, unit_exponent};
 use super::fixed::{ONE, basis};
-use super::{LEAK_TIME, LoadRecord, Pace, Taken, WorkBody, WorkEnd, WorkLink};
+use super::{LoadRecord, Pace, Taken, WorkBody, WorkEnd, WorkLink};
 use crate::handle::NONE;
+use crate::rounded::{direction, exponent, power, q16};
 use crate::sets::Bits;
 use crate::world::World;
 use crate::world::bodies::Wrench;
@@ -88,10 +87,9 @@ impl Work {
         if checking.is_empty() {
             return;
         }
-        let leak = f64::from(dt) / (LEAK_TIME + f64::from(dt));
         let improved = world.settings.is_improved();
-        self.pace = Pace { ticks: ticks as i32, leak: q16(leak), improved: improved.into() };
-        self.unit_exponent = unit_exponent(world);
+        self.pace = Pace::new(dt, ticks, improved);
+        self.unit_exponent = unit_exponent(&world.settings);
 
         for &slot in checking.iter().filter(|&&slot| improved && relaxes(slot)) {
             self.include(sources, known, slot);
@@ -135,8 +133,8 @@ impl Work {
             LinkKind::Joint => {
                 bearing_rows(load.free_linear) | bearing_rows(load.free_angular) << 3
             }
-            _ if load.normal.or(load.force).unwrap_or_default() == [0.0; 3] => 0,
-            _ => 0b111 | WorkLink::CONTACT,
+            _ if load.bears() => 0b111 | WorkLink::CONTACT,
+            _ => 0,
         };
         if flags == 0 {
             return;
@@ -165,7 +163,7 @@ impl Work {
             }
             let gain = power(mass_exponent) / bulk.mass;
             let shift = (-1 - exponent(gain)).clamp(0, 30);
-            let share = (gain * f64::from(bulk.sleeping_links) * 256.0).min(1e8) as u32 + 1;
+            let share = (gain * bulk.sleeping_links as f32 * 256.0).min(1e8) as u32 + 1;
             WorkEnd {
                 body: indices[side],
                 gain: q16(gain * power(shift)),
@@ -205,21 +203,18 @@ impl LoadRecord {
 
     fn new(kind: LinkKind, load: &Load) -> Self {
         let force = load.force.unwrap_or_default();
-        let unit = |vector: Option<[f32; 3]>| {
-            Vec3::from(vector.unwrap_or_default()).as_dvec3().normalize_or_zero()
-        };
         let axes = if kind == LinkKind::Joint {
-            [unit(load.free_linear.axis()), unit(load.free_angular.axis())]
+            [load.free_linear, load.free_angular].map(|free| free.axis().unwrap_or_default().into())
+        } else if load.normal.is_some() {
+            [load.pushing_normal().unwrap_or_default(), Vec3::ZERO]
         } else {
-            let normal = unit(load.normal.or(load.force));
-            let opposed = normal.dot(Vec3::from(force).as_dvec3()) < 0.0;
-            [if opposed { -normal } else { normal }, glam::DVec3::ZERO]
+            [force.into(), Vec3::ZERO]
         };
         Self {
             force,
             torque: load.torque,
             point: load.point.unwrap_or_default(),
-            axes: axes.map(|axis| axis.as_vec3().into()),
+            axes: axes.map(|axis| direction(axis).into()),
             friction: load.friction,
         }
     }

@@ -190,9 +190,10 @@ impl Adapter {
 
         // Rapier's wake flag says nothing about what rests on a fixed or kinematic body.
         let always_wakes = changed_kind || (moved && kind != BodyKind::Dynamic);
-        // Most of Rapier's setters leave no sign of it on a frozen body, which it may hold awake.
+        // Most of Rapier's setters leave a sign of it only on a body that sleeps there.
         let always_wakes = always_wakes
-            || tracked.hold == Hold::Frozen
+            || kind == BodyKind::Dynamic
+                && (tracked.hold != Hold::Parked || wake != Wake::No)
                 && new.with_motion(last).with_force(old.force()).with_torque(old.torque()) != old;
         if new != old {
             self.evaluator.edit_body(
@@ -210,6 +211,9 @@ impl Adapter {
         if changed_kind || moved && (wake != Wake::No || always_wakes) || push != [Vector::ZERO; 2]
         {
             self.edits.placed.extend(rigid.colliders());
+        }
+        if push[0] != Vector::ZERO {
+            self.edits.velocities.insert(body, rigid.linvel());
         }
         if changed_kind {
             self.follow_attachments(world, body);

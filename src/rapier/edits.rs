@@ -1,9 +1,11 @@
 //! The accessors for colliders, joints and removals, and the queue of what has yet to be followed.
 
+use rapier3d::prelude::Vector;
 use rapier3d::prelude::{
     Collider, ColliderHandle, GenericJoint, ImpulseJoint, ImpulseJointHandle, PhysicsWorld,
     RigidBody, RigidBodyHandle,
 };
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Adapter;
@@ -21,6 +23,9 @@ pub(super) struct Edits {
     /// Joints that may be new or changed, each with its wake flag.
     pub joints: Vec<(ImpulseJointHandle, bool)>,
     pub removed_joints: Vec<(ImpulseJointHandle, bool)>,
+    /// The velocities that were set for the coming solve.
+    #[serde(skip)]
+    pub velocities: FxHashMap<RigidBodyHandle, Vector>,
     /// Colliders that were put somewhere or pushed, and so may meet a sleeper.
     pub placed: Vec<ColliderHandle>,
     /// Whether to compare all handles with the world's.

@@ -99,7 +99,8 @@ impl Adapter {
                     ([solve.dt, solve.substep(world, [Some(body), other])], &mut solve.loads);
                 contact_loads(world, contact, key.colliders()[0], times, loads);
                 if is_live {
-                    loads[0] = resultant(loads);
+                    let normal = loads[0].normal().unwrap_or_default();
+                    loads[0] = resultant(loads).with_normal(normal);
                     loads.truncate(1);
                 } else {
                     loads.iter_mut().for_each(keep_in_cone);
@@ -116,7 +117,10 @@ impl Adapter {
                 continue;
             };
             if let Some(load) = joint_load(world, solve, handle) {
-                let load = if is_live { load } else { lasting_load(&joint.data, load) };
+                let load = match is_live {
+                    true => self.with_lost_momentum(world, [a, b], load, solve.dt),
+                    false => lasting_load(&joint.data, load),
+                };
                 self.report_joint_load(handle, [a, b], load, solve.dt)?;
             }
             let ends = self.joints.impulse.get(handle.0).and_then(|joint| joint.ends);
@@ -131,6 +135,22 @@ impl Adapter {
             }
         }
         Ok(())
+    }
+
+    /// A joint's impulses are those of the last substep. A velocity that the user set is gone after the
+    /// first, so what it lost is added to each joint that could have taken it.
+    fn with_lost_momentum(
+        &self,
+        world: &PhysicsWorld,
+        ends: [RigidBodyHandle; 2],
+        load: Load,
+        dt: f32,
+    ) -> Load {
+        let [first, second] = ends.map(|end| {
+            let lost = |set| (world.bodies[end].linvel() - set) * world.bodies[end].mass() / dt;
+            self.edits.velocities.get(&end).copied().map_or(Vector::ZERO, lost)
+        });
+        load.force().map_or(load, |force| load.with_force(Vector::from(force) + first - second))
     }
 
     /// For a body that freezes after a solve whose forces cannot be read.

@@ -280,7 +280,9 @@ impl Adapter {
         self.report_active_bodies(world)?;
         self.follow_simulated_sleepers(world, &simulated_sleepers)?;
         self.group_stretched_joints(world)?;
-        self.end_step(world)
+        let ended = self.end_step(world);
+        self.edits.velocities.clear();
+        ended
     }
 
     /// Gives the world back to Rapier's own sleep, and returns the evaluator without the world's

@@ -5,6 +5,7 @@ use glam::Vec3;
 use super::graph::{slots, solid_ends};
 use crate::LinkKind;
 use crate::islands::{Facts, Reached};
+use crate::rounded::near_one;
 use crate::world::World;
 use crate::world::links::{End, role};
 
@@ -23,17 +24,18 @@ fn is_bound(
             .iter()
             .filter(|end| end.is(role::JOIN) && simulated[end.other as usize])
     };
-    let weight = world.weight_of(slot);
+    let down = world.free_fall(slot);
     let millionths = |end: &End| {
-        let link = end.link();
-        let force = Vec3::from(world.links.load(link).force.unwrap_or_default()).as_dvec3();
-        let lift = -force.dot(weight) * world.links.sign_for(link, slot);
-        let [own, other] =
-            [slot, end.other].map(|slot| Vec3::from(world.motion(slot).position).as_dvec3());
-        let is_beneath =
-            (other - own).dot(weight) >= 0.4 * (other - own).length() * weight.length();
+        let (link, load) = (end.link(), world.links.load(end.link()));
+        let sign = world.links.sign_for(link, slot);
+        let lift = -Vec3::from(load.force.unwrap_or_default()).dot(down) * sign / world.mass(slot);
+        let [own, other] = [slot, end.other].map(|slot| Vec3::from(world.motion(slot).position));
+        let push = load.pushing_normal().map_or(own - other, |normal| normal * sign);
+        let [push, up] = [push, -down].map(near_one);
+        let is_beneath = 4.0 * push.dot(up).max(0.0).powi(2) >= push.dot(push) * up.dot(up)
+            && push != Vec3::ZERO;
         let counts = is_beneath || world.links.record(link).kind == LinkKind::Joint;
-        if counts { u64::from((lift / weight.length_squared() * 1e6) as u32) } else { 0 }
+        if counts { u64::from((lift / down.dot(down) * 1e6) as u32) } else { 0 }
     };
     ends().any(|end| end.is(role::TOGETHER) || !world.can_freeze(slot))
         || ends().filter(|end| leans(slot, end.other)).map(millionths).sum::<u64>() >= 100_000

@@ -26,15 +26,28 @@ pub(crate) fn is_creeping(velocity: [f32; 3], limit: f32) -> bool {
 /// For how many ticks a resting body must be simulated before this acceleration is sure to fail a
 /// test. It is at least one. It is at most the delay, since a body whose timer restarts is watched
 /// for no longer than that either.
-pub(crate) fn ticks_to_notice(limits: &BodyLimits, is_creeping: bool, acceleration: f64) -> u32 {
+pub(crate) fn ticks_to_notice(limits: &BodyLimits, is_creeping: bool, acceleration: f32) -> u32 {
     if acceleration == 0.0 {
         return 1;
     }
     // It may be moving the other way. The acceleration test is no help, since it lets a body off
     // that has been trembling.
-    let seconds =
-        limits.get(Limit::LinearSpeed) * if is_creeping { 1.5 } else { 2.0 } / acceleration;
-    ((seconds * TICKS_PER_SECOND).ceil() as u32).min(delay_ticks(limits)).max(1)
+    let change = bound(limits.get(Limit::LinearSpeed)) * if is_creeping { 1.5 } else { 2.0 };
+    let ticks = (change / acceleration * TICKS_PER_SECOND as f32) as u32;
+    ticks.saturating_add(1).min(delay_ticks(limits)).max(1)
+}
+
+/// For how many ticks a body that a check has woken must be simulated, before the least load which wakes it
+/// is sure to show. It starts from rest, and so has no tremble for the acceleration test to let off.
+pub(crate) fn ticks_to_show_a_load(limits: &BodyLimits) -> u32 {
+    let ticks = |(wake, acceleration)| {
+        let (load, noticed) = (limits.get(wake), 2.0 * limits.get(acceleration));
+        let by_speed = ticks_to_notice(limits, true, load as f32);
+        let by_acceleration = (SMOOTHING * noticed / load * TICKS_PER_SECOND).ceil() as u32;
+        if noticed <= load { by_speed.min(by_acceleration) } else { by_speed }
+    };
+    let linear = (Limit::WakeLinearAcceleration, Limit::LinearAcceleration);
+    ticks(linear).max(ticks((Limit::WakeRotationalAcceleration, Limit::RotationalAcceleration)))
 }
 
 /// How far a body may drift from its anchor.

@@ -6,7 +6,11 @@ use crate::world::rows::LANES;
 /// Passed every test, and has not yet rested for the delay.
 pub(crate) const RESTING: u8 = 0;
 pub(crate) const READY: u8 = 1;
-/// A failed test gives its number plus one, but both acceleration tests give this.
+/// A failed test gives its number plus one.
+pub(crate) const SPEEDING: u8 = 2;
+pub(crate) const DRIFTING: u8 = 4;
+pub(crate) const TURNING: u8 = 5;
+/// Both acceleration tests give this.
 pub(crate) const ACCELERATING: u8 = 6;
 pub(crate) const INVALID: u8 = 7;
 pub(crate) const CODE: u8 = 7;

@@ -6,9 +6,11 @@
 
 use std::cmp::Reverse;
 
+use super::History;
 use crate::lists::{push_bounded, trim};
 use crate::rest::Verdicts;
 use crate::rest::thresholds::{bound, is_creeping, ticks_to_notice};
+use crate::rounded::length;
 use crate::world::World;
 use crate::{BodyHandle, Limit, LinkHandle, LinkKind};
 
@@ -53,6 +55,12 @@ impl LostLinks {
         }
     }
 
+    /// Has an awake body simulated for so many more ticks before it may sleep, whatever links it gains.
+    pub fn wait(&mut self, slot: u32, ticks: u32) {
+        let (partner, kind, ticks) = (History::NOBODY, LinkKind::Contact, Reverse(ticks.max(1)));
+        self.losses.push(Loss { slot, partner, kind, counts: true, ticks, link: 0 });
+    }
+
     pub fn gained(&mut self, world: &World, link: u32) {
         if world.links.active_ends(link).any(|(slot, _)| world.is_awake(slot)) {
             push_bounded(&mut self.gains, world.links.handle(link), world.links.slots.span());
@@ -69,7 +77,7 @@ impl LostLinks {
                     world.motion(loss.slot).velocity,
                     bound(limits.get(Limit::LinearSpeed)),
                 );
-            let free_fall = world.weight_of(loss.slot).length() / world.mass(loss.slot);
+            let free_fall = length(world.free_fall(loss.slot));
             loss.ticks.0 = loss.ticks.0.max(ticks_to_notice(limits, creeps, free_fall));
             loss.counts = true;
         }

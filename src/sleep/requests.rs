@@ -1,7 +1,7 @@
 //! The wakes that are due at the next phase, and how far each reaches.
 
-use super::frontier::Frontier;
 use super::frontier::sudden::Jolt;
+use super::frontier::{Frontier, Reach};
 use super::ledger::History;
 use super::support::Support;
 use crate::islands::{Islands, Reached};
@@ -9,8 +9,10 @@ use crate::lists::{grown, trim};
 use crate::world::World;
 use crate::{BodyHandle, Reason, Wake};
 
-/// In a rank, above the index of the request, so that strong requests come first.
-const WEAK: u32 = 1 << 31;
+/// In a rank, above the index of the request. Those that wake a whole island come first, and the strong
+/// ones first among them.
+const IN_PART: u32 = 1 << 31;
+const WEAK: u32 = 1 << 30;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct WakeRequest {
@@ -50,19 +52,23 @@ impl Effect {
 /// A sleeper that wakes.
 pub(super) struct Woken<'a> {
     pub slot: u32,
-    /// The request that reached it: a strong one if any did, and among equals the first.
+    /// The first request that reached it.
     source: &'a WakeRequest,
+    rank: u32,
     own: Option<&'a WakeRequest>,
-    /// Nothing asked for it, and the request that reached it leaves the rest of the island alone.
-    is_bystander: bool,
 }
 
 impl Woken<'_> {
     /// A body that a wake reaches only in case it moves may freeze again as soon as it proves still.
     /// Along joints, the motion may take longer to reach it.
     pub fn is_strong(&self, world: &World) -> bool {
-        let is_bystander = self.is_bystander && world.settings.margin;
-        self.source.effect.strong && (!is_bystander || world.has_joint(self.slot))
+        match self.own {
+            _ if self.rank & (IN_PART | WEAK) == 0 => true,
+            Some(own) => own.effect.strong,
+            None => {
+                self.rank & IN_PART != 0 && (!world.settings.margin || world.has_joint(self.slot))
+            }
+        }
     }
 
     /// The reason, and the other body in it.
@@ -156,21 +162,21 @@ impl WakeQueue {
         for weak in [0, WEAK] {
             let requests = self.requests.iter().zip(0..);
             for (request, index) in requests.filter(|(r, _)| r.effect.strong == (weak == 0)) {
-                let source = Reached { slot: request.slot, rank: weak | index };
-                if !frontier.confine(world, support, source, request.effect.jolt, in_part) {
-                    whole.push(source);
-                }
+                let source = Reached { slot: request.slot, rank: IN_PART | weak | index };
+                let jolt = request.effect.jolt;
+                let rank = match frontier.confine(world, islands, support, source, jolt, in_part) {
+                    Reach::Part => continue,
+                    Reach::Island => weak | index,
+                    Reach::TooFar => index,
+                };
+                whole.push(Reached { rank, ..source });
             }
         }
+        whole.sort_unstable_by_key(|source| source.rank);
         islands.spread(world, whole, &mut self.reached);
         frontier.spread(world, in_part, &mut self.reached);
         self.reached.sort_unstable();
         self.reached.dedup_by_key(|reached| reached.slot);
-    }
-
-    /// After [`spread`](Self::spread), the bodies whose timers restart if they are awake.
-    pub fn restarted(&self) -> impl Iterator<Item = u32> + '_ {
-        self.iter().filter(|request| request.effect.restarts).map(|request| request.slot)
     }
 
     /// After [`spread`](Self::spread), the sleepers that wake, in order.
@@ -179,9 +185,7 @@ impl WakeQueue {
         self.reached.iter().map(move |&Reached { slot, rank }| {
             while requests.next_if(|request| request.slot < slot).is_some() {}
             let own = requests.next_if(|request| request.slot == slot);
-            let is_bystander = own.is_none()
-                && self.whole.binary_search_by_key(&rank, |source| source.rank).is_err();
-            Woken { slot, source: &self.requests[(rank & !WEAK) as usize], own, is_bystander }
+            Woken { slot, source: &self.requests[(rank % WEAK) as usize], rank, own }
         })
     }
 

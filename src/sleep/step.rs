@@ -30,6 +30,7 @@ impl Sleep {
         self.update_islands(self.clock.now);
         self.start_pending();
         self.wake_rules().carried();
+        self.request_unfit();
         self.apply_wakes();
         // Who is checking follows from who is awake.
         self.update_checking();
@@ -51,11 +52,8 @@ impl Sleep {
         // The host may have found contacts while it solved. Support chooses the thresholds.
         self.update_islands(end);
         self.wake_rules().carried();
-        if !self.frontier.has_none_to_check() {
-            self.frontier.find_checking(&self.world);
-            self.frontier.wake_cut_off(&self.world, self.islands.as_mut(), &mut self.requests);
-            self.frontier.commit_checking(&mut self.world, &mut self.ledger);
-        }
+        self.request_unfit();
+        self.update_checking();
 
         self.clock.last_dt = dt;
         self.thresholds.follow_classes(&mut self.world, dt);
@@ -101,19 +99,16 @@ impl Sleep {
             self.clock.now = end;
         }
         // Wakes come before sleeps. A body that wakes is not ready, and so keeps its island awake.
-        let (world, work) = (&self.world, &self.job.work);
-        self.frontier.heed_balances(
-            world,
-            work,
-            &self.verdicts,
-            &mut self.requests,
-            &mut self.ledger,
-            self.clock.now.ticks,
-        );
+        let (facts, ticks) =
+            (self.support.facts(&self.world, &self.verdicts), [start.ticks, self.clock.now.ticks]);
+        let (work, queue) = (&self.job.work, &mut self.requests);
+        self.frontier.heed_balances(facts, work, queue, &mut self.ledger, ticks[1]);
+        self.frontier.heed_pushes(facts, self.islands.as_ref(), work, queue, ticks);
         self.apply_wakes();
         // The kernel knew nothing of timers that edits have restarted, or of links that are gone.
         self.resets.withhold_ready(&self.world, &mut self.verdicts);
         self.lost_links.end_step(&self.world, self.job.step.ticks, &mut self.verdicts);
+        self.frontier.await_loads(&self.world, &mut self.lost_links);
         self.frontier.withhold_ready(&self.world, self.islands.as_ref(), &mut self.verdicts);
         let (world, ledger) = (&self.world, &mut self.ledger);
         self.verdicts.for_each_with(verdict::INVALID, |row| {
@@ -123,7 +118,7 @@ impl Sleep {
         // Both depend on who is still awake.
         self.update_checking();
         let facts = self.support.facts(&self.world, &self.verdicts);
-        self.frontier.end_step(facts, self.islands.as_ref(), [start.ticks, self.clock.now.ticks]);
+        self.frontier.end_step(facts, self.islands.as_ref(), ticks);
 
         self.movers.end_step(&self.world);
         self.arrivals.end_step();
@@ -152,21 +147,18 @@ impl Sleep {
         self.support.update(world, islands, &self.verdicts, self.clock.now.ticks, until.ticks);
     }
 
-    /// Some sleepers wake rather than check, and that changes who is checking.
+    /// Some sleepers wake rather than check. No wake makes more of them.
+    fn request_unfit(&mut self) {
+        if !self.frontier.has_none_to_check() {
+            let (islands, queue) = (self.islands.as_mut(), &mut self.requests);
+            self.frontier.wake_unfit(&self.world, islands, &self.support, queue);
+        }
+    }
+
     fn update_checking(&mut self) {
-        if self.frontier.has_none_to_check() {
-            return;
+        if !self.frontier.has_none_to_check() {
+            self.frontier.update_checking(&mut self.world, &mut self.ledger);
         }
-        loop {
-            self.frontier.find_checking(&self.world);
-            self.frontier.wake_unfit(&self.world, &self.support, &mut self.requests);
-            self.frontier.wake_cut_off(&self.world, self.islands.as_mut(), &mut self.requests);
-            if self.requests.is_empty() {
-                break;
-            }
-            self.apply_wakes();
-        }
-        self.frontier.commit_checking(&mut self.world, &mut self.ledger);
     }
 
     fn flush_resets(&mut self) {

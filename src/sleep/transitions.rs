@@ -64,6 +64,7 @@ impl Sleep {
         self.arrivals.take_expected(&mut slots);
         for &slot in &slots {
             self.mark_awake(slot, Reason::Added, RestReset::Restart);
+            self.frontier.restarted(&self.world, slot, Reason::Added, self.clock.now.ticks);
         }
         self.activate(slots);
     }
@@ -75,8 +76,16 @@ impl Sleep {
         }
         let mut queue = std::mem::take(&mut self.requests);
         queue.spread(&self.world, self.islands.as_mut(), &mut self.frontier, &self.support);
-        for slot in queue.restarted().filter(|&slot| self.world.is_awake(slot)) {
-            self.resets.add(slot, RestReset::Restart);
+        for request in queue.iter().filter(|request| request.effect.restarts) {
+            self.frontier.restarted(
+                &self.world,
+                request.slot,
+                request.reason,
+                self.clock.now.ticks,
+            );
+            if self.world.is_awake(request.slot) {
+                self.resets.add(request.slot, RestReset::Restart);
+            }
         }
         let mut slots = std::mem::take(&mut self.slots);
         for woken in queue.woken() {

@@ -30,10 +30,10 @@ impl WakeRules<'_> {
     }
 
     /// Wakes what a static or kinematic body supports.
-    pub fn supported_by(&mut self, slot: u32, wake: Wake, jolt: Jolt) {
+    pub fn supported_by(&mut self, slot: u32, wake: Wake, jolt: impl Fn(&World, u32) -> Jolt) {
         if wake != Wake::No && self.world.status(slot).is_ground() {
             for other in self.world.links.neighbours(slot, role::GROUND) {
-                self.body(other, wake, jolt, Reason::SupportChanged, Some(slot));
+                self.body(other, wake, jolt(self.world, other), Reason::SupportChanged, Some(slot));
             }
         }
     }
@@ -41,13 +41,13 @@ impl WakeRules<'_> {
     /// While a kinematic body moves, what is linked to it is awake.
     pub fn carried(&mut self) {
         for mover in self.movers.moving(self.world) {
-            self.supported_by(mover, Wake::Strong, Jolt::NONE);
+            self.supported_by(mover, Wake::Strong, |_, _| Jolt::NONE);
         }
     }
 
     pub fn by_hand(&mut self, slot: u32, wake: Wake) {
         self.body(slot, wake, Jolt::NONE, Reason::Requested, None);
-        self.supported_by(slot, wake, Jolt::NONE);
+        self.supported_by(slot, wake, |_, _| Jolt::NONE);
     }
 
     pub fn everything(&mut self, wake: Wake, reason: Reason) {
@@ -87,11 +87,11 @@ impl WakeRules<'_> {
     }
 
     /// A change to a body wakes it, or what it supports.
-    pub fn body_changed(&mut self, slot: u32, wake: Wake, jolt: Jolt) {
+    pub fn body_changed(&mut self, slot: u32, wake: Wake, jolt: impl Fn(&World, u32) -> Jolt) {
         match self.world.status(slot) {
             Status::Static if !self.world.settings.moved_static_wakes => {}
             Status::Static | Status::Kinematic => self.supported_by(slot, wake, jolt),
-            _ => self.body(slot, wake, jolt, Reason::Edited, None),
+            _ => self.body(slot, wake, jolt(self.world, slot), Reason::Edited, None),
         }
     }
 

@@ -146,7 +146,7 @@ impl Links {
 
     /// Turns a link's load into that on one of its bodies.
     #[inline]
-    pub fn sign_for(&self, link: u32, slot: u32) -> f64 {
+    pub fn sign_for(&self, link: u32, slot: u32) -> f32 {
         if self.record(link).bodies[0] == slot { 1.0 } else { -1.0 }
     }
 

@@ -11,7 +11,7 @@ pub(crate) mod updates;
 
 use bodies::{Bodies, Mass, Status, Wrench};
 use classes::{ClassKey, Classes};
-use glam::{DVec3, Vec3};
+use glam::Vec3;
 use graph::{Changes, LinkCounts};
 use limits::BodyLimits;
 use links::{LinkRecord, Links};
@@ -280,15 +280,18 @@ impl World {
     }
 
     #[inline]
-    pub fn mass(&self, slot: u32) -> f64 {
-        self.bodies.mass[slot as usize].mass.into()
+    pub fn mass(&self, slot: u32) -> f32 {
+        self.bodies.mass[slot as usize].mass
     }
 
-    /// Gravity and the applied force together.
-    pub fn weight_of(&self, slot: u32) -> DVec3 {
-        let scale = f64::from(self.bodies.mass[slot as usize].gravity_scale) * self.mass(slot);
+    pub fn radius(&self, slot: u32) -> f32 {
+        self.bodies.mass[slot as usize].radius
+    }
+
+    /// The acceleration that gravity and its applied force give a dynamic body.
+    pub fn free_fall(&self, slot: u32) -> Vec3 {
         let [gravity, applied] = [self.settings.gravity, self.applied(slot)[0]].map(Vec3::from);
-        gravity.as_dvec3() * scale + applied.as_dvec3()
+        gravity * self.bodies.mass[slot as usize].gravity_scale + applied / self.mass(slot)
     }
 
     pub fn applied(&self, slot: u32) -> Wrench {

@@ -2,8 +2,9 @@
 
 use crate::handle::MAX_BODIES;
 use crate::rest::thresholds::filter_units;
-use crate::sleep::frontier::sudden::{self, Jolt};
+use crate::sleep::frontier::sudden::{self, Jolt, Shove};
 use crate::sleep::{History, Sleep, strict};
+use crate::world::World;
 use crate::world::bodies::{Status, Wrench};
 use crate::world::classes::ClassKey;
 use crate::{Body, BodyHandle, BodyKind, Motion, Reason, Result, Wake};
@@ -93,7 +94,7 @@ impl Sleep {
     }
 
     pub fn shape_changed(&mut self, slot: u32, wake: Wake) {
-        self.wake_rules().body_changed(slot, wake, Jolt::NONE);
+        self.wake_rules().body_changed(slot, wake, |_, _| Jolt::NONE);
     }
 
     /// With `unseen`, the old motion is not known to be current, so this is a sudden change.
@@ -106,11 +107,9 @@ impl Sleep {
             return;
         }
         let (was_moving, dt) = (self.movers.moved_lately(slot), self.clock.last_dt);
-        let jolt = if unseen {
-            Jolt::ISLAND
-        } else {
-            sudden::edit(&self.world, slot, &old, was_moving, dt)
-        };
+        let shove = Shove::new(&self.world, slot, &old, was_moving, dt);
+        let jolt =
+            |world: &World, body| if unseen { Jolt::ISLAND } else { shove.jolt(world, body) };
         if self.world.status(slot) == Status::Kinematic {
             self.movers.note(&self.world, slot, displaced && wake != Wake::No);
         }

@@ -26,7 +26,7 @@ impl Sleep {
         } else if valid {
             self.set_motion(slot, motion, Wake::Strong, false);
         } else {
-            self.wake_rules().supported_by(slot, Wake::Strong, Jolt::NONE);
+            self.wake_rules().supported_by(slot, Wake::Strong, |_, _| Jolt::NONE);
         }
     }
 

@@ -13,6 +13,7 @@ use crate::{Error, Profile, ProfileHandle, Reason, Result, Settings, Wake};
 
 impl Sleep {
     pub fn set_settings(&mut self, settings: &Settings, wake: Wake) {
+        self.frontier.before_edit(&self.world, wake);
         let old = std::mem::replace(&mut self.world.settings, *settings);
         if old != *settings {
             self.frontier.world_changed();

@@ -47,7 +47,7 @@ impl Balances {
     /// A sleeper is checking for as long as it has a verdict.
     pub fn note_loads(&mut self, world: &World, work: &Work, checking: &mut CheckingSet) {
         for (index, (slot, &verdict)) in work.slots().zip(&self.verdicts).enumerate() {
-            let load = verdict.min(balance::HOLDING);
+            let load = (verdict & !balance::SHIFTED).min(balance::HOLDING);
             if index >= work.watched.len() {
                 checking.raise_load(world, slot, load);
                 continue;
@@ -67,6 +67,16 @@ impl Balances {
         }
     }
 
+    /// The checking bodies on which awake ones exert other forces than when they froze.
+    pub fn shifted<'a>(&'a self, work: &'a Work) -> impl Iterator<Item = u32> + 'a {
+        let watched = work.watched.iter().zip(&self.verdicts);
+        watched
+            .filter(|(body, verdict)| {
+                **verdict & balance::SHIFTED != 0 && body.is(WorkBody::BESIDE_AWAKE)
+            })
+            .map(|(body, _)| body.slot)
+    }
+
     /// A checking body wakes beside a fast one, or if its forces do not balance.
     pub fn wake(
         &self,
@@ -77,7 +87,7 @@ impl Balances {
         mut wake: impl FnMut(u32, Effect, Reason, Option<u32>),
     ) {
         for (index, (slot, &verdict)) in work.slots().zip(&self.verdicts).enumerate() {
-            let mut fast = None;
+            let (verdict, mut fast) = (verdict & !balance::SHIFTED, None);
             if work.watched.get(index).is_some_and(|body| body.is(WorkBody::BESIDE_AWAKE)) {
                 fast =
                     world.awake_neighbours(slot).filter(|&other| rest.is_fast(world, other)).min();

@@ -4,9 +4,11 @@
 //! load, they exert exactly what the known forces lack. That sum is its *inferred load* from when
 //! it freezes, and the equilibrium kernel then sees only what changes afterwards.
 
-use glam::{DVec3, Vec3};
+use glam::Vec3;
 use rustc_hash::FxHashMap;
 
+use crate::equilibrium::describe::for_summing;
+use crate::equilibrium::watch::Sum;
 use crate::sets::{Bits, SlotSet};
 use crate::world::World;
 use crate::world::bodies::Wrench;
@@ -19,8 +21,6 @@ pub(super) struct InferredLoads {
     expected: SlotSet,
     /// Links that came after a body's load was inferred. What they exert is a change.
     later_links: Bits,
-    /// Empty between sums.
-    terms: Vec<[f64; 6]>,
 }
 
 impl InferredLoads {
@@ -108,36 +108,24 @@ impl InferredLoads {
         if !world.links.active_of(slot).any(|end| is_unknown(end.link())) {
             return self.set(slot, None);
         }
-        let lack = self.lack_of_balance(world, slot);
-        self.set(slot, Some(lack));
+        self.set(slot, Some(lack_of_balance(world, slot)));
         for end in world.links.of(slot) {
             self.set_came_later(end.link(), false);
         }
     }
 
-    /// The force and torque that would balance the known ones.
-    fn lack_of_balance(&mut self, world: &World, slot: u32) -> Wrench {
-        let wide = |vector: [f32; 3]| Vec3::from(vector).as_dvec3();
-        let term =
-            |force: DVec3, torque: DVec3| [force.x, force.y, force.z, torque.x, torque.y, torque.z];
-        let position = wide(world.motion(slot).position);
-        self.terms.push(term(world.weight_of(slot), wide(world.applied(slot)[1])));
-        self.terms.extend(world.links.active_of(slot).map(|end| {
-            let load = world.links.load(end.link());
-            let sign = world.links.sign_for(end.link(), slot);
-            let force = sign * wide(load.force.unwrap_or_default());
-            let arm = load.point.map_or(DVec3::ZERO, |point| wide(point) - position);
-            term(force, sign * wide(load.torque) + arm.cross(force))
-        }));
-        // Sorted, so that the order of the links cannot change the rounding.
-        self.terms.sort_unstable_by_key(|term| term.map(f64::to_bits));
-        let lack = |k: usize| -self.terms.iter().map(|term| term[k]).sum::<f64>() as f32;
-        let lack = [[0, 1, 2].map(lack), [3, 4, 5].map(lack)];
-        self.terms.clear();
-        lack.map(|vector| vector.map(|c| if c.is_finite() { c } else { 0.0 }))
-    }
-
     pub fn trim(&mut self) {
         self.expected.trim();
     }
+}
+
+/// The force and torque that would balance the known ones. It sums the links as watching will.
+fn lack_of_balance(world: &World, slot: u32) -> Wrench {
+    let body = for_summing(world, slot);
+    let mut sum = Sum::new(world, &body);
+    world.links.active_of(slot).for_each(|end| sum.add(world, &body, end.link()));
+    let [force, torque] = sum.wrench(&body).unwrap_or_default().map(Vec3::from);
+    let weight = world.free_fall(slot) * world.mass(slot);
+    let known = [force + weight, torque + Vec3::from(world.applied(slot)[1])];
+    known.map(|vector| vector.to_array().map(|c| if c.is_finite() { -c } else { 0.0 }))
 }

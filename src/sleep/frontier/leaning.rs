@@ -3,28 +3,50 @@
 //! A solver sees a frozen body as infinitely heavy. One that leans on a simulated body is therefore
 //! pushed far harder than it weighs, and does not follow when its support gives way.
 
-use glam::{DVec3, Vec3};
+use glam::Vec3;
 use rustc_hash::FxHashMap;
 
 use crate::LinkKind;
+use crate::rounded::near_one;
 use crate::world::World;
 use crate::world::links::End;
 
 /// A body's whole weight. Shares of it are integers, so that their order does not matter.
-const WEIGHT: f64 = 1e6;
+const WEIGHT: f32 = 1e6;
 const LEANING: u32 = 100_000;
 
-/// The cosine of the widest angle from the vertical at which a contact's other body is beneath.
-const BENEATH: f64 = 0.4;
+/// Whether a link is a contact that bears the body from beneath: within 60° of the vertical. Without a
+/// normal, the line between the centres stands in for it.
+pub(super) fn rests_on(world: &World, link: u32, slot: u32) -> bool {
+    let (record, load) = (world.links.record(link), world.links.load(link));
+    if record.kind == LinkKind::Joint {
+        return false;
+    }
+    let on_first = load.pushing_normal().unwrap_or_else(|| {
+        let [a, b] = record.bodies.map(|end| Vec3::from(world.motion(end).position));
+        a - b
+    });
+    is_within(on_first * -world.links.sign_for(link, slot), world.free_fall(slot), 0.25)
+}
 
-/// Whether a link is a joint, or a contact with a body beneath. In rubble, friction from the side
-/// holds up some of nearly every body, and counting it would keep far more awake.
-fn is_a_support(world: &World, link: u32, slot: u32, weight: DVec3) -> bool {
-    let record = world.links.record(link);
-    let [a, b] = record.bodies.map(|end| Vec3::from(world.motion(end).position).as_dvec3());
-    let towards = (b - a) * world.links.sign_for(link, slot);
-    record.kind == LinkKind::Joint
-        || towards.dot(weight) >= BENEATH * towards.length() * weight.length()
+/// Whether the angle between two vectors is acute, and the square of its cosine is at least this.
+pub(super) fn is_within(a: Vec3, b: Vec3, squared_cosine: f32) -> bool {
+    let (a, b) = (near_one(a), near_one(b));
+    let along = a.dot(b);
+    along > 0.0 && along * along >= a.dot(a) * b.dot(b) * squared_cosine
+}
+
+/// How much of the body's weight a link holds up. In rubble, friction from the side holds up some of
+/// nearly every body, and counting it would keep far more awake.
+fn share_borne(world: &World, link: u32, slot: u32) -> u32 {
+    let Some(force) = world.links.load(link).force else { return 0 };
+    if world.links.record(link).kind != LinkKind::Joint && !rests_on(world, link, slot) {
+        return 0;
+    }
+    let down = world.free_fall(slot);
+    let lift = -Vec3::from(force).dot(down) * world.links.sign_for(link, slot) / world.mass(slot);
+    // Without weight this is not a number, which becomes zero. So does a force that presses down.
+    ((lift / down.dot(down) * WEIGHT) as u32).min(LEANING)
 }
 
 /// Adds up, for each body, what its links to some set of bodies hold up. It is empty between
@@ -35,15 +57,7 @@ pub(super) struct Leaning(FxHashMap<u32, u32>);
 impl Leaning {
     /// Counts one link of a body that has joined the set. Returns whether its other end now leans.
     pub fn count(&mut self, world: &World, end: End) -> bool {
-        let Some(force) = world.links.load(end.link()).force else { return false };
-        let weight = world.weight_of(end.other);
-        if !is_a_support(world, end.link(), end.other, weight) {
-            return false;
-        }
-        let lift =
-            -Vec3::from(force).as_dvec3().dot(weight) * world.links.sign_for(end.link(), end.other);
-        // Without weight this is not a number, which becomes zero. So does a force that presses down.
-        let share = (lift / weight.length_squared() * WEIGHT) as u32;
+        let share = share_borne(world, end.link(), end.other);
         share > 0 && {
             let sum = self.0.entry(end.other).or_default();
             *sum = sum.saturating_add(share);

@@ -10,38 +10,46 @@
 //! | `adrift.rs` | what wakes sleepers whose island has lost the ground |
 //! | `inferred.rs` | what links of unknown load exert |
 //! | `sudden.rs` | which changes are sudden, and how much mass they can move |
-//! | `region.rs` | which bodies that is |
+//! | `causes.rs` | which awake bodies may be putting a new load on sleepers |
+//! | `pushes.rs` | what such a load may move |
+//! | `region.rs` | which bodies a jolt or a push reaches |
 //!
 //! No other rule asks which policy holds. Under `island` these calls do nothing.
 
 mod adrift;
 mod balance;
+pub(super) mod causes;
 mod checking;
 mod inferred;
 mod leaning;
 mod parts;
+mod pushes;
 mod region;
 pub(super) mod rounds;
 pub(super) mod sudden;
 
 use self::adrift::CutOff;
 use self::balance::Balances;
+use self::causes::{Causes, Stir};
 use self::checking::CheckingSet;
 use self::inferred::InferredLoads;
 use self::parts::Parts;
+use self::pushes::{Pushes, Scene};
 use self::region::Region;
 use self::rounds::Rounds;
 use self::sudden::Jolt;
 use super::ledger::Ledger;
+use super::lost_links::LostLinks;
 use super::requests::{Effect, WakeQueue};
 use super::support::Support;
-use crate::equilibrium::anchors::{is_weld, loose_beside};
+use crate::equilibrium::anchors::{is_weld, welded_to};
 use crate::equilibrium::balance::{CHANGING, VOIDED};
 use crate::equilibrium::{Descriptions, Kept, Sources, Work};
 use crate::error::Difference;
 use crate::islands::{Facts, Islands, Reached};
 use crate::reference::{self, first_difference};
 use crate::rest::Verdicts;
+use crate::rest::thresholds::ticks_to_show_a_load;
 use crate::world::World;
 use crate::world::bodies::{Status, Wrench};
 use crate::world::links::role;
@@ -56,6 +64,10 @@ pub(super) struct Frontier {
     rounds: Rounds,
     checking: CheckingSet,
     region: Region,
+    causes: Causes,
+    pushes: Pushes,
+    /// The bodies that a check wakes in this step.
+    upset: Vec<u32>,
     balances: Balances,
     cut_off: CutOff,
     inferred: InferredLoads,
@@ -64,6 +76,14 @@ pub(super) struct Frontier {
     /// Whether the reference repeats each search, and the first answer in which it differed.
     audited: bool,
     difference: Option<Difference>,
+}
+
+/// How much of its island a wake reaches.
+pub(super) enum Reach {
+    Part,
+    Island,
+    /// The island, since a part would be too large. All of it must rest for the delay again.
+    TooFar,
 }
 
 /// What the policy knows of a body. All but a sleeper have the default.
@@ -94,6 +114,8 @@ impl Frontier {
         Self {
             rounds: self.rounds.clone(),
             checking: self.checking.clone(),
+            causes: self.causes.clone(),
+            pushes: self.pushes.clone(),
             cut_off: self.cut_off.clone(),
             inferred: self.inferred.clone(),
             kept: self.kept.clone(),
@@ -225,6 +247,14 @@ impl Frontier {
         self.kept = Kept::default();
     }
 
+    /// For a body whose timer restarts at the tick `now`.
+    #[inline]
+    pub fn restarted(&mut self, world: &World, slot: u32, reason: Reason, now: u64) {
+        if world.settings.is_frontier() {
+            self.causes.restarted(world, slot, reason, now);
+        }
+    }
+
     pub fn woke(&mut self, world: &World, slots: &[u32]) {
         // Not a question of the policy: a change of it wakes the sleepers that the other one knew.
         if self.checking.has_held_load()
@@ -240,9 +270,9 @@ impl Frontier {
         }
         slots.iter().for_each(|&slot| self.descriptions.state_changed(world, slot));
         if !self.kept.bodies.is_unused() {
-            // While they were welded to the ground, they took any load and passed none on.
+            // If they were welded to the ground, they took any load and passed none on.
             for slot in
-                loose_beside(world, slots).into_iter().filter(|&slot| self.kept.bodies.has(slot))
+                welded_to(world, slots).into_iter().filter(|&slot| self.kept.bodies.has(slot))
             {
                 self.checking.raise_load(world, slot, CHANGING);
             }
@@ -252,6 +282,7 @@ impl Frontier {
 
     #[inline]
     pub fn froze(&mut self, world: &World, slot: u32) {
+        self.restore_trial(slot, Stir::default(), false);
         if world.settings.is_frontier() {
             self.rounds.nominated.remove(slot);
             self.descriptions.state_changed(world, slot);
@@ -269,6 +300,7 @@ impl Frontier {
         self.restore_body(slot, BodyNotes::default());
         self.descriptions.forget(slot);
         self.rounds.forget(slot);
+        self.restore_trial(slot, Stir::default(), false);
         if status == Status::Checking {
             self.checking.lose_member();
         }
@@ -286,29 +318,36 @@ impl Frontier {
 /// The parts of a step.
 impl Frontier {
     /// Adds the bodies that a wake reaches directly to `sources`: to the second list if what leans on
-    /// them wakes too. Returns false if it reaches the whole island.
+    /// them wakes too.
     #[inline]
     pub fn confine(
         &mut self,
         world: &World,
+        islands: &dyn Islands,
         support: &Support,
         source: Reached,
         jolt: Jolt,
         sources: &mut [Vec<Reached>; 2],
-    ) -> bool {
+    ) -> Reach {
         let has_sleepers =
             world.census[Status::Checking as usize] + world.census[Status::Asleep as usize] > 0;
-        if !(world.settings.is_frontier() && has_sleepers && support.has(source.slot)) {
-            return false;
-        }
-        let Some(bodies) = self.region.find(world, source.slot, jolt.mass) else { return false };
+        let is_local = world.settings.is_frontier() && has_sleepers && support.has(source.slot);
+        let bodies = match jolt.mass {
+            _ if !is_local => return Reach::Island,
+            Some(f32::INFINITY) => return Reach::Island,
+            Some(mass) => match self.region.jolted(world, islands, source.slot, mass) {
+                Some(bodies) => bodies,
+                None => return Reach::TooFar,
+            },
+            None => &[source.slot][..],
+        };
         let counts = |slot: &&u32| **slot == source.slot || world.status(**slot).is_sleeper();
         // If they stayed frozen while it sank away, their other contacts might seem to wedge them.
         let may_move = jolt.mass.is_some() || world.status(source.slot).is_sleeper();
         let leaners = jolt.lets_go || may_move && world.settings.margin;
         sources[usize::from(leaners)]
             .extend(bodies.iter().filter(counts).map(|&slot| Reached { slot, ..source }));
-        true
+        Reach::Part
     }
 
     /// Adds the sleepers that wakes reach which leave their island alone. Their ranks ascend.
@@ -318,7 +357,7 @@ impl Frontier {
         sources: &[Vec<Reached>; 2],
         sleepers: &mut Vec<Reached>,
     ) {
-        self.region.spent = 0;
+        self.region.end_phase();
         for (sources, leaners) in sources.iter().zip([false, true]).filter(|(it, _)| !it.is_empty())
         {
             let start = sleepers.len();
@@ -335,7 +374,7 @@ impl Frontier {
 
     /// Ends the step between these ticks.
     pub fn end_step(&mut self, facts: Facts<'_>, islands: &dyn Islands, ticks: [u64; 2]) {
-        self.rounds.end_step(facts, islands, ticks);
+        self.rounds.end_step(facts, islands, |slot| self.pushes.holds(slot), ticks);
     }
 
     /// Adds the rows that freeze while their island stays awake to `rows`, which ascend.
@@ -369,9 +408,8 @@ impl Frontier {
         self.checking.is_idle() && !self.audited
     }
 
-    /// Works out who must be checking. No state changes until
-    /// [`commit_checking`](Self::commit_checking).
-    pub fn find_checking(&mut self, world: &World) {
+    /// Works out who must be checking, and changes no state.
+    fn find_checking(&mut self, world: &World) {
         self.checking.find(world);
         if self.audited && world.settings.is_frontier() {
             let expected =
@@ -381,19 +419,18 @@ impl Frontier {
     }
 
     /// Wakes the bodies that would be checking, and must not be.
-    pub fn wake_unfit(&self, world: &World, support: &Support, queue: &mut WakeQueue) {
+    pub fn wake_unfit(
+        &mut self,
+        world: &World,
+        islands: &mut dyn Islands,
+        support: &Support,
+        queue: &mut WakeQueue,
+    ) {
+        self.find_checking(world);
         for &slot in self.checking.found().iter().filter(|&&slot| !world.can_freeze(slot)) {
             queue.add(world, slot, THAW, Reason::Island, world.awake_neighbours(slot).min());
         }
         adrift::wake_unsupported(world, self.checking.found(), support, queue);
-    }
-
-    pub fn wake_cut_off(
-        &mut self,
-        world: &World,
-        islands: &mut dyn Islands,
-        queue: &mut WakeQueue,
-    ) {
         self.cut_off.wake(world, &self.checking, islands, queue);
     }
 
@@ -401,7 +438,8 @@ impl Frontier {
         adrift::withhold_ready(world, self.checking.slots(), islands, verdicts);
     }
 
-    pub fn commit_checking(&mut self, world: &mut World, ledger: &mut Ledger) {
+    pub fn update_checking(&mut self, world: &mut World, ledger: &mut Ledger) {
+        self.find_checking(world);
         self.checking.commit(world, ledger);
     }
 
@@ -445,9 +483,8 @@ impl Frontier {
 
     pub fn heed_balances(
         &mut self,
-        world: &World,
+        Facts { world, verdicts, .. }: Facts<'_>,
         work: &Work,
-        verdicts: &Verdicts,
         queue: &mut WakeQueue,
         ledger: &mut Ledger,
         now: u64,
@@ -460,9 +497,35 @@ impl Frontier {
             }
             if queue.effect_on(slot).is_none() {
                 self.rounds.upset(world, slot, now);
+                self.upset.push(slot);
             }
             queue.add(world, slot, effect, reason, by);
         });
+    }
+
+    /// Wakes what the loads that have shifted in the step between these ticks may move.
+    pub fn heed_pushes(
+        &mut self,
+        facts: Facts<'_>,
+        islands: &dyn Islands,
+        work: &Work,
+        queue: &mut WakeQueue,
+        ticks @ [_, now]: [u64; 2],
+    ) {
+        if facts.world.settings.is_frontier() {
+            self.causes.follow_motion(facts.world, facts.verdicts, now);
+            let scene = Scene { facts, islands, causes: &self.causes, now };
+            let (shifted, is_round) =
+                (self.balances.shifted(work), rounds::begins(facts.world, ticks));
+            self.pushes.search(scene, shifted, is_round, &mut self.region, queue);
+        }
+    }
+
+    /// The bodies that a check has just woken are simulated until their load would show.
+    pub fn await_loads(&mut self, world: &World, waits: &mut LostLinks) {
+        for slot in self.upset.drain(..) {
+            waits.wait(slot, ticks_to_show_a_load(world.limits(slot)));
+        }
     }
 
     fn note(&mut self, difference: Option<Difference>) {
@@ -506,6 +569,17 @@ impl Frontier {
         self.checking.set_load(slot, record.load);
         self.kept.bodies.set(slot, record.state_is_kept);
         self.inferred.set(slot, record.inferred);
+    }
+
+    /// For how long an awake body is a cause, and whether it is being tried.
+    pub fn trial(&self, slot: u32) -> (Stir, bool) {
+        (self.causes.stir(slot), self.pushes.tried.has(slot))
+    }
+
+    #[inline]
+    pub fn restore_trial(&mut self, slot: u32, stir: Stir, is_tried: bool) {
+        self.causes.set(slot, stir);
+        self.pushes.tried.set(slot, is_tried);
     }
 
     pub fn link(&self, link: u32) -> LinkNotes {

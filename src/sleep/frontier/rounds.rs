@@ -10,7 +10,7 @@ use crate::islands::{Facts, Islands};
 use crate::rest::{TICKS_PER_SECOND, verdict};
 use crate::sets::SlotSet;
 use crate::world::World;
-use crate::{Limit, LinkKind};
+use crate::{Limit, LinkKind, Settings};
 
 /// To a delay.
 const ROUNDS: f64 = 3.0;
@@ -36,15 +36,19 @@ struct Tally {
     moving: usize,
     settling: usize,
     nominated: usize,
+    /// The nominees that have no joint.
+    loose: usize,
 }
 
 impl Tally {
     /// Where much moves, all that froze would be checking, and would soon wake again. Where much is
     /// settling, the island may sleep whole, and a jolt would only put that off. An island that
-    /// is frozen in part already only gains by freezing more.
+    /// is frozen in part already only gains by freezing more. A tall structure may sway until its foot is
+    /// frozen, so a third of the island is always enough.
     fn pays(self) -> bool {
         let (staying, restless) = (self.awake - self.nominated, self.moving + self.settling / 8);
         self.awake < self.members
+            || 3 * self.loose >= self.awake
             || self.nominated >= restless.saturating_sub(1) * staying.min(REACH)
     }
 }
@@ -65,8 +69,15 @@ fn is_settling(Facts { world, verdicts, .. }: Facts<'_>, slot: u32) -> bool {
         && world.limits(slot).can_sleep
 }
 
-fn length(world: &World) -> u64 {
-    ((f64::from(world.settings.limit(Limit::Delay)) * TICKS_PER_SECOND / ROUNDS) as u64).max(1)
+/// Of a round, in ticks.
+pub(crate) fn length(settings: &Settings) -> u64 {
+    ((f64::from(settings.limit(Limit::Delay)) * TICKS_PER_SECOND / ROUNDS) as u64).max(1)
+}
+
+/// Whether a round begins in the step between these ticks.
+pub(super) fn begins(world: &World, [from, to]: [u64; 2]) -> bool {
+    let settings = &world.settings;
+    settings.is_frontier() && settings.margin && from / length(settings) != to / length(settings)
 }
 
 impl Rounds {
@@ -77,8 +88,10 @@ impl Rounds {
         }
         let relapses =
             self.waits.get(&slot).map_or(0, |wait| (wait.relapses.min(MOST_RELAPSES - 1)) + 1);
-        self.waits
-            .insert(slot, Wait { relapses, until: now + length(world) * ((1 << relapses) - 1) });
+        self.waits.insert(
+            slot,
+            Wait { relapses, until: now + length(&world.settings) * ((1 << relapses) - 1) },
+        );
     }
 
     pub fn forget(&mut self, slot: u32) {
@@ -88,27 +101,33 @@ impl Rounds {
 
     /// Ends the step between these ticks. If a round began in it, this names the bodies that may
     /// freeze in the next, so that a host can report their loads.
-    pub fn end_step(&mut self, facts: Facts<'_>, islands: &dyn Islands, [from, to]: [u64; 2]) {
+    pub fn end_step(
+        &mut self,
+        facts: Facts<'_>,
+        islands: &dyn Islands,
+        is_held: impl Fn(u32) -> bool,
+        ticks @ [_, to]: [u64; 2],
+    ) {
         let Facts { world, verdicts, .. } = facts;
         self.nominated.clear();
-        if !(world.settings.is_frontier() && world.settings.margin)
-            || from / length(world) == to / length(world)
-        {
+        if !begins(world, ticks) {
             return;
         }
         self.waits.retain(|&slot, wait| {
             wait.until = if world.is_awake(slot) { wait.until.max(to) } else { wait.until };
-            to < wait.until.saturating_add(MEMORY * length(world))
+            to < wait.until.saturating_add(MEMORY * length(&world.settings))
         });
         verdicts.for_each_with(verdict::READY, |row| {
             let slot = world.rows.slot(row);
-            if !self.is_waiting(slot, to) && is_free(facts, slot) {
+            if !self.is_waiting(slot, to) && !is_held(slot) && is_free(facts, slot) {
                 self.nominated.insert(slot);
             }
         });
         self.hold_mechanisms(facts, to);
         for slot in self.nominated.iter() {
-            self.islands.entry(islands.label(slot)).or_default().nominated += 1;
+            let tally = self.islands.entry(islands.label(slot)).or_default();
+            tally.nominated += 1;
+            tally.loose += usize::from(!world.has_joint(slot));
         }
         if self.islands.is_empty() {
             return;

@@ -7,6 +7,7 @@
 use glam::Vec3;
 
 use crate::rest::Verdicts;
+use crate::rounded::{direction, length};
 use crate::world::World;
 use crate::world::bodies::Status;
 use crate::{Limit, LinkKind, Motion};
@@ -52,55 +53,62 @@ pub(in crate::sleep) fn impact(
     if !(world.settings.is_frontier() && is_contact && world.status(end).is_member()) {
         return Jolt::NONE;
     }
-    let closing = f64::from(given_speed.unwrap_or_else(|| closing_speed(world, verdicts, link)));
+    let closing = given_speed.unwrap_or_else(|| closing_speed(world, verdicts, link));
     let is_hard = closing > impact_speed(world, end);
-    match world.status(other) {
-        // Nothing slows it, so its momentum has no bound.
-        Status::Kinematic if is_hard && (!world.is_awake(end) || top_speed(world, other) > 0.0) => {
-            Jolt::ISLAND
-        }
+    let (momentum, extra) = match world.status(other) {
+        // It sets the body going at its own speed. What lies further in its path is then pushed.
+        Status::Kinematic => (world.mass(end) * closing, 0.0),
         status if status.is_simulated() => {
             // Of two that move, each brings only its own share of the closing speed.
             let is_shared = !world.status(end).is_sleeper() && !world.is_unseen(other);
             let speed = if is_shared { closing.min(top_speed(world, other)) } else { closing };
             // The search for mass will come upon the striker too, whose own does not count.
-            let jolt = push(world, end, world.mass(other) * speed, world.mass(other));
-            Jolt { mass: jolt.mass.or(is_hard.then_some(0.0)), ..jolt }
+            (world.mass(other) * speed, world.mass(other))
         }
-        _ => Jolt { mass: is_hard.then_some(0.0), lets_go: false },
-    }
+        _ => (0.0, 0.0),
+    };
+    let mass = push(world, end, momentum, extra).mass.or(is_hard.then_some(0.0));
+    Jolt { mass, lets_go: false }
 }
 
 pub(in crate::sleep) fn impulse(world: &World, slot: u32, impulse: [f32; 3]) -> Jolt {
-    push(world, slot, Vec3::from(impulse).as_dvec3().length(), 0.0)
+    push(world, slot, length(impulse.into()), 0.0)
 }
 
-/// What a change from the motion `old` does. Setting its pose is how a kinematic body moves, so for
-/// one only a leap from rest within `dt` is a teleport.
-pub(in crate::sleep) fn edit(
-    world: &World,
-    slot: u32,
-    old: &Motion,
-    was_moving: bool,
-    dt: f32,
-) -> Jolt {
-    let (new, limit) = (world.motion(slot), impact_speed(world, slot));
-    let apart = |a: [f32; 3], b: [f32; 3]| f64::from(Vec3::from(a).distance(b.into()));
-    let kick = apart(new.velocity, old.velocity)
-        .max(apart(new.angular_velocity, old.angular_velocity) * world.limits(slot).radius);
-    let teleported = if world.status(slot) == Status::Kinematic {
-        !was_moving && apart(new.position, old.position) > limit * f64::from(dt)
-    } else {
-        !new.same_pose(old)
-    };
-    match (world.status(slot).is_ground(), teleported) {
-        (true, _) if kick > limit => Jolt::ISLAND,
-        (true, true) => Jolt::LETS_GO,
-        (true, false) => Jolt::NONE,
-        // Any mass at all asks for one ring: the bodies that it has left.
-        (false, true) => push(world, slot, world.mass(slot) * kick, 0.0)
-            .and(Jolt { mass: Some(f32::MIN_POSITIVE), lets_go: true }),
-        (false, false) => push(world, slot, world.mass(slot) * kick, 0.0),
+/// A change that the host has made to a body's motion.
+#[derive(Clone, Copy)]
+pub(in crate::sleep) struct Shove {
+    /// The change of speed.
+    kick: f32,
+    teleported: bool,
+    of_ground: bool,
+}
+
+impl Shove {
+    /// From the motion `old`. Setting its pose is how a kinematic body moves, so for one only a leap from
+    /// rest within `dt` is a teleport.
+    pub fn new(world: &World, slot: u32, old: &Motion, was_moving: bool, dt: f32) -> Self {
+        let new = world.motion(slot);
+        let apart = |a: [f32; 3], b: [f32; 3]| length(Vec3::from(a) - Vec3::from(b));
+        let kick = apart(new.velocity, old.velocity)
+            .max(apart(new.angular_velocity, old.angular_velocity) * world.radius(slot));
+        let teleported = if world.status(slot) == Status::Kinematic {
+            !was_moving && apart(new.position, old.position) > impact_speed(world, slot) * dt
+        } else {
+            !new.same_pose(old)
+        };
+        Self { kick, teleported, of_ground: world.status(slot).is_ground() }
+    }
+
+    /// What it does to the body, or to one that the ground which was shoved supports.
+    pub fn jolt(self, world: &World, slot: u32) -> Jolt {
+        let kicked = push(world, slot, world.mass(slot) * self.kick, 0.0);
+        match (self.of_ground, self.teleported) {
+            (true, _) if self.teleported || kicked.mass.is_some() => kicked.and(Jolt::LETS_GO),
+            // Any mass at all asks for one ring: the bodies that it has left.
+            (false, true) => kicked.and(Jolt { mass: Some(f32::MIN_POSITIVE), lets_go: true }),
+            _ => kicked,
+        }
     }
 }
 
@@ -124,27 +132,26 @@ fn has_known_twin(world: &World, link: u32) -> bool {
     twins.any(|twin| world.links.load(twin.link()).force.is_some())
 }
 
-fn impact_speed(world: &World, slot: u32) -> f64 {
-    world.limits(slot).get(Limit::ImpactSpeed)
+fn impact_speed(world: &World, slot: u32) -> f32 {
+    world.limits(slot).get(Limit::ImpactSpeed) as f32
 }
 
 /// Asks for the mass that would take `momentum` at the impact speed, and `extra`.
-fn push(world: &World, slot: u32, momentum: f64, extra: f64) -> Jolt {
+fn push(world: &World, slot: u32, momentum: f32, extra: f32) -> Jolt {
     let lacking = momentum / impact_speed(world, slot) - world.mass(slot);
-    Jolt { mass: (lacking > 0.0).then_some((lacking + extra) as f32), lets_go: false }
+    Jolt { mass: (lacking > 0.0).then_some(lacking + extra), lets_go: false }
 }
 
-fn top_speed(world: &World, slot: u32) -> f64 {
+fn top_speed(world: &World, slot: u32) -> f32 {
     let motion = world.motion(slot);
-    let length = |vector: [f32; 3]| Vec3::from(vector).as_dvec3().length();
-    length(motion.velocity) + length(motion.angular_velocity) * world.limits(slot).radius
+    length(motion.velocity.into()) + length(motion.angular_velocity.into()) * world.radius(slot)
 }
 
 /// How fast a contact's bodies approach, going by their last known velocities. What the load
 /// does not say of the contact's geometry is assumed to be the worst.
 fn closing_speed(world: &World, verdicts: &Verdicts, link: u32) -> f32 {
     let load = world.links.load(link);
-    let normal = load.normal.and_then(|normal| Vec3::from(normal).try_normalize());
+    let normal = load.normal.map(|it| direction(it.into())).filter(|&it| it != Vec3::ZERO);
     let (mut relative, mut unknown) = (Vec3::ZERO, 0.0);
     for (slot, sign) in world.links.record(link).bodies.into_iter().zip([1.0, -1.0]) {
         let status = world.status(slot);
@@ -158,10 +165,11 @@ fn closing_speed(world: &World, verdicts: &Verdicts, link: u32) -> f32 {
                 Some(point) => {
                     relative += sign * spin.cross(Vec3::from(point) - Vec3::from(motion.position))
                 }
-                None => unknown += spin.length() * world.bodies.mass[slot as usize].radius,
+                None => unknown += length(spin) * world.radius(slot),
             }
         }
     }
-    let speed = normal.map_or(relative.length(), |normal| relative.dot(normal).abs()) + unknown;
+    let speed =
+        normal.map_or_else(|| length(relative), |normal| relative.dot(normal).abs()) + unknown;
     if speed.is_nan() { f32::INFINITY } else { speed }
 }

@@ -1,5 +1,5 @@
 //! The snapshot's body, which is these structs in postcard's wire format: in version 1 a [`Saved`],
-//! and in version 2 a [`Additions`] after it.
+//! from version 2 an [`Additions`] after it, and from version 3 the [`Trials`] after that.
 //!
 //! Stored snapshots depend on every field and its order, and on the numbers of the statuses and of
 //! the bits below. To change anything, add a version and keep reading this one. Enums are stored
@@ -170,3 +170,7 @@ pub(super) struct Additions {
     pub losses: Vec<(u32, BodyHandle, LinkKind, bool, u32, u32)>,
     pub gains: Vec<LinkHandle>,
 }
+
+/// What version 3 adds: for each body that is a cause of load or is being tried, its index, the tick until
+/// which it is a cause, whether it is forced, and whether it is tried.
+pub(super) type Trials = Vec<(u32, u64, bool, bool)>;

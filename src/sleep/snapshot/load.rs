@@ -4,8 +4,8 @@
 use std::cmp::Reverse;
 
 use super::format::{
-    Additions, RESETS, Saved, SavedBody, SavedLink, SavedLoad, SavedSettings, SavedSlots, flag,
-    wake,
+    Additions, RESETS, Saved, SavedBody, SavedLink, SavedLoad, SavedSettings, SavedSlots, Trials,
+    flag, wake,
 };
 use super::{damaged, migrate_v1};
 use crate::backend::Memory;
@@ -17,6 +17,7 @@ use crate::numbers::is_sane;
 use crate::rest::{FILTER_LAG, FILTER_RANGE, READY, RestState};
 use crate::sets::Bits;
 use crate::sleep::clock::{Clock, Instant};
+use crate::sleep::frontier::causes::Stir;
 use crate::sleep::frontier::rounds::Wait;
 use crate::sleep::frontier::sudden::Jolt;
 use crate::sleep::ledger::Entries;
@@ -146,6 +147,7 @@ impl Sleep {
     pub(super) fn load(
         mut saved: Saved,
         additions: Option<Additions>,
+        trials: Trials,
         open: impl FnOnce(&Settings) -> Result<Passes>,
     ) -> Result<Self> {
         let is_version_1 = additions.is_none();
@@ -178,6 +180,10 @@ impl Sleep {
         let mut listed = requested.chain(&saved.frozen).chain(&saved.loosened);
         check(listed.all(|&slot| (slot as usize) < span), "a body's index")?;
         this.load_additions(&added, &mut effects)?;
+        for (slot, until, is_forced, is_tried) in trials {
+            check(this.world.bodies.slots.in_use(slot), "a body's index")?;
+            this.frontier.restore_trial(slot, Stir { until, is_forced }, is_tried);
+        }
         for (slot, reason, by) in saved.requests {
             // Version 1 lists cancelled requests too.
             if let Some(effect) = effects[slot as usize] {

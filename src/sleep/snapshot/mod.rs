@@ -5,36 +5,43 @@ mod load;
 mod migrate_v1;
 mod save;
 
+use serde::de::DeserializeOwned;
+
 use super::{Passes, Sleep};
 use crate::backend::{Memory, Question};
 use crate::envelope::{Envelope, damaged};
 use crate::{Result, Settings};
 
-const ENVELOPE: Envelope = Envelope { magic: b"islesnap", source: "snapshot()", version: 2 };
+const ENVELOPE: Envelope = Envelope { magic: b"islesnap", source: "snapshot()", version: 3 };
+
+/// Reads one part from the front of the bytes.
+fn take<T: DeserializeOwned>(bytes: &mut &[u8]) -> Result<T> {
+    let (part, rest) = postcard::take_from_bytes(bytes).map_err(damaged)?;
+    *bytes = rest;
+    Ok(part)
+}
 
 impl Sleep {
     /// The snapshot as of now, which lacks only what the kernels hold.
     pub fn snapshot(&self) -> Question<impl FnOnce(Memory) -> Result<Vec<u8>> + use<>> {
         let (mut saved, mut additions) = (self.save(), self.save_additions());
+        let trials = self.save_trials();
         let answer = move |memory| {
             saved.set_memory(&mut additions, memory);
-            ENVELOPE.seal(&(saved, additions))
+            ENVELOPE.seal(&(saved, additions, trials))
         };
         Question { wanted: self.all_kernel_state(), answer }
     }
 
     /// Opens the back end only once the bytes are known to be whole.
     pub fn restore(bytes: &[u8], open: impl FnOnce(&Settings) -> Result<Passes>) -> Result<Self> {
-        let (version, body) = ENVELOPE.open(bytes)?;
-        let (saved, mut rest) = postcard::take_from_bytes(body).map_err(damaged)?;
-        let mut additions = None;
-        if version >= 2 {
-            let (found, after) = postcard::take_from_bytes(rest).map_err(damaged)?;
-            (additions, rest) = (Some(found), after);
-        }
+        let (version, mut rest) = ENVELOPE.open(bytes)?;
+        let saved = take(&mut rest)?;
+        let additions = (version >= 2).then(|| take(&mut rest)).transpose()?;
+        let trials = (version >= 3).then(|| take(&mut rest)).transpose()?;
         if !rest.is_empty() {
             return Err(damaged("it has bytes left over"));
         }
-        Self::load(saved, additions, open)
+        Self::load(saved, additions, trials.unwrap_or_default(), open)
     }
 }

@@ -2,8 +2,8 @@
 //! equal evaluators give equal bytes.
 
 use super::format::{
-    Additions, RESETS, Saved, SavedBody, SavedLink, SavedLoad, SavedSettings, SavedSlots, flag,
-    wake,
+    Additions, RESETS, Saved, SavedBody, SavedLink, SavedLoad, SavedSettings, SavedSlots, Trials,
+    flag, wake,
 };
 use crate::backend::Memory;
 use crate::equilibrium::balance;
@@ -141,6 +141,14 @@ impl Sleep {
             })),
             gains: sorted(self.lost_links.gains().iter().copied()),
         }
+    }
+
+    pub(super) fn save_trials(&self) -> Trials {
+        let trial = |slot| {
+            let (stir, is_tried) = self.frontier.trial(slot);
+            (stir.until > 0 || is_tried).then_some((slot, stir.until, stir.is_forced, is_tried))
+        };
+        self.world.bodies.slots.used().filter_map(trial).collect()
     }
 
     fn save_body(&self, slot: u32) -> SavedBody {

@@ -21,6 +21,7 @@ pub type Level = (&'static str, Preset, Preset);
 /// Rapier does. Those scenes are run under both.
 pub const LEVELS: &[Level] = &[
     ("walker", Preset::Default, Preset::Default),
+    ("dozer", Preset::Default, Preset::Default),
     ("tower", Preset::Default, Preset::Default),
     ("warehouse", Preset::Default, Preset::Default),
     ("wall", Preset::Default, Preset::Rapier),

@@ -105,6 +105,7 @@ impl<S: Subject> Words<'_, S> {
             Reason::FastNeighbour => ("had a fast neighbour", "namely"),
             Reason::Unbalanced => ("came under forces that do not balance", "beside"),
             Reason::Stranded => ("held load that found no way to the ground", "beside"),
+            Reason::Pushed => ("came under a load that may move it", "from"),
             Reason::Unsupported => ("was left with no support", "beside"),
             Reason::InvalidValue => ("got a value that is not finite, or too large", "beside"),
             other => (other.name(), "by"),

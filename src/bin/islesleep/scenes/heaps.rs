@@ -7,11 +7,10 @@ use super::piles::{cell, side_for};
 
 const STEPS_A_SECOND: u64 = 60;
 
-pub fn walker(layout: &mut Layout, bodies: usize) {
+/// A settled heap of boxes and rocks about the origin. Gives the side of the square that it fell from.
+fn rubble(layout: &mut Layout, bodies: usize) -> f32 {
     const LAYERS: usize = 8;
     const PITCH: f32 = 0.9;
-    const SPEED: f32 = 2.5;
-    const JUMP: f32 = 4.5;
     let (side, mut random) = (side_for(bodies.div_ceil(LAYERS)), Random::new());
     layout.ground(side as f32 * PITCH + 40.0);
     for i in 0..bodies {
@@ -25,8 +24,30 @@ pub fn walker(layout: &mut Layout, bodies: usize) {
         layout.add(body, rock.unwrap_or(boxy).density(1500.0).friction(0.8));
     }
     layout.settle();
+    side as f32 * PITCH
+}
 
-    let radius = side as f32 * PITCH / 4.0;
+pub fn dozer(layout: &mut Layout, bodies: usize) {
+    const HALF: Vector = Vector::new(0.1, 0.5, 1.0);
+    /// A rock that has gone this far counts as moved.
+    const MOVED: f32 = 0.25;
+    let edge = rubble(layout, bodies) / 2.0;
+    let place = |world: &PhysicsWorld, rock: RigidBodyHandle| world.bodies[rock].translation();
+    let rocks: Vec<_> = layout.dynamic.iter().map(|&it| (it, place(&layout.world, it))).collect();
+    // The heap spreads as it falls, and the blade goes through what has spilled over the square's edge.
+    let start = Vector::new(-edge - 6.0, HALF.y, edge + 1.0 + HALF.z);
+    let blade = RigidBodyBuilder::kinematic_velocity_based().translation(start).linvel(Vector::X);
+    layout.world.insert(blade, cuboid(HALF));
+    layout.gauge("rocks moved", move |stage| {
+        rocks.iter().filter(|&&(it, was)| place(&stage.world, it).distance(was) > MOVED).count()
+            as f32
+    });
+}
+
+pub fn walker(layout: &mut Layout, bodies: usize) {
+    const SPEED: f32 = 2.5;
+    const JUMP: f32 = 4.5;
+    let radius = rubble(layout, bodies) / 4.0;
     let mut last = Vector::new(radius, highest(&layout.world, &layout.dynamic) + 1.3, 0.0);
     let walker = layout
         .add(dynamic(last).lock_rotations(), ColliderBuilder::capsule_y(0.55, 0.35).mass(80.0));

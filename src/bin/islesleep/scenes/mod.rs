@@ -156,6 +156,14 @@ pub const SCENES: &[Scene] = &[
         build: |layout, bodies| heaps::walker(layout, bodies.saturating_sub(1)),
     },
     Scene {
+        name: "dozer",
+        description: "a kinematic blade clears the edge of the same heap",
+        bodies: 2048,
+        steps: 1500,
+        scales: true,
+        build: heaps::dozer,
+    },
+    Scene {
         name: "tower",
         description: "a bullet hits a hollow brick tower every two seconds",
         bodies: 800,

@@ -1,0 +1,131 @@
+//! A random structure starts to move at the load, or the time, at which it does with sleep off.
+//!
+//! `ISLESLEEP_STRUCTURES` gives the number of seeds, or a range such as `7..8`.
+
+use std::ops::Range;
+
+use fastrand::Rng;
+use rapier3d::prelude::*;
+
+use crate::drives::{Drive, Source};
+use crate::shapes::{Builder, FORMS, Structure, Way, between, heap, restless_on};
+use crate::site::{G, Judge, STEPS_A_SECOND, Site};
+
+/// A structure has started once a point of it has moved this far.
+const MOVED: f32 = 0.02;
+/// With sleep off it starts no sooner than this many seconds into the ramp.
+const SHORTEST_RAMP: f32 = 10.0;
+/// The seconds in which a ramp reaches its rated load.
+const RAMP: f32 = 12.0;
+
+struct Trial {
+    site: Site,
+    structure: Structure,
+    drive: Drive,
+    source: Source,
+    name: String,
+}
+
+impl Trial {
+    /// `strength` scales the rated load.
+    fn new(seed: u64, judge: Judge, strength: f32) -> Self {
+        let rng = &mut Rng::with_seed(seed);
+        let (form, on_heap) = (FORMS[seed as usize % FORMS.len()], rng.u32(..3) == 0);
+        let (mass, friction) = (between(rng, 1.0, 200.0), between(rng, 0.05, 1.0));
+        let mut site = Site::new(judge, 1.0);
+        let floor = if on_heap { heap(&mut site, mass * between(rng, 3.0, 10.0)) } else { 0.0 };
+        site.friction = friction;
+        let built = Structure::default();
+        let structure = Builder { site: &mut site, rng, floor, mass, built }.build(form);
+        if !on_heap || rng.bool() {
+            restless_on(&mut site, structure.perch, mass / 100.0);
+        }
+
+        let grip = structure.grips[rng.usize(..structure.grips.len())];
+        let source = match rng.u32(..7) {
+            _ if grip.way == Way::Weigh && rng.bool() => Source::Tiles,
+            0 => Source::Force,
+            1 => Source::ForcedTug,
+            2 => Source::Motor,
+            3 => Source::SetVelocity,
+            4 => Source::HangingWeight,
+            5 => Source::Spring,
+            _ => Source::Kinematic(between(rng, 0.01, 0.5)),
+        };
+        let tug = site.world.bodies[grip.body].mass();
+        let drive = Drive::new(&mut site, source, grip, strength * mass * G, tug);
+        let name = format!(
+            "seed {seed}: {form:?} of {} {}, friction {friction:.2}, {:?} by {source:?}",
+            structure.bodies.len(),
+            if on_heap { "on a heap" } else { "on the ground" },
+            grip.way,
+        );
+        site.run(4.0);
+        Self { site, structure, drive, source, name }
+    }
+
+    /// The seconds after which the structure starts to move, if it does within `most`.
+    fn start(&mut self, most: f32) -> Option<f32> {
+        let Self { site, structure, drive, .. } = self;
+        let before: Vec<Pose> = structure.bodies.iter().map(|&body| site.pose(body)).collect();
+        let times = (1..).map(|step| step as f32 / STEPS_A_SECOND as f32);
+        times.take_while(|&time| time <= most).find(|time| {
+            drive.apply(site, time / RAMP, 1.0 / RAMP);
+            site.step();
+            structure.bodies.iter().zip(&before).any(|(&body, before)| {
+                let (body, centre) =
+                    (&site.world.bodies[body], |it: &RigidBody| it.local_center_of_mass());
+                let reach = body.mass_properties().max_extent();
+                let shift = (body.position() * centre(body)).distance(before * centre(body));
+                shift + 2.0 * reach * (*body.rotation() - before.rotation).length() > MOVED
+            })
+        })
+    }
+}
+
+/// A strength at which the ramp is long enough, and when the structure then starts with sleep off.
+fn calibrate(seed: u64) -> (f32, f32) {
+    let mut strength = 1.0;
+    for _ in 0..12 {
+        let mut trial = Trial::new(seed, Judge::SleepOff, strength);
+        match trial.start(2.0 * RAMP) {
+            Some(time) if time >= SHORTEST_RAMP || matches!(trial.source, Source::Kinematic(_)) => {
+                return (strength, time);
+            }
+            Some(time) => strength *= time / RAMP,
+            None => strength *= 3.0,
+        }
+    }
+    panic!("{}: no ramp moves it in time", Trial::new(seed, Judge::SleepOff, strength).name)
+}
+
+fn seeds() -> Range<u64> {
+    let given = std::env::var("ISLESLEEP_STRUCTURES").unwrap_or_else(|_| "45".to_owned());
+    let (first, end) = given.split_once("..").unwrap_or(("0", &given));
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
+#[test]
+fn a_frozen_structure_starts_to_move_when_it_would_with_sleep_off() {
+    let (mut missed, mut broken, mut worst) = (0, 0, 0.0_f32);
+    for seed in seeds() {
+        let (strength, right) = calibrate(seed);
+        let mut trial = Trial::new(seed, Judge::Evaluator, strength);
+        let was_frozen = trial.site.has_frozen(&trial.structure.bodies);
+        let found = trial.start(2.0 * right).unwrap_or(f32::INFINITY);
+        // The load of a ramp is in proportion to the time.
+        let is_ramp = !matches!(trial.source, Source::Kinematic(_));
+        let error = (found - right).abs();
+        let is_near = error <= 0.25 || is_ramp && error <= 0.15 * right;
+        if !(is_near && was_frozen) {
+            println!("{}: {found:.2} s, not {right:.2}; frozen: {was_frozen}", trial.name);
+        }
+        missed += u64::from(!is_near);
+        broken += u64::from(found.is_infinite() || !was_frozen);
+        worst = worst.max(if is_ramp { error / right } else { 0.0 });
+    }
+    let count = seeds().end - seeds().start;
+    println!("{missed} of {count} missed; the worst load was {:.0}% off", 100.0 * worst);
+    assert!(broken == 0, "{broken} were not frozen at first, or stayed put under twice the load");
+    assert!(missed <= count.div_ceil(100));
+}
