@@ -62,7 +62,7 @@ fn judge_bodies(thread: Thread) {
         }
         if FRONTIER && is_ready && is_round(body) {
             stamp(ANY_ROUND, this_step);
-            status |= MAY_FREEZE;
+            status |= IN_ROUND;
         }
         status &= ~(GROUNDED | UNTIMED | CREEPS | IS_STRICT | IS_READY | IS_FAST);
         status |= bit_if(GROUNDED, has(marks, ON_GROUND)) | bit_if(IS_STRICT, is_strict) | bit_if(IS_READY, is_ready);
@@ -90,7 +90,7 @@ fn put_to_sleep(thread: Thread) {
         let marks = word(MARKS + word(LABELS + body));
         put(PARENTS + body, 0u);
         var sleeps = !has(marks, WAITS | ON_SLEEPER);
-        if has(status, IS_READY) && has(status, MAY_FREEZE) {
+        if has(status, IS_READY) && has(status, IN_ROUND) {
             sleeps = !has(marks, WAITS) || (has(status, GROUNDED) && !has(status, HELD | JOINTED));
         }
         if sleeps && !has_fault {

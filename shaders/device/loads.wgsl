@@ -79,7 +79,7 @@ fn heed_neighbours(thread: Thread) {
 }
 
 fn heed(body: u32, statuses: vec2<u32>) {
-    if is_awake(statuses.x) && has(statuses.x, MAY_FREEZE) {
+    if is_awake(statuses.x) && has(statuses.x, IN_ROUND) {
         // A sleeper that is about to wake is no ground.
         let is_strained = is_sleeper(statuses.y) && has(statuses.y, STRAINED);
         if is_strained || (is_awake(statuses.y) && has(statuses.y, IS_FAST | bit_if(UNTIMED, has(rules.switches, MARGIN)))) {

@@ -41,6 +41,14 @@ pub struct DeviceFeed {
     pub(super) radius_range: RangeInclusive<f32>,
     pub(super) masses: Option<Field>,
     pub(super) mass: Option<f32>,
+    pub(super) inertias: Option<Field>,
+    pub(super) inertia_frames: Option<Field>,
+    pub(super) gravity_scales: Option<Field>,
+    pub(super) locked_axes: Option<Field>,
+    pub(super) applied_forces: Option<Field>,
+    pub(super) applied_torques: Option<Field>,
+    pub(super) frictions: Option<Field>,
+    pub(super) joint_loads: Option<Field>,
     pub(super) profile_numbers: Option<Field>,
     pub(super) profiles: Vec<Profile>,
     pub(super) worlds: Option<(Field, wgpu::Buffer)>,
@@ -83,6 +91,14 @@ impl DeviceFeed {
             radius_range: 0.5..=0.5,
             masses: None,
             mass: None,
+            inertias: None,
+            inertia_frames: None,
+            gravity_scales: None,
+            locked_axes: None,
+            applied_forces: None,
+            applied_torques: None,
+            frictions: None,
+            joint_loads: None,
             profile_numbers: None,
             profiles: vec![Profile::new()],
             worlds: None,
@@ -109,15 +125,35 @@ impl DeviceFeed {
         /// For `frontier`: where each force acts. Without them it acts on the centres of mass, which will
         /// do for spheres.
         points, with_points: Field;
-        /// For `frontier`: each contact's unit normal. With them, a contact that only grazes is no impact.
+        /// For `frontier`: the direction in which each contact pushes its first body. Without them, that of
+        /// its force stands in, and a contact that only grazes counts as an impact.
         normals, with_normals: Field;
-        /// For `frontier`: the least coefficient of friction of any contact; zero unless set. A body that
-        /// friction grips stays frozen under a larger change of load.
+        /// For `frontier`: the coefficient of friction of every contact; zero unless set. Without friction,
+        /// frozen contacts take up no sideways load.
         friction, with_friction: f32;
+        /// For `frontier`: an `f32` coefficient of friction for each contact.
+        frictions, with_frictions: Field;
+        /// For `frontier`: a [`JointLoad`](super::JointLoad) for each joint. Without them, jointed bodies
+        /// freeze and wake together.
+        joint_loads, with_joint_loads: Field;
         /// For `frontier`: the mass of every body.
         mass, with_mass: f32;
         /// For `frontier`: an `f32` mass for each body.
         masses, with_masses: Field;
+        /// For `frontier`: each body's three principal moments of inertia, or in 2D its one. Without them it
+        /// turns as a solid sphere does.
+        inertias, with_inertias: Field;
+        /// For `frontier`: a quaternion for each body, from its principal axes to its own.
+        inertia_frames, with_inertia_frames: Field;
+        /// For `frontier`: an `f32` for each body, by which gravity is multiplied.
+        gravity_scales, with_gravity_scales: Field;
+        /// For `frontier`: a `u32` for each body. Bits 0 to 2 lock its motion along x, y and z, and bits 3
+        /// to 5 about them.
+        locked_axes, with_locked_axes: Field;
+        /// For `frontier`: the force that the host applies to each body's centre of mass.
+        applied_forces, with_applied_forces: Field;
+        /// For `frontier`: the torque that the host applies to each body.
+        applied_torques, with_applied_torques: Field;
         /// The workgroup size of the host's own passes, for
         /// [`ActiveSet::dispatch_args`](crate::gpu::ActiveSet::dispatch_args). It is 64 unless set.
         workgroup_size, with_workgroup_size: u32;

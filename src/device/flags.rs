@@ -1,8 +1,8 @@
 //! The bits that a host sets in a body's word of the flags buffer. The next
 //! [`encode_begin_step`](super::DeviceEvaluator::encode_begin_step) carries them out, and clears them.
 //!
-//! Each but [`REMOVE`] wakes a dynamic body, restarts its timer, and reads its radius, mass and profile
-//! again.
+//! Each but [`REMOVE`] wakes a dynamic body, restarts its timer, and reads its radius, mass and other
+//! properties again.
 
 super::layout::shared! { ALL:
     /// Adds a dynamic body, in place of any that has this index.
@@ -27,7 +27,12 @@ super::layout::shared! { ALL:
     pub NEVER_SLEEP = 256;
     /// Ends [`NEVER_SLEEP`], and lets a body opt in where it must.
     pub MAY_SLEEP = 512;
-    pub(super) KNOWN_FLAGS = 1023;
+    /// From now on the solver cannot hold the body still alone, so it sleeps only with all that is awake in
+    /// its island.
+    pub NEVER_FREEZE = 1024;
+    /// Ends [`NEVER_FREEZE`].
+    pub MAY_FREEZE = 2048;
+    pub(super) KNOWN_FLAGS = 4095;
 }
 
 /// The flags as WGSL constants of the same names, to put before a host's shader.

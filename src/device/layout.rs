@@ -108,12 +108,12 @@ shared! { STATUS_BITS:
     pub JOINTED = 1 << 20;
     pub HELD = 1 << 21;
     /// It is ready, in a round.
-    pub MAY_FREEZE = 1 << 19;
+    pub IN_ROUND = 1 << 19;
     /// A lost link would begin its grace; or a wait, which is shorter if it crept before the solver.
     pub LOST_GROUND = 1 << 23;
     pub WARY = 1 << 24;
     pub CREPT = 1 << 25;
-    pub PASSING = ON_GROUND | ON_SLEEPER | WAITS | JOINTED | HELD | MAY_FREEZE | LOST_GROUND | WARY | CREPT;
+    pub PASSING = ON_GROUND | ON_SLEEPER | WAITS | JOINTED | HELD | IN_ROUND | LOST_GROUND | WARY | CREPT;
 
     /// While it sleeps, it uses those bits again. It wakes with all that have its label and this bit.
     pub WHOLE = 1 << 8;

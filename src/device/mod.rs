@@ -30,6 +30,7 @@ mod feed;
 pub mod flags;
 mod inputs;
 mod inspection;
+mod joint_load;
 mod kernels;
 mod layout;
 mod passes;
@@ -45,6 +46,7 @@ use std::sync::Arc;
 
 pub use feed::{DeviceFeed, Pairs};
 pub use inspection::Inspection;
+pub use joint_load::JointLoad;
 pub use report::{Fault, Footprint, Report};
 
 use self::inputs::Input;

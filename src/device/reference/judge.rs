@@ -53,7 +53,7 @@ impl Reference {
                 (CREPT, is_wary && has(status, CREEPS)),
                 (LOST_GROUND, has(status, GROUNDED) && !has(*marks, ON_GROUND)),
                 (
-                    MAY_FREEZE,
+                    IN_ROUND,
                     self.layout.is_frontier() && is_ready && steps.is_multiple_of(self.rules.round),
                 ),
             ];
@@ -69,7 +69,7 @@ impl Reference {
         for body in self.awake() {
             let it = &mut self.bodies[body];
             let (status, marks) = (it.status, marks[it.label as usize]);
-            let sleeps = match has(status, IS_READY) && has(status, MAY_FREEZE) {
+            let sleeps = match has(status, IS_READY) && has(status, IN_ROUND) {
                 true => !has(marks, WAITS) || has(status, GROUNDED) && !has(status, HELD | JOINTED),
                 false => !has(marks, WAITS | ON_SLEEPER),
             };

@@ -39,7 +39,7 @@ impl Reference {
         let live = self.links.iter().filter(|link| link.place.is_some());
         for (_, body, other) in live.flat_map(super::Link::sides).collect::<Vec<_>>() {
             let (own, theirs) = (self.status(body), self.status(other));
-            if is_awake(own) && has(own, MAY_FREEZE) {
+            if is_awake(own) && has(own, IN_ROUND) {
                 if is_sleeper(theirs) && has(theirs, STRAINED)
                     || is_awake(theirs) && has(theirs, restless)
                 {
