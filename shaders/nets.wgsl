@@ -1,15 +1,5 @@
 // What relaxing and watching share: the bodies, and the sums that their links add to.
 
-struct Params {
-    count: u32,
-    round: u32,
-    rounds: u32,
-    // Whether the round is a trial.
-    alone: u32,
-    // Which four bits of `verdicts` are the first body's.
-    first_verdict: u32,
-}
-
 struct Net {
     sum: array<atomic<i32>, 6>,
     burden: atomic<u32>,
@@ -19,11 +9,6 @@ struct Net {
 
 const BAD_FRAME: u32 = 1u;
 const OVERBURDENED: u32 = 2u;
-
-@group(0) @binding(2) var<storage, read> bodies: array<WorkBody>;
-@group(0) @binding(4) var<storage, read_write> body_states: array<BodyState>;
-@group(0) @binding(6) var<storage, read_write> nets: array<Net>;
-@group(0) @binding(7) var<storage, read_write> verdicts: array<atomic<u32>>;
 
 fn net_of(b: u32) -> Six {
     var words: array<i32, 6>;
@@ -53,12 +38,5 @@ fn open_body(b: u32) {
 fn add_burden(b: u32, burden: u32, limit: u32) {
     if atomicAdd(&nets[b].burden, burden) + burden >= limit {
         atomicOr(&nets[b].faults, OVERBURDENED);
-    }
-}
-
-fn give_verdict(b: u32, verdict: u32) {
-    let place = params.first_verdict + b;
-    if verdict != 0u {
-        atomicOr(&verdicts[place / 8u], verdict << (place % 8u * 4u));
     }
 }

@@ -14,7 +14,8 @@ const LAYERS: &[&[&str]] = &[
     &["cpu", "gpu", "reference"],
     &["sleep"],
     &["explain"],
-    &["device", "evaluator"],
+    &["evaluator"],
+    &["device"],
     &["rapier", "trace"],
 ];
 

@@ -1,22 +1,41 @@
-// After the solver: this step's links, and the islands of the awake bodies.
-// The twin of `reference/islands.rs`.
+// Islands and their support. The twin of `reference/islands.rs` and `sleep/support.rs`.
+//
+// Every dynamic body has its island's label, which is the index of one member. An island is *outdated* when
+// it may have split or joined another, and is then found afresh by a union-find. The rest cost nothing.
 
-// A forest holds each body's parent xor its own index, so zero means a root.
-fn parent_of(forest: u32, body: u32) -> u32 {
-    return word(forest + body) ^ body;
+fn outdate_island(body: u32, when: u32) {
+    tell_island(body, IS_OUTDATED);
+    stamp(ANY_OUTDATED + when % 2u, when);
+    if island_is(body, HAS_SLEEPERS) {
+        stamp(SLEEPERS_OUTDATED + when % 2u, when);
+    }
 }
 
-// A root hooks under one of lower rank. Ranks are scrambled indices, so every tree is shallow, whatever
-// the graph's numbering. The index BODIES has the lowest.
-fn rank(body: u32) -> u32 {
-    return scramble(body ^ BODIES);
+fn has_outdated() -> bool {
+    return at_this_moment(ANY_OUTDATED + params.is_end) || (!FRONTIER && is_end());
+}
+
+// Sleepers may be in any block.
+fn has_outdated_sleepers() -> bool {
+    return at_this_moment(SLEEPERS_OUTDATED + params.is_end);
+}
+
+fn sweep_islands(wanted: u32, thread: Thread) -> Sweep {
+    return sweep_for(wanted, thread, has_outdated(), has_outdated_sleepers());
+}
+
+// There are two forests: the islands, and under `frontier` the sleepers that welds join.
+const WELDS: u32 = BODIES;
+
+fn parent_of(forest: u32, body: u32) -> u32 {
+    return atomicLoad(&standing.parent[forest + body]);
 }
 
 // One hop towards the root, which halves the path.
 fn hop(forest: u32, body: u32, parent: u32) -> u32 {
     let above = parent_of(forest, parent);
     if above != parent {
-        put(forest + body, above ^ body);
+        atomicStore(&standing.parent[forest + body], above);
     }
     return above;
 }
@@ -34,15 +53,16 @@ fn root_of(forest: u32, body: u32) -> u32 {
     return at;
 }
 
-// It ends with both in one tree, or with a fault.
+// It ends with both in one tree, or with a fault. A root hooks under one of lower scrambled index, so every
+// tree is shallow, whatever the graph's numbering.
 fn unite(forest: u32, ends: vec2<u32>) {
     var pair = ends;
     for (var hops = 0u; pair.x != pair.y && hops < MOST_HOPS; hops++) {
-        pair = select(pair, pair.yx, rank(pair.x) < rank(pair.y));
+        pair = select(pair, pair.yx, scramble(pair.x) < scramble(pair.y));
         let parent = parent_of(forest, pair.x);
         if parent != pair.x {
             pair.x = hop(forest, pair.x, parent);
-        } else if atomicCompareExchangeWeak(&words[forest + pair.x], 0u, pair.x ^ pair.y).exchanged {
+        } else if atomicCompareExchangeWeak(&standing.parent[forest + pair.x], pair.x, pair.y).exchanged {
             pair.x = pair.y;
         }
     }
@@ -52,84 +72,116 @@ fn unite(forest: u32, ends: vec2<u32>) {
 }
 
 @compute @workgroup_size(64)
-fn join_links(thread: Thread) {
-    read_step();
-    for (var own = share(thread, link_count()); own.x < own.y; own.x += 64u) {
-        join_link(own.x);
-    }
-    for (var own = share(thread, word(LISTED)); own.x < own.y; own.x += 64u) {
-        put(MARKS + awake[own.x], 0u);
-    }
-    if is_first(thread) {
-        put(NEW_LINKS, link_count());
-        check_counts();
-    }
-}
-
-fn join_link(index: u32) {
-    var link = listed(index);
-    var statuses = vec2(ABSENT);
-    if link.x != NONE {
-        statuses = statuses_of(link);
-    }
-    let ends = ends_of(link);
-    var counts = true;
-    if is_awake(statuses.x) && is_awake(statuses.y) && !has(link.x, JOINT) {
-    } else if any((statuses & vec2(STATE)) == vec2(ABSENT)) {
-        fault(BAD_INDEX);
-        counts = false;
-    } else {
-        let edits = vec2(edit_of(ends.x), edit_of(ends.y));
-        let is_found = is_awake(statuses.x) || is_awake(statuses.y) || has(edits.x | edits.y, IS_LISTED);
-        counts = is_found && (is_dynamic(statuses.x) || is_dynamic(statuses.y));
-        let side = u32(is_ground(statuses.x) || (!is_awake(statuses.x) && is_awake(statuses.y)));
-        join_end(vec2(ends[side], ends[1u - side]), vec2(statuses[side], statuses[1u - side]), edits[1u - side], has(link.x, JOINT));
-    }
-    if is_awake(statuses.x) && is_awake(statuses.y) {
-        unite(PARENTS, ends);
-    }
-    put_live(index, select(vec2(NONE, HEADS), link, counts));
-}
-
-// What the second end, with this edit, is to the first.
-fn join_end(ends: vec2<u32>, statuses: vec2<u32>, edit: u32, is_joint: bool) {
-    if !is_awake(statuses.x) {
-        if has(edit, CARRIES) {
-            ask(ends.x, statuses.x, ASKED_BY_SUPPORT, this_step + 1u);
+fn clear_islands(thread: Thread) {
+    for (var it = sweep_islands(OUTDATED, thread); it.body < it.end; it = sweep_on(it)) {
+        atomicOr(&standing.marks[it.body], REBUILT);
+        atomicStore(&standing.parent[it.body], it.body);
+        // The other members may have yet to read that bit.
+        atomicAnd(&standing.island[it.body], IS_OUTDATED);
+        if FRONTIER {
+            atomicStore(&standing.members[it.body], 0u);
+            atomicStore(&standing.sleepers[it.body], 0u);
+            atomicStore(&standing.parent[WELDS + it.body], it.body);
+            unmark(it.body, ANCHORS_WELDS);
         }
-        return;
     }
-    var bits = bit_if(JOINTED, is_joint) | bit_if(ON_GROUND, is_ground(statuses.y));
-    if is_awake(statuses.y) {
-        raise(STATUSES + ends.y, bits);
-    } else if has(edit, CARRIES) {
-        bits |= WAITS | RESTARTS;
-        stamp(RESTARTS_FOR, this_step + 1u);
-    } else if is_sleeper(statuses.y) && is_touchy(statuses.y, is_joint) {
-        bits |= WAITS;
-        ask(ends.y, statuses.y, ASKED_BY_LINK, this_step + 1u);
-    } else if is_sleeper(statuses.y) {
-        bits |= ON_GROUND | ON_SLEEPER;
-    }
-    raise(STATUSES + ends.x, bits);
 }
 
-// Gives each awake body its label, and tells its island what supports it.
+// Before the solver the links are the old, the fresh and the kept ones; after it, the live and the kept.
 @compute @workgroup_size(64)
-fn label_bodies(thread: Thread) {
-    read_step();
-    for (var own = share(thread, word(LISTED)); own.x < own.y; own.x += 64u) {
-        let body = awake[own.x];
-        let label = root_of(PARENTS, body);
-        put(LABELS + body, label);
-        var status = status_of(body);
-        let delay = delay_of(body);
-        if has(status, GRACED) && word(GRACES + body) - word(NOW) - these_ticks - 1u >= delay {
-            status &= ~GRACED;
-            put(STATUSES + body, status);
+fn join_islands(thread: Thread) {
+    let with_kept = has_outdated_sleepers() || (in_this_step(KEPT_ARE_DUE) && !is_end());
+    let lives = select(control.old_links, control.new_links, is_end());
+    let unkept = lives + control.fresh_links;
+    let count = bit_if(unkept + bit_if(kept_count(), with_kept), has_outdated());
+    for (var own = share(thread, count); own.x < own.y; own.x += 64u) {
+        var it = Link();
+        for (; own.x < own.y; own.x += 64u) {
+            let later = select(KEPT + own.x - unkept, fresh() + own.x - lives, own.x < unkept);
+            it = link_at(select(later, select(old_live(), new_live(), is_end()) + own.x, own.x < lives));
+            it.ends = select(it.ends.yx, it.ends, is_dynamic(it.ends.x));
+            // Under `island`, the kept links that the host has listed again have yet to be let go.
+            let is_stale = is_end() && own.x >= unkept && (is_listed(it.ends.x) || is_listed(it.ends.y));
+            if is_present(it) && is_marked(it.ends.x, REBUILT) && (FRONTIER || !is_stale) {
+                break;
+            }
         }
-        // An island that had ground in the last step has it still, or has just begun its grace.
-        let had_ground = has(status, GROUNDED) && delay > these_ticks;
-        raise(MARKS + label, (status & (ON_GROUND | ON_SLEEPER | GRACED)) | bit_if(GRACED, had_ground));
+        if own.x < own.y {
+            join(it);
+        }
+    }
+}
+
+// The first end is dynamic.
+fn join(it: Link) {
+    if is_dynamic(it.ends.y) {
+        unite(0u, it.ends);
+    } else {
+        mark(it.ends.x, ON_GROUND);
+    }
+    if FRONTIER && HAS_JOINT_LOADS && has(it.flags, WELD) && is_sleeper(it.ends.x) {
+        if is_sleeper(it.ends.y) {
+            unite(WELDS, it.ends);
+        } else if standing.state[it.ends.y] == STATIC {
+            mark(it.ends.x, WELDED_TO_STATIC);
+        }
+    }
+}
+
+@compute @workgroup_size(64)
+fn label_islands(thread: Thread) {
+    for (var it = sweep_islands(RELABELLED, thread); it.body < it.end; it = sweep_on(it)) {
+        let body = it.body;
+        let label = root_of(0u, body);
+        standing.label[body] = label;
+        if has(atomicLoad(&standing.island[body]), IS_OUTDATED) {
+            atomicAnd(&standing.island[body], ~IS_OUTDATED);
+        }
+        tell_island(body, bit_if(HAS_GROUND, unmark(body, ON_GROUND)) | bit_if(HAS_SLEEPERS, is_sleeper(body)));
+        if FRONTIER {
+            atomicAdd(&standing.members[label], 1u);
+            atomicAdd(&standing.sleepers[label], u32(is_sleeper(body)));
+            standing.weld[body] = body;
+            if HAS_JOINT_LOADS {
+                standing.weld[body] = root_of(WELDS, body);
+                if unmark(body, WELDED_TO_STATIC) {
+                    mark(standing.weld[body], ANCHORS_WELDS);
+                }
+            }
+        }
+    }
+}
+
+@compute @workgroup_size(64)
+fn support_islands(thread: Thread) {
+    for (var it = sweep_islands(RELABELLED, thread); it.body < it.end; it = sweep_on(it)) {
+        let body = it.body;
+        let is_grounded = island_is(body, HAS_GROUND);
+        let has_lifted = has_trait(body, GROUNDED) && !is_grounded;
+        set_trait(body, GROUNDED, is_grounded);
+        let marks = atomicAnd(&standing.marks[body], ~(REBUILT | LOST_A_LINK));
+        if has_lifted && has(marks, LOST_A_LINK) {
+            standing.grace_end[body] = control.now[0] + delay_of(body);
+        }
+        if has(marks, GRACED) || (has_lifted && has(marks, LOST_A_LINK)) {
+            follow_grace(body);
+        }
+        // Under `island` the lost links are looked for later, and only if one could matter.
+        if !FRONTIER && is_end() && (has_lifted || (is_awake(body) && is_nearly_ready(body))) {
+            mark(body, MINDS_LOSSES | bit_if(HAS_LIFTED, has_lifted));
+            stamp(ANY_MINDS_LOSSES, control.step);
+        }
+    }
+}
+
+// An island with a grace is outdated at every moment, until that ends.
+fn follow_grace(body: u32) {
+    let until = select(step_start(), step_end(), is_end()).x;
+    if i32(standing.grace_end[body] - until) > 0 {
+        mark(body, GRACED);
+        tell_island(body, HAS_GRACE);
+        outdate_island(body, moment() + 1u);
+    } else {
+        unmark(body, GRACED);
     }
 }

@@ -1,4 +1,4 @@
-// Rest, and falling asleep. The twin of `reference/judge.rs`.
+// Rest, and falling asleep.
 
 fn recall(body: u32, part: u32) -> u32 {
     return rest_states[part * BODIES + body];
@@ -8,103 +8,99 @@ fn keep(body: u32, part: u32, value: u32) {
     rest_states[part * BODIES + body] = value;
 }
 
-fn motion_of(body: u32) -> Motion {
+fn hosts_motion(body: u32) -> Motion {
     return Motion(read_position(body).xyz, read_rotation(body), read_velocity(body).xyz, read_spin(body).xyz);
 }
 
 fn is_creeping(motion: Motion, thresholds: RestThresholds) -> bool {
     let half = thresholds.speed - (1u << 23u);
-    return !exceeds(size(or_zero(motion.velocity), half), half);
+    return all(or_zero(motion.velocity) == motion.velocity) && !exceeds(size(motion.velocity, half), half);
 }
 
 // The anchor of a body that woke is its pose before the solver.
 @compute @workgroup_size(64)
 fn restart_bodies(thread: Thread) {
-    read_step();
-    for (var own = share(thread, bit_if(word(LISTED), is_now(RESTARTS_FOR))); own.x < own.y; own.x += 64u) {
-        while own.x < own.y && !has(status_of(awake[own.x]), RESTARTS | RESUMES) {
+    for (var own = share(thread, bit_if(control.listed, in_this_step(RESTARTS_ARE_DUE))); own.x < own.y; own.x += 64u) {
+        while own.x < own.y && !has_trait(control.awake[own.x], RESTARTS | RESUMES) {
             own.x += 64u;
         }
         if own.x < own.y {
-            let body = awake[own.x];
-            let status = status_of(body);
-            let thresholds = classes[limits_of(body)].thresholds[0];
+            let body = control.awake[own.x];
+            let thresholds = classes[standing.kind[body]].thresholds[0];
             let motion = motion_of(body);
             restart_filter(body, motion, thresholds);
-            restart_timer(body, motion, false);
-            keep(body, TIMER, bit_if(classes[limits_of(body)].resumed, !has(status, RESTARTS)));
-            let bits = bit_if(UNTIMED, has(status, RESTARTS)) | bit_if(CREEPS, is_creeping(motion, thresholds));
-            put(STATUSES + body, (status & (LASTING | STATE)) | bits);
+            restart_timer(body, motion, !has_trait(body, RESTARTS));
+            set_trait(body, RESTARTS | RESUMES, false);
+            set_trait(body, CREEPS, is_creeping(motion, thresholds));
         }
     }
 }
 
 @compute @workgroup_size(64)
 fn judge_bodies(thread: Thread) {
-    read_step();
-    let step = Step(these_ticks, rules.step.leak, rules.step.leak_shift, u32(FRONTIER));
-    for (var own = share(thread, word(LISTED)); own.x < own.y; own.x += 64u) {
-        let body = awake[own.x];
-        var status = status_of(body);
-        let island = MARKS + word(LABELS + body);
-        let marks = word(island);
-        let is_strict = (has(rules.switches, STRICT_WHEN_UNSUPPORTED) && !has(marks, ON_GROUND | GRACED))
-            || (has(rules.switches, STRICT_WHEN_DRIVEN) && has(status, IS_DRIVEN));
-        let thresholds = classes[limits_of(body)].thresholds[u32(is_strict)];
+    let step = Step(control.ticks, rules.step.leak, rules.step.leak_shift, u32(FRONTIER));
+    let is_vetoed = atomicLoad(&control.faults) != 0u;
+    for (var own = share(thread, control.listed); own.x < own.y; own.x += 64u) {
+        let body = control.awake[own.x];
+        let is_strict = (is_on(STRICT_WHEN_UNSUPPORTED) && !is_supported(body))
+            || (is_on(STRICT_WHEN_DRIVEN) && has_trait(body, IS_DRIVEN));
+        let thresholds = classes[standing.kind[body]].thresholds[u32(is_strict)];
         let motion = motion_of(body);
-        let verdict = rest(body, motion, thresholds, step);
-        let is_ready = (verdict & 7u) == 1u && !has(status, WAITS | SLEEPLESS | UNDESCRIBED);
-        let wait = classes[limits_of(body)].waits[u32(has(status, CREEPS))];
-        let is_wary = !has(status, UNTIMED) && wait > step.ticks && recall(body, TIMER) >= (thresholds.delay & ~NEVER) - min(wait, thresholds.delay & ~NEVER);
-        status |= bit_if(WARY | bit_if(CREPT, has(status, CREEPS)), is_wary) | bit_if(LOST_GROUND, has(status, GROUNDED) && !has(marks, ON_GROUND));
-        if has(status, WARY | LOST_GROUND) {
-            stamp(ANY_WARY, this_step);
+        standing.verdict[body] = rest(body, motion, thresholds, step);
+
+        let wait = atomicLoad(&standing.wait[body]);
+        if wait != 0u {
+            atomicStore(&standing.wait[body], wait - min(wait, step.ticks));
         }
-        if FRONTIER && is_ready && is_round(body) {
-            stamp(ANY_ROUND, this_step);
-            status |= IN_ROUND;
+        let waits = wait > step.ticks || is_marked(body, AWAITS_A_FALL);
+        let found = bit_if(CREEPS, is_creeping(motion, thresholds)) | bit_if(IS_STRICT, is_strict) | bit_if(WAITED, waits);
+        standing.traits[body] = (standing.traits[body] & ~(CREEPS | IS_STRICT | WAITED)) | found;
+        if !is_ready(body) || !can_sleep(body) || waits || is_vetoed {
+            withhold_ready(body);
         }
-        status &= ~(GROUNDED | UNTIMED | CREEPS | IS_STRICT | IS_READY | IS_FAST);
-        status |= bit_if(GROUNDED, has(marks, ON_GROUND)) | bit_if(IS_STRICT, is_strict) | bit_if(IS_READY, is_ready);
-        status |= bit_if(UNTIMED, (verdict & 7u) > 1u) | bit_if(IS_FAST, has(verdict, FAST));
-        put(STATUSES + body, status | bit_if(CREEPS, is_creeping(motion, thresholds)));
-        if !is_ready && !has(marks, WAITS) {
-            atomicOr(&words[island], WAITS);
+        if FRONTIER {
+            follow_motion(body);
         }
+        stir(body);
+    }
+    if is_first(thread) {
+        control.was_vetoed = u32(is_vetoed);
+        control.must_read_all = 0u;
     }
 }
 
-// Under `frontier` bodies freeze only in rounds, which each world counts from its own start.
-fn is_round(body: u32) -> bool {
-    let world = word(HOMES + body);
-    return word(select(STEP, WORLD_STEPS + world, world < WORLDS)) % rules.round == 0u;
+fn falls_asleep(body: u32) -> bool {
+    return !island_is(body, HAS_UNREADY) || (FRONTIER && is_marked(body, MAY_FREEZE_NOW));
 }
 
 @compute @workgroup_size(64)
 fn put_to_sleep(thread: Thread) {
-    read_step();
-    let has_fault = word(FAULTS) != 0u;
-    for (var own = share(thread, word(LISTED)); own.x < own.y; own.x += 64u) {
-        let body = awake[own.x];
-        let status = status_of(body);
-        let marks = word(MARKS + word(LABELS + body));
-        put(PARENTS + body, 0u);
-        var sleeps = !has(marks, WAITS | ON_SLEEPER);
-        if has(status, IS_READY) && has(status, IN_ROUND) {
-            sleeps = !has(marks, WAITS) || (has(status, GROUNDED) && !has(status, HELD | JOINTED));
+    for (var own = share(thread, control.listed); own.x < own.y; own.x += 64u) {
+        while own.x < own.y && !falls_asleep(control.awake[own.x]) {
+            own.x += 64u;
         }
-        if sleeps && !has_fault {
-            let is_whole = !FRONTIER || has(status, JOINTED) || !has(status, GROUNDED);
-            change_state(body, status, (status & LASTING) | ASLEEP | bit_if(WHOLE, is_whole) | bit_if(JUST_FROZE, FRONTIER), RESTED);
-            stamp(ANY_SLEPT, this_step);
+        if own.x < own.y {
+            let body = control.awake[own.x];
+            stamp(ANY_SLEPT, control.step);
+            tell_island(body, HAS_SLEEPERS);
+            if island_is(body, IS_OUTDATED) {
+                outdate_island(body, moment() + 1u);
+            }
             if FRONTIER {
-                stamp(BLOCKS_WATCHED + body / BLOCK, this_step);
+                freeze(body);
+            } else {
+                change_state(body, AWAKE, ASLEEP, BY_RESTED);
             }
-            for (var column = 0u; column < 13u && FRONTIER; column++) {
-                put_part(CHANGES + column, body, 0u);
-            }
-        } else if has(status, PASSING | WAITED) {
-            put(STATUSES + body, (status & ~(PASSING | WAITED)) | bit_if(WAITED, has(status, WAITS)));
         }
+    }
+}
+
+@compute @workgroup_size(64)
+fn close_step(thread: Thread) {
+    for (var own = share(thread, WORLDS); own.x < own.y; own.x += 64u) {
+        world_counts[own.x] = atomicLoad(&control.world_awake[own.x]);
+    }
+    if is_first(thread) {
+        control.is_open = 0u;
     }
 }

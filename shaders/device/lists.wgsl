@@ -12,12 +12,12 @@ fn arguments(count: u32) -> vec4<u32> {
 // One workgroup.
 @compute @workgroup_size(64)
 fn scan_blocks(thread: Thread) {
-    let is_stale = word(LIST_IS_STALE);
+    let is_stale = u32(is_stamped(LIST_IS_STALE, 1u));
     let each = is_stale * ((BLOCKS + 63u) / 64u);
     let end = min(BLOCKS, (thread.lane + 1u) * each);
     var sum = 0u;
     for (var block = thread.lane * each; block < end; block++) {
-        sum += word(BLOCK_COUNTS + block);
+        sum += atomicLoad(&control.block_awake[block]);
     }
     sums[thread.lane] = sum;
     storageBarrier();
@@ -27,29 +27,44 @@ fn scan_blocks(thread: Thread) {
         sum += sums[lane];
     }
     for (var block = thread.lane * each; block < end; block++) {
-        put(BLOCK_STARTS + block, sum);
-        sum += word(BLOCK_COUNTS + block);
+        control.block_starts[block] = sum;
+        sum += atomicLoad(&control.block_awake[block]);
     }
-    if thread.lane == 0u {
-        put(LIST_IS_DUE, is_stale);
-        put(LIST_IS_STALE, 0u);
-        put(LISTED, word(COUNTS));
-        awake_args = arguments(word(COUNTS));
-        woken_args = arguments(word(WOKEN));
+    if thread.lane == 63u {
+        control.list_is_due = is_stale;
+        stamp(LIST_IS_STALE, 0u);
+        control.listed = select(control.listed, sum, is_stale != 0u);
+        awake_args = arguments(control.listed);
+        woken_args = arguments(length_of(WOKEN_EARLY));
     }
 }
 
 @compute @workgroup_size(64)
 fn list_awake(thread: Thread) {
-    for (var own = share(thread, word(LIST_IS_DUE) * ((BODIES + 31u) / 32u)); own.x < own.y; own.x += 64u) {
-        var bits = word(AWAKE_BITS + own.x);
-        var at = word(BLOCK_STARTS + own.x * 32u / BLOCK);
+    for (var own = share(thread, control.list_is_due * ((BODIES + 31u) / 32u)); own.x < own.y; own.x += 64u) {
+        var bits = atomicLoad(&control.awake_bits[own.x]);
+        var at = control.block_starts[own.x * 32u / BLOCK];
         for (var earlier = own.x - own.x % (BLOCK / 32u); earlier < own.x && bits != 0u; earlier++) {
-            at += countOneBits(word(AWAKE_BITS + earlier));
+            at += countOneBits(atomicLoad(&control.awake_bits[earlier]));
         }
         for (; bits != 0u; bits &= bits - 1u) {
-            awake[at] = own.x * 32u + firstTrailingBit(bits);
+            control.awake[at] = own.x * 32u + firstTrailingBit(bits);
+            awake[at] = control.awake[at];
             at++;
         }
     }
+}
+
+// The lists that passes add to start each step empty.
+fn length_of(list: u32) -> u32 {
+    return atomicLoad(&control.lengths[list]);
+}
+
+fn next_place(list: u32) -> u32 {
+    return atomicAdd(&control.lengths[list], 1u);
+}
+
+// The bodies that were solved, and after them those that have woken since.
+fn awake_count() -> u32 {
+    return control.listed + length_of(WOKEN_LATE);
 }

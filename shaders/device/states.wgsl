@@ -1,56 +1,53 @@
 // Changes of state, and all that follows them: the counts, the host's view, the events and the hash.
 
-fn count_up(at: u32) {
-    if atomicAdd(&words[at], 1u) == NONE {
-        atomicAdd(&words[at + 1u], 1u);
-    }
-}
-
-// Counts a body into or out of its state.
-fn tally(body: u32, state: u32, change: u32) {
-    if is_dynamic(state) {
-        atomicAdd(&words[COUNTS + state - AWAKE], change);
-    }
-    if state == AWAKE {
-        atomicXor(&words[AWAKE_BITS + body / 32u], 1u << (body % 32u));
-        atomicAdd(&words[BLOCK_COUNTS + body / BLOCK], change);
-        let world = word(HOMES + body);
-        if world < WORLDS {
-            atomicAdd(&words[WORLD_COUNTS + world], change);
-        }
-        stamp(LIST_IS_STALE, 1u);
-    }
-}
-
-// For a body that was counted out of `before`, or is new.
-fn enter(body: u32, before: u32, status: u32, reason: u32) {
-    let state = status & STATE;
-    put(STATUSES + body, status);
-    states[body] = bit_if(state, is_dynamic(status));
-    tally(body, state, 1u);
-    if !is_dynamic(status) {
+// Puts a body into the host's active set, or takes it out.
+fn show_awake(body: u32, is_shown: bool) {
+    if has_trait(body, SHOWN_AWAKE) == is_shown {
         return;
     }
-    let step = this_step;
-    atomicAdd(&words[HASH], scramble(scramble(body + 1u) + step * 8u + state));
-    if before == AWAKE {
-        count_up(SLEEPS);
-    } else if state == AWAKE && before != PENDING {
-        count_up(WAKES);
-        put(HISTORIES + body, (min((word(HISTORIES + body) >> 8u) + 1u, 0xffffu) << 8u) | reason);
-        stamp(KEPT_ARE_DUE, step);
-    }
-    if EVENT_ROOM > 0u && word(EVENT_COUNT) < 0x80000000u {
-        let at = atomicAdd(&words[EVENT_COUNT], 1u);
-        if at < EVENT_ROOM {
-            put(EVENTS + 3u * at, step);
-            put(EVENTS + 3u * at + 1u, body);
-            put(EVENTS + 3u * at + 2u, before | (state << 8u) | (reason << 16u));
-        }
+    set_trait(body, SHOWN_AWAKE, is_shown);
+    let change = select(NONE, 1u, is_shown);
+    atomicXor(&control.awake_bits[body / 32u], 1u << (body % 32u));
+    atomicAdd(&control.block_awake[body / BLOCK], change);
+    atomicAdd(&control.world_awake[home_of(body)], change);
+    stamp(LIST_IS_STALE, 1u);
+    stir(body);
+}
+
+fn count_state(state: u32, change: u32) {
+    if state - AWAKE <= ASLEEP - AWAKE {
+        atomicAdd(&control.counts[state - AWAKE], change);
     }
 }
 
-fn change_state(body: u32, before: u32, status: u32, reason: u32) {
-    tally(body, before & STATE, NONE);
-    enter(body, before & STATE, status, reason);
+// Wakes, then sleeps. Each has two words.
+fn count_total(first: u32) {
+    if atomicAdd(&control.totals[first], 1u) == NONE {
+        atomicAdd(&control.totals[first + 1u], 1u);
+    }
+}
+
+// `reason` is a bit of a request. A new body comes from PENDING.
+fn change_state(body: u32, before: u32, state: u32, reason: u32) {
+    standing.state[body] = state;
+    states[body] = state;
+    count_state(before, NONE);
+    count_state(state, 1u);
+    show_awake(body, state == AWAKE);
+    let place = firstTrailingBit(reason);
+    atomicAdd(&control.hash, scramble(scramble(body + 1u) + control.step * 8u + state));
+    if before == AWAKE {
+        count_total(2u);
+    } else if state == AWAKE && before != PENDING {
+        count_total(0u);
+        standing.history[body] = (min((standing.history[body] >> 8u) + 1u, 0xffffu) << 8u) | place;
+    }
+    if EVENT_ROOM > 0u && atomicLoad(&control.event_count) < SIGN {
+        let at = atomicAdd(&control.event_count, 1u);
+        if at < EVENT_ROOM {
+            control.events[3u * at] = control.step;
+            control.events[3u * at + 1u] = body;
+            control.events[3u * at + 2u] = before | (state << 8u) | (place << 16u);
+        }
+    }
 }

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::DeviceEvaluator;
+use super::columns::{Column, Control};
 use super::kernels::Kernels;
-use super::layout::IS_OPEN;
+use super::layout::Own;
 use crate::backend::Awaited;
 use crate::gpu::{Gpu, Readback};
 use crate::{Error, Result};
@@ -75,18 +76,19 @@ impl DeviceEvaluator {
         })
     }
 
-    /// Whole buffers, of which the first is `words`, between two steps.
+    /// Whole buffers, of which the first is the control's, between two steps.
     pub(super) fn read_between_steps(
         &mut self,
         call: &'static str,
-        names: &[&str],
+        buffers: &[Own],
     ) -> Awaited<'static, Result<Vec<Vec<u32>>>> {
         let copied = self.read_back(|gpu, kernels, encoder| {
-            Copies::encode(gpu, encoder, names.iter().map(|name| whole(kernels.buffer(name))))
+            Copies::encode(gpu, encoder, buffers.iter().map(|&own| whole(kernels.buffer(own))))
         });
+        let is_open = Control::is_open.range(&self.layout).start;
         Box::pin(async move {
             let (copies, remedy) = (copied.await?, "submit the rest of the step first");
-            if copies[0][IS_OPEN as usize] == 0 {
+            if copies[0][is_open] == 0 {
                 Ok(copies)
             } else {
                 Err(Error::OutOfOrder { call, remedy })

@@ -4,7 +4,7 @@
 //! Each but [`REMOVE`] wakes a dynamic body, restarts its timer, and reads its radius, mass and other
 //! properties again.
 
-super::layout::shared! { ALL:
+super::bits::shared! { ALL:
     /// Adds a dynamic body, in place of any that has this index.
     pub ADD_DYNAMIC = 1;
     /// Adds a body that the host moves.

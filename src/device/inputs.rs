@@ -1,17 +1,21 @@
-//! A feed's values as the shaders and the reference read them: four words each, from a buffer or fixed.
+//! A feed's values as the shaders and the verifier read them: four words each, from a buffer or fixed.
 
 use std::fmt::Write;
+use std::mem::offset_of;
 
-use super::DeviceFeed;
+use super::bits::{AXIS_WORD, FRICTION_WORD, POINT_WORD, TURNING_AXIS_WORD};
 use super::layout::Layout;
+use super::{DeviceFeed, JointLoad};
 use crate::gpu::{Field, Gpu};
-use crate::numbers::require;
-use crate::{GpuError, MAX_BODIES, MAX_LINKS, Result, Settings};
+use crate::numbers::{is_sane, require};
+use crate::{GpuError, MAX_BODIES, MAX_LINKS, Motion, Result, Settings};
 
-/// One quantity. The shaders call `read_NAME`, and know its buffer as `host_NAME`.
+/// One quantity. The shaders call `read_NAME`, and know its buffer as `host_BINDING`.
 #[derive(Clone)]
 pub(super) struct Input {
     pub name: &'static str,
+    /// The same, but for the parts of a joint's load, which share one.
+    binding: &'static str,
     pub source: Option<Source>,
     /// For each of the four words, where it is in a record.
     places: [Option<u32>; 4],
@@ -31,11 +35,11 @@ pub(super) struct Source {
 
 impl Input {
     pub fn wgsl(&self) -> String {
-        let (name, mut words) = (self.name, String::new());
+        let (name, buffer, mut words) = (self.name, self.buffer_name(), String::new());
         for (place, default) in self.places.iter().zip(self.defaults) {
             let _ = match self.source.as_ref().zip(*place) {
                 Some((it, place)) => {
-                    write!(words, "host_{name}[index * {}u + {}u], ", it.stride, it.first + place)
+                    write!(words, "{buffer}[index * {}u + {}u], ", it.stride, it.first + place)
                 }
                 None => write!(words, "{default}u, "),
             };
@@ -49,7 +53,7 @@ impl Input {
     }
 
     pub fn buffer_name(&self) -> String {
-        if self.is_written() { self.name.to_owned() } else { format!("host_{}", self.name) }
+        format!("host_{}", self.binding)
     }
 }
 
@@ -71,8 +75,21 @@ pub(super) enum Quantity {
     Force,
     Point,
     Normal,
+    Friction,
+    Inertia,
+    Frame,
+    GravityScale,
+    LockedAxes,
+    AppliedForce,
+    AppliedTorque,
     Flags,
     Resets,
+    JointForce,
+    JointTorque,
+    JointPoint,
+    JointAxis,
+    JointTurningAxis,
+    JointFreedom,
 }
 
 /// The inputs, read from copies of the host's buffers.
@@ -102,6 +119,10 @@ impl<'a> Copied<'a> {
         })
     }
 
+    pub fn has(&self, quantity: Quantity) -> bool {
+        self.inputs[quantity as usize].0.source.is_some()
+    }
+
     pub fn word(&self, quantity: Quantity, index: usize) -> u32 {
         self.words(quantity, index)[0]
     }
@@ -110,6 +131,20 @@ impl<'a> Copied<'a> {
         let [x, y, z, _] = self.words(quantity, index).map(f32::from_bits);
         [x, y, z]
     }
+
+    pub fn motion(&self, body: usize) -> Motion {
+        Motion {
+            position: self.vector(Quantity::Position, body),
+            rotation: self.words(Quantity::Rotation, body).map(f32::from_bits),
+            velocity: self.vector(Quantity::Velocity, body),
+            angular_velocity: self.vector(Quantity::Spin, body),
+        }
+    }
+}
+
+/// As the shaders read a vector that may not be finite.
+pub(super) fn or_zero(vector: [f32; 3]) -> [f32; 3] {
+    vector.map(|c| if is_sane(&[c]) { c } else { 0.0 })
 }
 
 pub(super) fn refuse<T>(what: &'static str, problem: impl Into<String>) -> Result<T> {
@@ -199,7 +234,13 @@ impl DeviceFeed {
                     ),
                 );
             }
-            load_words = if self.points.is_some() { 6 } else { 3 };
+            let parts = [
+                (self.joint_loads.is_some() && joints > 0, TURNING_AXIS_WORD + 3),
+                (self.frictions.is_some(), FRICTION_WORD + 1),
+                (self.points.is_some(), POINT_WORD + 3),
+                (self.normals.is_some(), AXIS_WORD + 3),
+            ];
+            load_words = parts.iter().find(|(is_given, _)| *is_given).map_or(3, |part| part.1);
         }
         Ok(Layout {
             bodies,
@@ -223,45 +264,58 @@ impl DeviceFeed {
             (layout.is_frontier(), self.joints.as_ref().filter(|_| joints > 0));
         let flags = Field::new(&self.flags, 0, 4);
         let resets = self.worlds.as_ref().map(|(_, resets)| Field::new(resets, 0, 4));
+        let moments = if self.is_planar { [Some(0), Some(0), Some(0), None] } else { vector };
+        let frames = if self.inertias.is_some() { &self.inertia_frames } else { &None };
+        let loaded = |field| Option::as_ref(field).filter(|_| frontier);
         let all = [
             ("position", Some(&self.positions), bodies, vector, 0.0),
             ("rotation", self.rotations.as_ref(), bodies, turn, 1.0),
             ("velocity", self.velocities.as_ref(), bodies, vector, 0.0),
             ("spin", self.angular_velocities.as_ref(), bodies, spin, 0.0),
             ("radius", self.radii.as_ref(), bodies, one, *self.radius_range.end() + 0.0),
-            (
-                "mass",
-                self.masses.as_ref().filter(|_| frontier),
-                bodies,
-                one,
-                self.mass.unwrap_or(1.0),
-            ),
+            ("mass", loaded(&self.masses), bodies, one, self.mass.unwrap_or(1.0)),
             ("profile", self.profile_numbers.as_ref(), bodies, one, 0.0),
             ("world", self.worlds.as_ref().map(|it| &it.0), bodies, one, 0.0),
             ("contact", Some(&self.contacts.ends), contacts, two, 0.0),
             ("contact_count", Some(&self.contacts.count), 1, one, 0.0),
             ("joint", jointed.map(|it| &it.ends), joints, two, 0.0),
             ("joint_count", self.joints.as_ref().map(|it| &it.count), 1, one, 0.0),
-            ("force", self.forces.as_ref().filter(|_| frontier), contacts, vector, 0.0),
-            ("point", self.points.as_ref().filter(|_| frontier), contacts, vector, 0.0),
-            ("normal", self.normals.as_ref().filter(|_| frontier), contacts, vector, 0.0),
+            ("force", loaded(&self.forces), contacts, vector, 0.0),
+            ("point", loaded(&self.points), contacts, vector, 0.0),
+            ("normal", loaded(&self.normals), contacts, vector, 0.0),
+            ("friction", loaded(&self.frictions), contacts, one, self.friction + 0.0),
+            ("inertia", loaded(&self.inertias), bodies, moments, 0.0),
+            ("frame", loaded(frames), bodies, turn, 1.0),
+            ("gravity_scale", loaded(&self.gravity_scales), bodies, one, 1.0),
+            ("locked_axes", loaded(&self.locked_axes), bodies, one, 0.0),
+            ("applied_force", loaded(&self.applied_forces), bodies, vector, 0.0),
+            ("applied_torque", loaded(&self.applied_torques), bodies, spin, 0.0),
             ("flags", Some(&flags), bodies, one, 0.0),
             ("resets", resets.as_ref(), worlds, one, 0.0),
         ];
-        let input = |(name, field, count, places, default): (
-            _,
-            Option<&Field>,
-            _,
-            [Option<u32>; 4],
-            f32,
-        )| {
-            let width = 4 * places.iter().flatten().count() as u64;
+        let mut inputs = Vec::new();
+        for (name, field, count, places, default) in all {
+            let width = 4 * u64::from(places.into_iter().flatten().max().unwrap_or(0) + 1);
             let source = field.map(|field| source(gpu, name, field, count, width)).transpose()?;
             let mut defaults = [0; 4];
-            defaults[if name == "rotation" { 3 } else { 0 }] = default.to_bits();
-            Ok(Input { name, source, places, defaults })
-        };
-        let inputs: Vec<Input> = all.into_iter().map(input).collect::<Result<_>>()?;
+            defaults[if matches!(name, "rotation" | "frame") { 3 } else { 0 }] = default.to_bits();
+            inputs.push(Input { name, binding: name, source, places, defaults });
+        }
+        let (binding, width) = ("joint_load", size_of::<JointLoad>() as u64);
+        let joint_loads = loaded(&self.joint_loads).filter(|_| jointed.is_some());
+        let shared =
+            joint_loads.map(|field| source(gpu, binding, field, joints, width)).transpose()?;
+        for (name, offset, places) in [
+            ("joint_force", offset_of!(JointLoad, force), first(3)),
+            ("joint_torque", offset_of!(JointLoad, torque), first(3)),
+            ("joint_point", offset_of!(JointLoad, point), first(3)),
+            ("joint_axis", offset_of!(JointLoad, axes), first(3)),
+            ("joint_turning_axis", offset_of!(JointLoad, axes) + 12, first(3)),
+            ("joint_freedom", offset_of!(JointLoad, freedom), one),
+        ] {
+            let places = places.map(|place| place.map(|place| place + offset as u32 / 4));
+            inputs.push(Input { name, binding, source: shared.clone(), places, defaults: [0; 4] });
+        }
         for cleared in inputs.iter().filter(|input| input.is_written()) {
             let buffer = |input: &Input| input.source.as_ref().map(|it| it.buffer.clone());
             if buffer(cleared).is_some()

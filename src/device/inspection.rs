@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 use std::sync::OnceLock;
 
 use super::DeviceEvaluator;
-use super::layout::*;
+use super::bits::*;
+use super::columns::{Control, Graph, Standing, Table};
+use super::layout::{Layout, Own};
 use super::report::counts;
 use super::rules::Terms;
 use crate::explain::own::Suspect;
@@ -13,8 +15,8 @@ use crate::handle::NONE;
 use crate::numbers::require;
 use crate::rest::{RestState, test};
 use crate::{
-    Blocker, BodyHandle, BodyKind, Cause, Cost, Explanation, FirstCause, Flapper, LinkHandle,
-    Reason, Result, State, Survey,
+    Blocker, BodyHandle, BodyKind, Cause, Cost, Counts, Explanation, FirstCause, Flapper,
+    LinkHandle, Reason, Result, State, Survey,
 };
 
 /// A copy of a [`DeviceEvaluator`]'s state, from [`inspect`](DeviceEvaluator::inspect).
@@ -26,7 +28,8 @@ pub struct Inspection {
     layout: Layout,
     terms: Terms,
     dt: f32,
-    words: Vec<u32>,
+    counts: Counts,
+    standing: Table,
     rest_states: Vec<u32>,
     /// The last step's links that have an awake end: a body, the other, and the place. Each is here from
     /// both ends, in order.
@@ -47,28 +50,39 @@ fn handle(body: u32) -> BodyHandle {
     BodyHandle::from_bits(body.into())
 }
 
+/// A link's ends and flags, if it is present. The twin of `link_at` in `shaders/device/graph.wgsl`.
+pub(super) fn link_at(graph: &Table, link: usize) -> Option<([u32; 2], u32)> {
+    let words = [Graph::first, Graph::second].map(|column| graph.column(column)[link]);
+    let (ends, flags) = (words.map(|word| word & INDEX_BITS), words[0] >> 27 | words[1] >> 27 << 5);
+    (has(flags, PRESENT) && ends.iter().all(|&end| end < graph.layout.bodies))
+        .then_some((ends, flags))
+}
+
 impl DeviceEvaluator {
     /// Copies every body's state, for [`explain`](Inspection::explain) and [`survey`](Inspection::survey).
     ///
     /// # Errors
     /// If only part of a step has been submitted, or the device is lost or out of memory.
     pub fn inspect(&mut self) -> impl Future<Output = Result<Inspection>> + use<> {
-        let (layout, terms, dt) = (self.layout, self.terms.clone(), self.dt.unwrap_or_default());
-        let copied = self.read_between_steps("inspect", &["words", "rest_states", "live"]);
+        let (layout, terms, dt) = (self.layout, self.terms.clone(), self.dt);
+        let copied = self.read_between_steps(
+            "inspect",
+            &[Own::Control, Own::Standing, Own::Graph, Own::RestStates],
+        );
         async move {
-            let [words, rest_states, live] = copied.await?.try_into().unwrap_or_default();
-            let side = &live[layout.live_pairs(words[SIDE as usize] & 1) as usize..];
-            let pairs = side
-                .as_chunks()
-                .0
-                .iter()
-                .take(words[NEW_LINKS as usize] as usize)
-                .map(|&[a, b]| [a & !JOINT, b]);
-            let valid = pairs.zip(0..).filter(|([a, b], _)| *a.max(b) < layout.bodies);
+            let [control, standing, graph, rest_states] =
+                copied.await?.try_into().unwrap_or_default();
+            let [control, standing, graph] =
+                [control, standing, graph].map(|words| Table { layout, words });
+            let first = layout.links() as usize * (control.word(Control::side) as usize % 2);
+            let places = 0..control.word(Control::new_links).min(layout.links() as u32);
+            let present = places
+                .filter_map(|place| Some((link_at(&graph, first + place as usize)?.0, place)));
             let mut links: Vec<_> =
-                valid.flat_map(|([a, b], place)| [[a, b, place], [b, a, place]]).collect();
+                present.flat_map(|([a, b], place)| [[a, b, place], [b, a, place]]).collect();
             links.sort_unstable();
-            Ok(Inspection { layout, terms, dt, words, rest_states, links, routes: OnceLock::new() })
+            let (counts, routes) = (counts(&control), OnceLock::new());
+            Ok(Inspection { layout, terms, dt, counts, standing, rest_states, links, routes })
         }
     }
 }
@@ -76,7 +90,7 @@ impl DeviceEvaluator {
 impl Inspection {
     /// What has this index, if anything does.
     fn kind(&self, body: u32) -> Option<BodyKind> {
-        match self.status(body) & STATE {
+        match self.status(body) {
             ABSENT => None,
             STATIC => Some(BodyKind::Static),
             KINEMATIC => Some(BodyKind::Kinematic),
@@ -118,7 +132,7 @@ impl Inspection {
                 because,
             }
         } else {
-            match status & STATE {
+            match status {
                 AWAKE => Cause::Ready,
                 CHECKING => Cause::HoldingLoad,
                 ASLEEP => Cause::Asleep,
@@ -144,7 +158,7 @@ impl Inspection {
                 last_wake,
             }));
             blockers.extend(self.is_unready(body).then_some(body));
-            *match status & STATE {
+            *match status {
                 AWAKE if self.is_restless(body) => &mut cost.restless,
                 AWAKE if self.is_unready(body) => &mut cost.settling,
                 AWAKE => {
@@ -152,7 +166,7 @@ impl Inspection {
                     &mut cost.held
                 }
                 CHECKING
-                    if self.links_of(body).any(|[_, other, _]| is_awake(self.status(other))) =>
+                    if self.links_of(body).any(|[_, other, _]| self.status(other) == AWAKE) =>
                 {
                     &mut cost.beside_awake
                 }
@@ -178,24 +192,20 @@ impl Inspection {
             blockers.into_iter().take(most).map(blocker).collect(),
             flappers.iter().map(alone).collect(),
         );
-        Survey { counts: counts(&self.words), blockers, flappers, cost, first_causes }
+        Survey { counts: self.counts, blockers, flappers, cost, first_causes }
     }
 
-    fn word(&self, column: Column, body: u32) -> u32 {
-        if body < self.layout.bodies {
-            self.words[self.layout.start_of(column) as usize + body as usize]
-        } else {
-            0
-        }
+    fn word(&self, column: Standing, body: u32) -> u32 {
+        self.standing.column(column).get(body as usize).copied().unwrap_or(0)
     }
 
     fn status(&self, body: u32) -> u32 {
-        self.word(Column::Statuses, body)
+        self.word(Standing::state, body)
     }
 
     fn history(&self, body: u32) -> (u32, Reason) {
-        let history = self.word(Column::Histories, body);
-        (history >> 8, REASONS[history as usize % REASONS.len()])
+        let history = self.word(Standing::history, body);
+        (history >> 8, reason_at(history))
     }
 
     fn links_of(&self, body: u32) -> impl Iterator<Item = [u32; 3]> + '_ {
@@ -204,7 +214,7 @@ impl Inspection {
     }
 
     fn is_unready(&self, body: u32) -> bool {
-        is_awake(self.status(body)) && !has(self.status(body), IS_READY)
+        self.status(body) == AWAKE && self.word(Standing::verdict, body) & CODE != IS_READY
     }
 
     fn is_restless(&self, body: u32) -> bool {
@@ -213,25 +223,24 @@ impl Inspection {
     }
 
     fn own_cause(&self, body: u32) -> Cause {
-        let (status, limits) =
-            (self.status(body), self.terms.limits_of(self.word(Column::Classes, body)));
+        let traits = self.word(Standing::traits, body);
+        let limits = self.terms.limits_of(self.word(Standing::kind, body));
         let words: [u32; 16] = std::array::from_fn(|part| {
             self.rest_states[part * self.layout.bodies as usize + body as usize]
         });
-        let (state, is_failing): (RestState, _) = (bytemuck::cast(words), has(status, UNTIMED));
-        let carried_now = self.words[STEP as usize] << 6 | CARRIES;
-        let carrier = self
-            .links_of(body)
-            .find(|link| self.word(Column::Edits, link[1]) & (!63 | CARRIES) == carried_now);
+        let state: RestState = bytemuck::cast(words);
+        let is_failing = self.word(Standing::verdict, body) & CODE > IS_READY;
+        let carrier =
+            self.links_of(body).find(|link| has(self.word(Standing::edit, link[1]), CARRIES));
         let plain_cause = match carrier {
-            _ if !limits.can_sleep || has(status, SLEEPLESS | UNDESCRIBED) => {
+            _ if !limits.can_sleep || has(traits, SLEEPLESS | UNDESCRIBED) => {
                 Some(Cause::NeverSleeps)
             }
             Some([_, by, _]) => Some(Cause::Carried { by: handle(by) }),
             None => (is_failing && state.failed_test >> 29 == test::INVALID)
                 .then_some(Cause::InvalidValue),
         };
-        let (lost_a_link, strict) = (has(status, WAITED), has(status, IS_STRICT));
+        let (lost_a_link, strict) = (has(traits, WAITED), has(traits, IS_STRICT));
         Suspect {
             plain_cause,
             has_state: true,
@@ -261,7 +270,7 @@ impl Inspection {
                 while let Some(body) = queue.pop_front() {
                     let Route { blocker, length, .. } = routes[body as usize];
                     for [_, other, link] in self.links_of(body) {
-                        let state = self.status(other) & STATE;
+                        let state = self.status(other);
                         if routes[other as usize].blocker == NONE
                             && matches!(state, AWAKE | CHECKING)
                             && !self.is_unready(other)
@@ -280,6 +289,6 @@ impl Inspection {
 
 impl std::fmt::Debug for Inspection {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Inspection").field("counts", &counts(&self.words)).finish_non_exhaustive()
+        f.debug_struct("Inspection").field("counts", &self.counts).finish_non_exhaustive()
     }
 }

@@ -25,34 +25,38 @@
 //! # }
 //! ```
 
+mod bits;
+mod columns;
 mod copies;
 mod feed;
 pub mod flags;
+mod frozen_loads;
 mod inputs;
 mod inspection;
 mod joint_load;
 mod kernels;
 mod layout;
+mod migrate_v1;
+mod mirror;
 mod passes;
-mod reference;
 mod report;
 mod rules;
+mod shader;
 #[cfg(all(test, feature = "blocking"))]
 mod shader_tests;
 mod snapshot;
 mod verify;
 
-use std::sync::Arc;
-
 pub use feed::{DeviceFeed, Pairs};
+pub use frozen_loads::FrozenLink;
 pub use inspection::Inspection;
 pub use joint_load::JointLoad;
 pub use report::{Fault, Footprint, Report};
 
 use self::inputs::Input;
 use self::kernels::Kernels;
-use self::layout::Layout;
-use self::rules::{Class, Rules, Terms};
+use self::layout::{Layout, Own};
+use self::rules::Terms;
 use self::verify::Verifier;
 use crate::gpu::{ActiveSet, Gpu, LateAnswer};
 use crate::numbers::non_negative;
@@ -69,10 +73,9 @@ pub struct DeviceEvaluator {
     inputs: Vec<Input>,
     kernels: Kernels,
     terms: Terms,
-    /// What the kernels were last given, and the step that it is for; none after a change of settings.
-    rules: Rules,
-    classes: Arc<Vec<Class>>,
-    dt: Option<f32>,
+    /// The step that the kernels' rules are for, and whether the settings have changed since.
+    dt: f32,
+    has_new_settings: bool,
     /// The next of the phases.
     phase: usize,
     has_begun: bool,
@@ -97,19 +100,18 @@ impl DeviceEvaluator {
             .guarded(|| Kernels::new(gpu, &layout, &terms, &classes, feed.workgroup_size, &inputs));
         let kernels = kernels?;
         let set = |list, args| {
-            ActiveSet::new([list, "states", args].map(|name| kernels.buffer(name).clone()))
+            ActiveSet::new([list, Own::States, args].map(|own| kernels.buffer(own).clone()))
         };
         Ok(Self {
             gpu: gpu.clone(),
             layout,
             inputs,
-            active: set("awake", "awake_args"),
-            woken: set("woken", "woken_args"),
+            active: set(Own::Awake, Own::AwakeArgs),
+            woken: set(Own::Woken, Own::WokenArgs),
             kernels,
-            rules: terms.rules(0.0),
-            classes: Arc::new(classes),
             terms,
-            dt: Some(0.0),
+            dt: 0.0,
+            has_new_settings: false,
             phase: 0,
             has_begun: false,
             verifier: None,
@@ -133,7 +135,7 @@ impl DeviceEvaluator {
 
     /// A `u32` for each world: how many of its bodies were awake at the end of the last step.
     pub fn awake_by_world(&self) -> &wgpu::Buffer {
-        self.kernels.buffer("world_counts")
+        self.kernels.buffer(Own::WorldCounts)
     }
 
     /// The settings.
@@ -153,7 +155,7 @@ impl DeviceEvaluator {
                 remedy: "make a new one, and add the bodies to it",
             });
         }
-        (self.terms, self.dt) = (self.terms.with_settings(settings)?, None);
+        (self.terms, self.has_new_settings) = (self.terms.with_settings(settings)?, true);
         Ok(())
     }
 
@@ -167,9 +169,9 @@ impl DeviceEvaluator {
     /// If `dt` is negative or not finite, or the device is lost.
     pub fn encode_begin_step(&mut self, encoder: &mut wgpu::CommandEncoder, dt: f32) -> Result<()> {
         non_negative("dt", dt)?;
-        if self.dt != Some(dt) {
+        if self.has_new_settings || self.dt != dt {
             let (rules, window) = (self.terms.rules(dt), self.terms.window(dt));
-            let is_stale = self.dt.is_none_or(|last| self.terms.window(last) != window);
+            let is_stale = self.has_new_settings || self.terms.window(self.dt) != window;
             let classes = is_stale.then(|| self.terms.classes(window));
             let (outcome, _) = self.gpu.guarded(|| {
                 self.kernels.set_rules(&rules);
@@ -177,8 +179,7 @@ impl DeviceEvaluator {
                 Ok(())
             });
             outcome?;
-            (self.rules, self.dt) = (rules, Some(dt));
-            self.classes = classes.map_or(self.classes.clone(), Arc::new);
+            (self.dt, self.has_new_settings) = (dt, false);
         }
         (self.phase, self.has_begun) = (0, true);
         self.encode(encoder)
@@ -194,7 +195,7 @@ impl DeviceEvaluator {
         self.encode(encoder)
     }
 
-    /// Judges the solved motion and forces, and puts to sleep what may. The list must now hold every
+    /// Judges the solved motion and forces, wakes what those upset, and puts to sleep what may. The list must now hold every
     /// contact of every awake body, in any order; one that is missing has ended. Repeats of a pair are
     /// further points of one contact, and pairs with no awake end are passed over.
     ///
@@ -215,7 +216,7 @@ impl DeviceEvaluator {
             true => self.encode_with_copies(encoder)?,
             false => self.kernels.encode(encoder, self.phase),
         }
-        self.phase = (self.phase + 1) % passes::PHASES.len();
+        self.phase = (self.phase + 1) % 3;
         Ok(())
     }
 }

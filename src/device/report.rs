@@ -6,8 +6,10 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::DeviceEvaluator;
+use super::bits::{self, reason_at, state_of};
+use super::columns::{Column, Control, Table};
 use super::copies::Copies;
-use super::layout::{self, Column, Layout, REASONS, state_of};
+use super::layout::Own;
 use crate::{BodyHandle, Counts, Event, Result, Totals};
 
 /// Something that the device found wrong. It displays its remedy.
@@ -26,7 +28,7 @@ pub enum Fault {
     BadFlag,
     /// A body's world is out of range.
     BadWorld,
-    /// A body's radius, mass or profile is out of range.
+    /// A body's radius, mass, profile or other property is out of range.
     BadProperty,
     /// A step was begun before the last had ended.
     UnfinishedStep,
@@ -36,13 +38,13 @@ pub enum Fault {
 
 impl Fault {
     const BITS: [(Self, u32); 7] = [
-        (Self::BadIndex, layout::BAD_INDEX),
-        (Self::TooManyLinks, layout::TOO_MANY_LINKS),
-        (Self::BadFlag, layout::BAD_FLAG),
-        (Self::BadWorld, layout::BAD_WORLD),
-        (Self::BadProperty, layout::BAD_PROPERTY),
-        (Self::UnfinishedStep, layout::UNFINISHED_STEP),
-        (Self::Exhausted, layout::EXHAUSTED),
+        (Self::BadIndex, bits::BAD_INDEX),
+        (Self::TooManyLinks, bits::TOO_MANY_LINKS),
+        (Self::BadFlag, bits::BAD_FLAG),
+        (Self::BadWorld, bits::BAD_WORLD),
+        (Self::BadProperty, bits::BAD_PROPERTY),
+        (Self::UnfinishedStep, bits::UNFINISHED_STEP),
+        (Self::Exhausted, bits::EXHAUSTED),
     ];
 }
 
@@ -53,9 +55,9 @@ impl fmt::Display for Fault {
             Self::TooManyLinks => "there are more pairs than the feed's capacity, with those of sleepers; give Pairs::new room for all of them at once",
             Self::BadFlag => "a word of the flags buffer has an unknown bit; write only those of device::flags",
             Self::BadWorld => "a body's world has no word in the buffer of resets; enlarge that, or use u32::MAX for a body of no world",
-            Self::BadProperty => "a body stays awake for a radius above the feed's range, a mass outside 1e-12 to 1e12, or an unknown profile; correct it, and set the body's WAKE flag",
+            Self::BadProperty => "a body stays awake for a radius above the feed's range, a mass outside 1e-12 to 1e12, an unknown profile, or an inertia, gravity scale or applied force that is not finite; correct it, and set the body's WAKE flag",
             Self::UnfinishedStep => "a step was begun before the last had ended; submit all three phases of each step",
-            Self::Exhausted => "a search reached its bound; list no pair more than 64 times, and report this if you do not",
+            Self::Exhausted => "a search reached the bound that this driver puts on loops; everything wakes and the world goes on, but please report it",
         })
     }
 }
@@ -96,38 +98,38 @@ pub struct Footprint {
     pub readbacks: u64,
 }
 
-pub(super) fn counts(words: &[u32]) -> Counts {
+pub(super) fn counts(control: &Table) -> Counts {
     let [awake, checking, asleep] =
-        std::array::from_fn(|i| words[layout::COUNTS as usize + i] as usize);
+        std::array::from_fn(|i| control.column(Control::counts)[i] as usize);
     Counts { pending: 0, awake, checking, asleep }
 }
 
-fn decode(layout: &Layout, words: &[u32]) -> Report {
-    let word = |at: u32| words[at as usize];
-    let long = |at: u32| u64::from(word(at + 1)) << 32 | u64::from(word(at));
-    let (awake_by_world, events) =
-        words[layout.start_of(Column::WorldCounts) as usize..].split_at(layout.worlds as usize);
-    let event = |&[step, body, what]: &[u32; 3]| {
-        let [from, to] = [what, what >> 8].map(state_of);
-        let reason = REASONS[(what >> 16) as usize % REASONS.len()];
-        (u64::from(step), Event { body: BodyHandle::from_bits(body.into()), from, to, reason })
+fn decode(control: &Table) -> Report {
+    let total = |at: usize| {
+        let words = &control.column(Control::totals)[at..];
+        u64::from(words[1]) << 32 | u64::from(words[0])
     };
-    let count = word(layout::EVENT_COUNT) as usize;
-    let mut events: Vec<_> = events.as_chunks().0.iter().take(count).map(event).collect();
-    events.sort_by_key(|(step, event)| (*step, event.body));
-    let steps = word(layout::STEP).wrapping_sub(word(layout::IS_OPEN)).into();
+    let count = control.word(Control::event_count) as usize;
+    let mut events: Vec<_> =
+        control.column(Control::events).as_chunks().0.iter().take(count).collect();
+    // The sort is stable, and a body's events are listed in the order of the passes that gave them.
+    events.sort_by_key(|&&[step, body, _]| (step, body));
+    let event = |&[step, body, what]: &[u32; 3]| {
+        let [from, to] = [what & 0xff, what >> 8 & 0xff].map(state_of);
+        let body = BodyHandle::from_bits(body.into());
+        (u64::from(step), Event { body, from, to, reason: reason_at(what >> 16) })
+    };
+    let steps = control.word(Control::step).wrapping_sub(control.word(Control::is_open)).into();
+    let faults = Fault::BITS.iter().filter(|(_, bit)| control.word(Control::unreported) & bit != 0);
     Report {
-        counts: counts(words),
-        totals: Totals { steps, wakes: long(layout::WAKES), sleeps: long(layout::SLEEPS) },
-        decision_hash: word(layout::HASH).into(),
-        awake_by_world: awake_by_world.to_vec(),
-        faults: Fault::BITS
-            .iter()
-            .filter(|(_, bit)| word(layout::UNREPORTED) & bit != 0)
-            .map(|it| it.0)
-            .collect(),
+        counts: counts(control),
+        totals: Totals { steps, wakes: total(0), sleeps: total(2) },
+        decision_hash: control.word(Control::hash).into(),
+        awake_by_world: control.column(Control::world_awake)[..control.layout.worlds as usize]
+            .to_vec(),
+        faults: faults.map(|it| it.0).collect(),
         missed_events: count - events.len(),
-        events,
+        events: events.into_iter().map(event).collect(),
     }
 }
 
@@ -138,18 +140,16 @@ impl DeviceEvaluator {
     /// # Errors
     /// If the device is lost or out of memory.
     pub fn report(&mut self) -> impl Future<Output = Result<Report>> + use<> {
-        const { assert!(layout::EVENT_COUNT == layout::UNREPORTED + 1) };
-        let (layout, words) = (self.layout, self.kernels.buffer("words").clone());
+        let (layout, control) = (self.layout, self.kernels.buffer(Own::Control).clone());
         let copied = self.read_back(|gpu, _, encoder| {
-            let copies = Copies::encode(
-                gpu,
-                encoder,
-                [(&words, 0..4 * layout.start_of(Column::WorldSteps))],
-            );
-            encoder.clear_buffer(&words, 4 * u64::from(layout::UNREPORTED), Some(8));
+            let end = 4 * Control::events.range(&layout).end as u64;
+            let copies = Copies::encode(gpu, encoder, [(&control, 0..end)]);
+            for taken in [Control::unreported, Control::event_count] {
+                encoder.clear_buffer(&control, 4 * taken.range(&layout).start as u64, Some(4));
+            }
             copies
         });
-        async move { Ok(decode(&layout, &copied.await?[0])) }
+        async move { Ok(decode(&Table { layout, words: copied.await?.concat() })) }
     }
 
     /// The name and time of each dispatch of the last step, from the device's timestamps. There are none
@@ -193,9 +193,8 @@ impl DeviceEvaluator {
 
     /// Its dispatches, bytes and readbacks.
     pub fn footprint(&self) -> Footprint {
-        let own: u64 =
-            self.layout.buffers().iter().map(|(name, ..)| self.kernels.buffer(name).size()).sum();
-        let bytes = own + self.kernels.buffer("classes").size();
+        let own = self.kernels.buffers.iter().filter(|it| !it.name.starts_with("host_"));
+        let bytes = own.map(|it| it.buffer.size()).sum();
         Footprint {
             dispatches: self.kernels.dispatches().count(),
             bytes,

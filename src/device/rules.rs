@@ -1,36 +1,21 @@
 //! Turns the settings into the integers that the shaders compare with.
 
 use bytemuck::{Pod, Zeroable};
-use glam::Vec3;
 
 use super::DeviceFeed;
-use super::layout::{self, HEAVIEST, LIGHTEST, MOST_FORCE};
-use crate::equilibrium::LEAK_TIME;
-use crate::equilibrium::describe::GRIP_PER_LIMIT;
+use super::bits::{self, HEAVIEST_MASS, LIGHTEST_MASS};
+use crate::equilibrium::Pace;
+use crate::equilibrium::describe::{limits_in_units, unit_exponent};
 use crate::numbers::{non_negative, require};
-use crate::rest::thresholds::{bound, delay_ticks, ticks_to_notice};
-use crate::rest::{RestThresholds, SMOOTHING, Step, TICKS_PER_SECOND};
+use crate::rest::thresholds::{delay_ticks, ticks_to_notice, ticks_to_show_a_load};
+use crate::rest::{RestThresholds, Step};
+use crate::rounded::length;
+use crate::sleep::round_length;
 use crate::world::classes::rounded_radius;
 use crate::world::limits::BodyLimits;
-use crate::{Error, Limit, Profile, Result, Settings, rounded};
+use crate::{Error, Limit, Profile, Result, Settings};
 
-/// To a delay.
-const ROUNDS: f32 = 3.0;
-/// In the unit of acceleration. A lower wake limit would be lost in rounding.
-const LEAST_LIMIT: i32 = 4;
 const MOST_CLASSES: usize = 1 << 20;
-
-fn exponent(value: f64) -> i32 {
-    rounded::exponent(value as f32)
-}
-
-fn power(exponent: i32) -> f64 {
-    rounded::power(exponent).into()
-}
-
-fn q16(value: f64) -> i32 {
-    rounded::q16(value as f32)
-}
 
 /// What holds for the whole world in a step.
 #[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
@@ -38,21 +23,19 @@ fn q16(value: f64) -> i32 {
 pub(super) struct Rules {
     /// Its ticks are rounded down, and `nanos` is the rest.
     pub step: Step,
+    pub gravity: [f32; 3],
+    pub dt: f32,
     pub nanos: u32,
     /// A checksum of all that wakes everything when it changes.
     pub epoch: u32,
-    /// Steps from one round of freezing to the next.
-    pub round: u32,
-    /// In Q16, as are `up` and `grip`.
-    pub mean_leak: i32,
-    pub up: [i32; 3],
-    /// A tenth of gravity, in the unit of acceleration.
-    pub leaning: i32,
-    /// That unit's exponent, where a float has its own.
-    pub unit: u32,
-    /// The share of its contacts' forces by which a sleeper's load may change.
-    pub grip: i32,
     pub switches: u32,
+    /// The ticks from one round of freezing to the next.
+    pub round: u32,
+    pub mean_leak: i32,
+    /// The exponent of the unit of acceleration.
+    pub unit: i32,
+    /// That of every contact, unless each has its own.
+    pub friction: f32,
     pub spare: u32,
 }
 
@@ -62,13 +45,9 @@ pub(super) struct Rules {
 pub(super) struct Class {
     pub thresholds: [RestThresholds; 2],
     pub waits: [u32; 2],
-    /// The timer of a body that a weak wake reached: so near the delay that the least load which wakes it
-    /// just has time to show.
-    pub resumed: u32,
-    /// On force and on torque.
+    pub ticks_to_show_a_load: u32,
+    pub rest: [i32; 2],
     pub wake: [i32; 2],
-    /// Scales a lever arm to Q16 of a power of two near the radius.
-    pub arm_scale: f32,
     pub impact: f32,
 }
 
@@ -81,7 +60,7 @@ pub(super) struct Terms {
     pub radii: [u32; 2],
     friction: f32,
     /// Whether the feed lacks velocities, and whether it has rotations and lacks theirs.
-    blind: [bool; 2],
+    pub blind: [bool; 2],
 }
 
 impl Terms {
@@ -97,7 +76,7 @@ impl Terms {
         non_negative("the friction", feed.friction)?;
         let mass = feed.mass.unwrap_or(1.0);
         require(
-            (LIGHTEST..=HEAVIEST).contains(&mass.to_bits()),
+            (LIGHTEST_MASS..=HEAVIEST_MASS).contains(&mass.to_bits()),
             "the mass",
             mass,
             "from 1e-12 to 1e12",
@@ -131,10 +110,6 @@ impl Terms {
             classes,
             need,
         )?;
-        let is_seen = self.gravity() == 0.0
-            || self.gravity() / 4.0 >= f64::from(LEAST_LIMIT) * power(self.unit());
-        let need = "a sixteenth of WakeLinearAcceleration or more under frontier; lower that limit or length_unit, or use the island policy";
-        require(is_seen || !self.settings.is_frontier(), "gravity", self.settings.gravity, need)?;
         for profile in &self.profiles {
             profile.check()?;
             let limits = self.limits(profile, 1.0);
@@ -166,48 +141,11 @@ impl Terms {
         if self.profiles.iter().any(is_longer) { dt } else { 0.0 }
     }
 
-    fn gravity(&self) -> f64 {
-        Vec3::from(self.settings.gravity).as_dvec3().length()
-    }
-
-    /// Under weak gravity, a body that loses its support must still wake.
-    fn wake_limit(&self, limits: &BodyLimits, limit: Limit) -> f64 {
-        let most = if self.gravity() > 0.0 { self.gravity() / 4.0 } else { f64::INFINITY };
-        limits.get(limit).min(most)
-    }
-
-    /// For a body that starts from rest, and so has no tremble for the acceleration test to let off.
-    fn ticks_to_show_a_load(&self, limits: &BodyLimits) -> u32 {
-        let ticks = |(wake, acceleration)| {
-            let (load, noticed) = (self.wake_limit(limits, wake), 2.0 * limits.get(acceleration));
-            let by_acceleration = if noticed <= load {
-                SMOOTHING * noticed / load * TICKS_PER_SECOND
-            } else {
-                f64::INFINITY
-            };
-            ticks_to_notice(limits, true, load as f32).min(by_acceleration.ceil() as u32).max(1)
-        };
-        let tests = [
-            (Limit::WakeLinearAcceleration, Limit::LinearAcceleration),
-            (Limit::WakeRotationalAcceleration, Limit::RotationalAcceleration),
-        ];
-        tests.map(ticks).into_iter().fold(0, u32::max)
-    }
-
-    /// The unit of acceleration is two to this power. It does not follow gravity, whose change may wake
-    /// nothing.
-    fn unit(&self) -> i32 {
-        let limit = self.limits(&Profile::new(), 0.0).get(Limit::WakeLinearAcceleration);
-        let length = f64::from(self.settings.length_unit);
-        (exponent(if limit.is_finite() { limit.max(length / 1024.0) } else { length }) - 8)
-            .clamp(-40, 40)
-    }
-
     /// Snapshots hold it, so it must stay the same for the same settings.
     fn epoch(&self, switches: u32) -> u32 {
         let settings = &self.settings;
         let mut words = vec![
-            switches,
+            switches & !(bits::IMPROVED | bits::SLEEP_ENABLED),
             settings.is_improved().into(),
             settings.sleep_enabled.into(),
             settings.length_unit.to_bits(),
@@ -225,67 +163,46 @@ impl Terms {
         let settings = &self.settings;
         let nanos = ((f64::from(dt) * 1e9).round() as u64).min(1000 << 30);
         let switches = [
-            (layout::MOVED_STATIC_WAKES, settings.moved_static_wakes),
-            (layout::CAN_SLEEP_BY_DEFAULT, settings.can_sleep_by_default),
-            (layout::STRICT_WHEN_UNSUPPORTED, settings.strict_when_unsupported),
-            (layout::STRICT_WHEN_DRIVEN, settings.strict_when_driven),
-            (layout::MARGIN, settings.margin),
+            (bits::MOVED_STATIC_WAKES, settings.moved_static_wakes),
+            (bits::CAN_SLEEP_BY_DEFAULT, settings.can_sleep_by_default),
+            (bits::STRICT_WHEN_UNSUPPORTED, settings.strict_when_unsupported),
+            (bits::STRICT_WHEN_DRIVEN, settings.strict_when_driven),
+            (bits::MARGIN, settings.margin),
+            (bits::IMPROVED, settings.is_improved()),
+            (bits::SLEEP_ENABLED, settings.sleep_enabled),
         ];
-        let switches = switches.iter().filter(|(_, is_on)| *is_on).map(|(bit, _)| bit).sum();
-        let round = if settings.margin {
-            (settings.limit(Limit::Delay) / ROUNDS / dt).round() as u32
-        } else {
-            1
-        };
-        let leak = f64::from(dt) / (f64::from(LEAK_TIME) + f64::from(dt));
+        let switches: u32 = switches.iter().filter(|(_, is_on)| *is_on).map(|(bit, _)| bit).sum();
         Rules {
             step: Step::new(dt, (nanos / 1000) as u32, settings.is_frontier()),
+            gravity: settings.gravity,
+            dt,
             nanos: (nanos % 1000) as u32,
             epoch: self.epoch(switches),
-            round: round.max(1),
-            mean_leak: q16(if settings.is_improved() { leak } else { 1.0 }),
-            up: (-Vec3::from(settings.gravity))
-                .normalize_or_zero()
-                .to_array()
-                .map(|c| q16(c.into())),
-            leaning: (self.gravity() / 10.0 / power(self.unit())).min(f64::from(MOST_FORCE / 4))
-                as i32,
-            unit: (self.unit() << 23) as u32,
-            grip: if settings.is_improved() {
-                q16(f64::from(self.friction.min(1.0)) / f64::from(GRIP_PER_LIMIT))
-            } else {
-                0
-            },
             switches,
+            round: round_length(settings) as u32,
+            mean_leak: Pace::new(dt, 0, true).leak,
+            unit: unit_exponent(settings),
+            friction: self.friction + 0.0,
             spare: 0,
         }
     }
 
     pub fn classes(&self, dt: f32) -> Vec<Class> {
-        let unit = power(self.unit());
+        let (unit, gravity) = (unit_exponent(&self.settings), length(self.settings.gravity.into()));
         let class = |index| {
             let limits = self.limits_of(index);
-            let length = exponent(limits.radius.max(1e-9));
-            // On a sphere, torque over mass and radius turns into two and a half times the acceleration.
-            let turning = limits.radius / power(length) / 2.5;
-            let wake = [
-                (Limit::WakeLinearAcceleration, 1.0),
-                (Limit::WakeRotationalAcceleration, turning),
-            ];
             let wait = |creeps| match self.blind[0] {
                 true => delay_ticks(&limits),
-                false => ticks_to_notice(&limits, creeps, self.gravity() as f32),
+                false => ticks_to_notice(&limits, creeps, gravity),
             };
+            let [rest, wake] = limits_in_units(&limits, unit);
             Class {
                 thresholds: [false, true].map(|strict| RestThresholds::new(&limits, strict, dt)),
                 waits: [false, true].map(wait),
-                resumed: delay_ticks(&limits).saturating_sub(self.ticks_to_show_a_load(&limits)),
-                wake: wake.map(|(limit, factor)| {
-                    ((self.wake_limit(&limits, limit) * factor / unit) as i32)
-                        .clamp(LEAST_LIMIT, MOST_FORCE / 4)
-                }),
-                arm_scale: power(16 - length) as f32,
-                impact: bound(limits.get(Limit::ImpactSpeed)),
+                ticks_to_show_a_load: ticks_to_show_a_load(&limits),
+                rest,
+                wake,
+                impact: limits.get(Limit::ImpactSpeed) as f32,
             }
         };
         (0..self.profiles.len() as u32 * self.radii[1]).map(class).collect()

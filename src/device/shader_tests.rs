@@ -1,13 +1,16 @@
 //! Checks on the text of the shader, which follows from a feed.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem::offset_of;
 
-use super::passes::{PHASES, shader};
+use super::kernels::library;
+use super::layout::PROPERTY_WORDS;
+use super::passes::{Params, phases};
 use super::rules::{Class, Rules};
 use super::{DeviceEvaluator, DeviceFeed, Pairs};
-use crate::gpu::shader_tests::{assert_exact, assert_translates, layout};
+use crate::gpu::shader_tests::{EXACT, assert_translates, float_operations, layout};
 use crate::gpu::{Field, Gpu};
-use crate::{Policy, Settings};
+use crate::{Policy, Profile, Settings};
 
 macro_rules! assert_layout {
     ($source:expr, $rust:ident: $($field:ident),+) => {
@@ -16,32 +19,62 @@ macro_rules! assert_layout {
     };
 }
 
-#[test]
-fn the_shader_is_exact_portable_and_laid_out_as_the_rust_structs() {
+/// By name, the shader of each pass and the number of its buffers, for a feed that has every part.
+fn shaders(policy: Policy) -> BTreeMap<&'static str, (String, usize)> {
     let gpu = Gpu::open().unwrap();
     let usage = wgpu::BufferUsages::STORAGE;
-    let [flags, values] = [(); 2].map(|()| {
-        gpu.device().create_buffer(&wgpu::BufferDescriptor {
-            label: None,
-            size: 64,
-            usage,
-            mapped_at_creation: false,
-        })
+    let [flags, resets, values] = [(); 3].map(|()| {
+        let descriptor =
+            wgpu::BufferDescriptor { label: None, size: 128, usage, mapped_at_creation: false };
+        gpu.device().create_buffer(&descriptor)
     });
-    let field = || Field::new(&values, 0, 16);
-    let feed = DeviceFeed::new(2, &flags, field(), Pairs::new(field(), field(), 2));
-    let feed =
-        feed.with_velocities(field()).with_forces(field()).with_points(field()).with_mass(1.0);
-    let sleep =
-        DeviceEvaluator::new(&gpu, Settings::default().with_policy(Policy::Frontier), &feed)
-            .unwrap();
-    let source =
-        shader(&gpu, &sleep.layout, &sleep.terms, 64, &sleep.inputs, &sleep.kernels.buffers);
+    let (field, settings) =
+        (|| Field::new(&values, 0, 64), Settings::default().with_policy(policy));
+    let pairs = || Pairs::new(field(), field(), 2);
+    let parts = [
+        DeviceFeed::with_rotations,
+        DeviceFeed::with_velocities,
+        DeviceFeed::with_angular_velocities,
+        DeviceFeed::with_forces,
+        DeviceFeed::with_points,
+        DeviceFeed::with_normals,
+        DeviceFeed::with_frictions,
+        DeviceFeed::with_joint_loads,
+        DeviceFeed::with_masses,
+        DeviceFeed::with_inertias,
+        DeviceFeed::with_inertia_frames,
+        DeviceFeed::with_gravity_scales,
+        DeviceFeed::with_locked_axes,
+        DeviceFeed::with_applied_forces,
+        DeviceFeed::with_applied_torques,
+    ];
+    let feed = DeviceFeed::new(2, &flags, field(), pairs())
+        .with_joints(pairs())
+        .with_radii(field(), 0.5..=0.6);
+    let feed = feed.with_profiles(field(), &[Profile::new()]).with_worlds(field(), &resets);
+    let feed = parts.iter().fold(feed, |feed, with| with(feed, field()));
+    let sleep = DeviceEvaluator::new(&gpu, settings, &feed).unwrap();
+    let library = library(&gpu, &sleep.layout, &sleep.terms, 64, &sleep.inputs);
+    let names: BTreeSet<_> =
+        phases(&sleep.layout).iter().flat_map(|it| &it.dispatches).map(|it| it.0.name).collect();
+    let shaders =
+        names.into_iter().map(|name| (name, library.shader(name, &sleep.kernels.buffers)));
+    shaders.map(|(name, it)| (name, (it.source, it.buffers.len()))).collect()
+}
 
-    assert_exact(&source);
-    let passes: std::collections::BTreeSet<_> =
-        PHASES.into_iter().flatten().map(|pass| pass.name).collect();
-    assert_translates(&source, passes.len());
-    assert_layout!(&source, Rules: step, nanos, epoch, round, mean_leak, up, leaning, unit, grip, switches, spare);
-    assert_layout!(&source, Class: thresholds, waits, resumed, wake, arm_scale, impact);
+#[test]
+fn each_pass_is_exact_portable_and_laid_out_as_the_rust_structs() {
+    let [island, frontier] = [Policy::Island, Policy::Frontier].map(shaders);
+    for (name, (source, buffers)) in island.iter().chain(&frontier) {
+        assert!(*buffers <= 8, "{name} binds {buffers} buffers");
+        assert_translates(source, 1);
+        let inexact: Vec<_> =
+            float_operations(source).into_iter().filter(|it| !EXACT.contains(&&**it)).collect();
+        assert!(inexact.is_empty(), "{name}: {inexact:?}");
+    }
+    let source = &frontier["describe_work"].0;
+    assert_layout!(source, Rules: step, gravity, dt, nanos, epoch, switches, round, mean_leak, unit, friction, spare);
+    assert_layout!(source, Class: thresholds, waits, ticks_to_show_a_load, rest, wake, impact);
+    assert_layout!(&frontier["sweep_links"].0, Params: is_end, round, rounds, alone);
+    assert_eq!(layout(source, "Properties").0, 4 * PROPERTY_WORDS as usize);
 }

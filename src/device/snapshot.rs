@@ -4,11 +4,12 @@ use serde::{Deserialize, Serialize};
 
 use super::DeviceEvaluator;
 use super::layout::{Layout, STORED};
+use super::migrate_v1;
 use crate::envelope::{Envelope, damaged};
 use crate::{Error, Result};
 
 const ENVELOPE: Envelope =
-    Envelope { magic: b"isledevc", source: "DeviceEvaluator::snapshot()", version: 1 };
+    Envelope { magic: b"isledevc", source: "DeviceEvaluator::snapshot()", version: 2 };
 
 /// What two feeds must share for the one's words to mean the same under the other.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -32,8 +33,7 @@ impl DeviceEvaluator {
     /// # Errors
     /// If only part of a step has been submitted, or the device is lost or out of memory.
     pub fn snapshot(&mut self) -> impl Future<Output = Result<Vec<u8>>> + use<> {
-        let (shape, names) = (self.shape(), self.layout.buffers().map(|(name, ..)| name));
-        let copied = self.read_between_steps("snapshot", &names[..STORED]);
+        let (shape, copied) = (self.shape(), self.read_between_steps("snapshot", &STORED));
         async move { ENVELOPE.seal(&(shape, copied.await?)) }
     }
 
@@ -46,24 +46,27 @@ impl DeviceEvaluator {
     pub fn restore(&mut self, bytes: &[u8]) -> Result<()> {
         if self.verifier.is_some() {
             return Err(Error::Unsupported {
-                what: "the reference cannot start from a snapshot",
+                what: "the evaluator that verifies this one cannot start from a snapshot",
                 remedy: "restore into an evaluator that is not verified",
             });
         }
-        let (saved, copies): (Shape, Vec<Vec<u32>>) =
-            postcard::from_bytes(ENVELOPE.open(bytes)?.1).map_err(damaged)?;
+        let (version, body) = ENVELOPE.open(bytes)?;
+        let (mut saved, mut copies): (Shape, Vec<Vec<u32>>) =
+            postcard::from_bytes(body).map_err(damaged)?;
+        if version == 1 && saved.layout.is_frontier() == self.layout.is_frontier() {
+            saved.layout.load_words = self.layout.load_words;
+        }
         if saved != self.shape() {
             let own = self.shape();
             return Err(Error::Snapshot(format!(
                 "it is of {saved:?}, and this evaluator of {own:?}; make one with the same feed and policy"
             )));
         }
-        let buffers = self.layout.buffers().map(|(name, ..)| self.kernels.buffer(name));
-        if !copies
-            .iter()
-            .map(|words| 4 * words.len() as u64)
-            .eq(buffers[..STORED].iter().map(|it| it.size()))
-        {
+        if version == 1 {
+            copies = migrate_v1::upgrade(self.layout, copies)?;
+        }
+        let buffers = STORED.map(|own| self.kernels.buffer(own));
+        if !copies.iter().map(|words| 4 * words.len() as u64).eq(buffers.map(wgpu::Buffer::size)) {
             return Err(damaged("a buffer has the wrong length"));
         }
         let (outcome, _) = self.gpu.guarded(|| {

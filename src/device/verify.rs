@@ -1,30 +1,31 @@
-//! Runs the reference on copies of what each phase read, and compares.
+//! Gives an `Evaluator` copies of what each phase read, and compares.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
 use super::DeviceEvaluator;
+use super::bits::{is_dynamic, state_of};
+use super::columns::{Column, Control, Table};
 use super::copies::{Copies, whole};
 use super::inputs::{Copied, refuse};
-use super::layout::{Column, STATE, is_awake, is_dynamic};
-use super::passes::PHASES;
-use super::reference::Reference;
-use super::rules::{Class, Rules};
-use crate::{BodyHandle, Error, Result};
+use super::layout::Own;
+use super::mirror::Mirror;
+use crate::{BodyHandle, Error, Result, Settings, State};
 
 struct Captured {
     phase: usize,
-    rules: Rules,
-    classes: Arc<Vec<Class>>,
-    /// The host's buffers that the phase reads, and their copies.
+    dt: f32,
+    settings: Settings,
+    /// The host's buffers, and their copies.
     buffers: Vec<wgpu::Buffer>,
     before: Copies,
     after: Copies,
 }
 
 pub(super) struct Verifier {
-    reference: Reference,
+    mirror: Mirror,
     captured: VecDeque<Captured>,
+    /// Which bodies were awake after the last phase.
+    were_awake: Vec<bool>,
 }
 
 impl DeviceEvaluator {
@@ -40,7 +41,7 @@ impl DeviceEvaluator {
         {
             return refuse(
                 input.name,
-                "cannot be copied for the reference; create it with BufferUsages::COPY_SRC",
+                "cannot be copied for verifying; create it with BufferUsages::COPY_SRC",
             );
         } else if self.has_begun {
             return Err(Error::OutOfOrder {
@@ -49,14 +50,15 @@ impl DeviceEvaluator {
             });
         }
         self.verifier = Some(Verifier {
-            reference: Reference::new(self.layout, &self.terms),
+            mirror: Mirror::new(self.layout, &self.terms)?,
+            were_awake: Vec::new(),
             captured: VecDeque::new(),
         });
         Ok(self)
     }
 
-    /// Runs scalar code on the CPU over every phase that was recorded since the last call, and compares all
-    /// states and lists. Submit those phases first.
+    /// Gives an [`Evaluator`](crate::Evaluator) the inputs of every phase that was recorded since the last
+    /// call, and compares all states and lists. Submit those phases first.
     ///
     /// # Errors
     /// [`Error::Diverged`] at the first difference; or if this evaluator is not
@@ -65,89 +67,93 @@ impl DeviceEvaluator {
         let remedy = "make the evaluator with verified()";
         let verifier =
             self.verifier.as_mut().ok_or(Error::OutOfOrder { call: "verify", remedy })?;
-        while let Some(Captured { phase, rules, classes, buffers, before, after }) =
+        while let Some(Captured { phase, dt, settings, buffers, before, after }) =
             verifier.captured.pop_front()
         {
             let host = Copied::new(&self.inputs, &buffers, before.words().await?);
-            verifier.reference.run(phase, rules, classes, &host);
-            compare(&verifier.reference, phase, after.words().await?)?;
+            let [words, decisions @ ..] =
+                <[_; 6]>::try_from(after.words().await?).unwrap_or_default();
+            let control = Table { layout: self.layout, words };
+            match phase {
+                0 => verifier.mirror.begin_step(&host, &settings, &control)?,
+                1 => verifier.mirror.wake(&host)?,
+                _ => verifier.mirror.end_step(&host, dt, &control)?,
+            }
+            verifier.compare(phase, &control, decisions)?;
         }
         Ok(())
     }
 
     pub(super) fn encode_with_copies(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
         let (phase, mut buffers) = (self.phase, Vec::new());
-        for input in self
-            .inputs
-            .iter()
-            .filter(|input| PHASES[phase].iter().any(|pass| pass.uses(&input.buffer_name())))
-        {
-            let source = input.source.as_ref().filter(|it| !buffers.contains(&it.buffer));
-            buffers.extend(source.map(|it| it.buffer.clone()));
+        for source in self.inputs.iter().filter_map(|input| input.source.as_ref()) {
+            buffers.extend((!buffers.contains(&source.buffer)).then(|| source.buffer.clone()));
         }
-        let statuses =
-            4 * self.layout.start_of(Column::Statuses)..4 * self.layout.start_of(Column::Classes);
-        let lists = ["states", "awake", "awake_args", "woken", "woken_args"]
-            .map(|name| whole(self.kernels.buffer(name)));
+        let clock = 0..4 * Control::stamps.range(&self.layout).start as u64;
+        let decisions = [Own::States, Own::Awake, Own::AwakeArgs, Own::Woken, Own::WokenArgs]
+            .map(|own| whole(self.kernels.buffer(own)));
         let (copies, _) = self.gpu.guarded(|| {
             let before = Copies::encode(&self.gpu, encoder, buffers.iter().map(whole));
             self.kernels.encode(encoder, phase);
-            let parts = [(self.kernels.buffer("words"), statuses)].into_iter().chain(lists);
+            let parts = [(self.kernels.buffer(Own::Control), clock)].into_iter().chain(decisions);
             Ok((before, Copies::encode(&self.gpu, encoder, parts)))
         });
-        let (before, after) = copies?;
-        let captured = Captured {
-            phase,
-            rules: self.rules,
-            classes: self.classes.clone(),
-            buffers,
-            before,
-            after,
-        };
+        let ((before, after), dt, settings) = (copies?, self.dt, self.terms.settings);
         if let Some(verifier) = &mut self.verifier {
-            verifier.captured.push_back(captured);
+            verifier.captured.push_back(Captured { phase, dt, settings, buffers, before, after });
         }
         self.readbacks += 1;
         Ok(())
     }
 }
 
-fn compare(reference: &Reference, phase: usize, copies: Vec<Vec<u32>>) -> Result<()> {
-    let [statuses, states, mut awake, awake_args, mut woken, woken_args] =
-        copies.try_into().unwrap_or_default();
-    let differ = |test, got: &[u32], expected: &[u32], is_by_body: bool| {
-        let at = (0..got.len().max(expected.len())).find(|&at| got.get(at) != expected.get(at));
-        let Some(at) = at else { return Ok(()) };
-        let (got, expected) = (got.get(at), expected.get(at));
-        let index = if is_by_body { at as u32 } else { *expected.or(got).unwrap_or(&0) };
+impl Verifier {
+    fn compare(&mut self, phase: usize, control: &Table, decisions: [Vec<u32>; 5]) -> Result<()> {
+        let [states, mut awake, awake_args, mut woken, woken_args] = decisions;
         let call = ["encode_begin_step", "encode_wakes", "encode_end_step"][phase];
-        let detail =
-            format!("after {call} the device has {got:x?} and the reference {expected:x?}");
-        Err(Error::Diverged {
-            step: reference.step.into(),
-            body: BodyHandle::from_bits(index.into()),
-            test,
-            detail,
-        })
-    };
-    let expected: Vec<u32> = reference.statuses().collect();
-    differ("the status", &statuses, &expected, true)?;
-    let shown: Vec<u32> = expected
-        .iter()
-        .map(|&status| if is_dynamic(status) { status & STATE } else { 0 })
-        .collect();
-    differ("the state", &states[..shown.len()], &shown, true)?;
-    if phase < 2 {
-        let listed: Vec<u32> = (0..)
-            .zip(expected)
-            .filter(|&(_, status)| is_awake(status))
-            .map(|(body, _)| body)
-            .collect();
+        let differs = |test, body: u32, detail| {
+            let (step, body) =
+                (control.word(Control::step).into(), BodyHandle::from_bits(body.into()));
+            Err(Error::Diverged { step, body, test, detail: format!("after {call} {detail}") })
+        };
+        let mut are_awake = Vec::new();
+        for (body, &state) in (0..).zip(&states) {
+            let (found, right) =
+                (is_dynamic(state).then(|| state_of(state)), self.mirror.state(body));
+            if found != right {
+                let [found, right] = [found, right].map(|it| it.map_or("not dynamic", State::name));
+                let why = self.mirror.explain(body);
+                return differs(
+                    "the state",
+                    body,
+                    format!("it is {found} on the device, and {right} in an Evaluator: {why}"),
+                );
+            }
+            are_awake.push(right == Some(State::Awake));
+        }
+        let were_awake = std::mem::replace(&mut self.were_awake, are_awake);
+        let all =
+            (0..).zip(&self.were_awake).filter(|(_, is_awake)| **is_awake).map(|(body, _)| body);
+        let new = all.clone().filter(|&body| phase == 1 && !were_awake[body as usize]);
         awake.truncate(awake_args[3] as usize);
-        differ("the active list", &awake, &listed, false)?;
         woken.truncate(woken_args[3] as usize);
         woken.sort_unstable();
-        differ("the woken list", &woken, &reference.woken, false)?;
+        let lists = [
+            ("the active list", awake, all.collect::<Vec<u32>>()),
+            ("the woken list", woken, new.collect()),
+        ];
+        for (test, found, right) in lists.into_iter().filter(|_| phase < 2) {
+            if let Some(at) =
+                (0..found.len().max(right.len())).find(|&at| found.get(at) != right.get(at))
+            {
+                let body = *right.get(at).or(found.get(at)).unwrap_or(&0);
+                return differs(
+                    test,
+                    body,
+                    format!("entry {at} is {:?}, and not {:?}", found.get(at), right.get(at)),
+                );
+            }
+        }
+        Ok(())
     }
-    Ok(())
 }

@@ -17,21 +17,21 @@ use crate::{FreeAxes, Limit, LinkKind, Profile, Settings};
 /// A sweep then still moves each of many links, while each of a few can carry hundreds of times the
 /// body's weight, as the hinges of a sagging bridge do. It must not depend on the load, which a
 /// resident host keeps on the GPU.
-const FINEST_SPLIT: u32 = 8;
+pub(crate) const FINEST_SPLIT: u32 = 8;
 /// Lever and reach saturate here: a body may be 128 times as long as it is thick.
-const THINNEST: f32 = 128.0;
+pub(crate) const THINNEST: f32 = 128.0;
 
 /// A body's limits are at least the grip of its sleeping links over this. One that is pressed by what
 /// it carries cannot move without moving that too. With nothing on it, a body under ordinary gravity
 /// stays under the default wake limits.
 pub(crate) const GRIP_PER_LIMIT: i32 = 12;
-const LARGEST_LIMIT: u32 = 2_000_000;
+pub(crate) const LARGEST_LIMIT: u32 = 2_000_000;
 
 /// A body passes its load on once in this many ticks for each of its links, up to the most.
 /// Relaxing a link costs about as much as simulating a body, so this keeps checking
 /// the cheaper of the two.
-const TICKS_PER_LINK: u32 = 1 << 14;
-const MOST_LINKS: usize = 32;
+pub(crate) const TICKS_PER_LINK: u32 = 1 << 14;
+pub(crate) const MOST_LINKS: usize = 32;
 
 /// The ticks between a body's turns to relax. It is a power of two, so whenever its turn comes, so
 /// does that of any with a shorter period. Load on a mechanism is followed sooner, since it turns

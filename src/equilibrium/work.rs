@@ -187,13 +187,13 @@ fn bearing_rows(free: FreeAxes) -> u32 {
 }
 
 /// A link's load together with what it has taken up.
-pub(crate) fn load_with(world: &World, link: u32, taken: &Taken) -> Load {
-    let record = LoadRecord::of(world, link);
+pub(crate) fn load_with(kind: LinkKind, load: &Load, taken: &Taken) -> Load {
+    let record = LoadRecord::new(kind, load);
     let [force, torque] = [(0, record.force), (1, record.torque)].map(|(part, load)| {
         let rows = basis(record.axes[part]).0.map(|row| IVec3::from(row).as_vec3() / ONE as f32);
         (0..3).fold(Vec3::from(load), |sum, row| sum + rows[row] * taken[3 * part + row])
     });
-    world.links.load(link).with_force(force).with_torque(torque)
+    load.with_force(force).with_torque(torque)
 }
 
 impl LoadRecord {

@@ -19,6 +19,11 @@ fn unverified_gpu(kernels: &mut dyn Kernels) -> Result<&mut GpuKernels> {
 }
 
 impl Evaluator {
+    /// For the one that verifies a device evaluator.
+    pub(crate) fn rules(&mut self) -> &mut crate::sleep::Sleep {
+        &mut self.sleep
+    }
+
     /// Has the kernels read motion and link loads from the host's own GPU buffers. Call it again
     /// whenever the host replaces a buffer. The evaluator then never submits, polls or blocks in a
     /// step, which goes:

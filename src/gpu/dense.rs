@@ -11,9 +11,9 @@ use crate::Result;
 use crate::equilibrium::{BalanceState, WorkBody};
 
 /// The words of the shaders' `BodyState` and `Net`, and where the balance state starts.
-pub(super) const BODY_STATE_WORDS: u32 = 49;
+pub(crate) const BODY_STATE_WORDS: u32 = 49;
 pub(super) const BALANCE_WORD: u32 = 7;
-pub(super) const NET_WORDS: u32 = 9;
+pub(crate) const NET_WORDS: u32 = 9;
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]

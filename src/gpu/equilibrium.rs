@@ -19,7 +19,7 @@ use crate::world::World;
 use crate::world::updates::Updates;
 
 /// The words of the shaders' `LinkState` and `EndLoad`, and where what was taken up starts.
-pub(super) const LINK_STATE_WORDS: u32 = 163;
+pub(crate) const LINK_STATE_WORDS: u32 = 163;
 pub(super) const TAKEN_WORD: u32 = 16;
 pub(super) const END_LOAD_WORDS: u32 = 9;
 

@@ -43,10 +43,12 @@ mod table;
 mod verdicts;
 
 pub use active_set::ActiveSet;
+pub(crate) use dense::{BODY_STATE_WORDS, NET_WORDS};
 #[cfg(feature = "blocking")]
 pub use device::adapters;
 pub(crate) use device::{CAN_WAIT, LateAnswer};
 pub use device::{Gpu, is_software};
+pub(crate) use equilibrium::LINK_STATE_WORDS;
 pub use feed::{Feed, Field};
 pub(crate) use kernels::GpuKernels;
 pub(crate) use readback::Readback;

@@ -35,13 +35,25 @@ impl Module {
                 "common",
                 "exact",
                 "fixed",
+                "dense",
                 "nets",
                 "equilibrium_body",
                 "equilibrium_link",
+                "relax",
                 "equilibrium"
             ),
             Self::Watch => {
-                sources!("step", "common", "exact", "fixed", "nets", "equilibrium_body", "watch")
+                sources!(
+                    "step",
+                    "common",
+                    "exact",
+                    "fixed",
+                    "dense",
+                    "nets",
+                    "equilibrium_body",
+                    "watch_body",
+                    "watch"
+                )
             }
         }
     }

@@ -132,7 +132,7 @@ pub(crate) fn assert_translates(source: &str, entries: usize) {
 }
 
 /// Each operation on floats in a shader, as "function: operation", with repeats.
-fn float_operations(source: &str) -> Vec<String> {
+pub(crate) fn float_operations(source: &str) -> Vec<String> {
     let (module, info) = parse(source);
     let helpers = module.functions.iter().map(|(handle, function)| (function, &info[handle]));
     let entries = module
@@ -188,21 +188,19 @@ fn float_operations(source: &str) -> Vec<String> {
 fn decisions_use_only_exact_float_operations() {
     assert_eq!(float_operations(Module::Copy.source()), [""; 0]);
     for module in [Module::Reset, Module::Rest, Module::Equilibrium, Module::Watch] {
-        assert_exact(module.source());
+        assert_eq!(float_operations(module.source()), EXACT);
     }
 }
 
-pub(crate) fn assert_exact(source: &str) {
-    let allowed = [
-        "from_float: to float",
-        "from_float: to float",
-        "scaled: scale",
-        "signed_gap: Subtract",
-        "to_float: scale",
-        "to_float: to float",
-    ];
-    assert_eq!(float_operations(source), allowed);
-}
+/// The float operations of `exact.wgsl` and `fixed.wgsl`, which no driver can round differently.
+pub(crate) const EXACT: [&str; 6] = [
+    "from_float: to float",
+    "from_float: to float",
+    "scaled: scale",
+    "signed_gap: Subtract",
+    "to_float: scale",
+    "to_float: to float",
+];
 
 #[test]
 fn the_check_on_float_operations_finds_inexact_ones() {

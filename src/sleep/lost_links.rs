@@ -83,6 +83,16 @@ impl LostLinks {
         }
     }
 
+    /// Has the latest losses count from the start of this step, for at least so many ticks each.
+    #[cfg(feature = "gpu")]
+    pub fn backdate(&mut self, world: &World, least: impl Fn(u32) -> u32) {
+        self.losses.retain(|loss| world.is_awake(loss.slot));
+        for loss in self.losses.iter_mut().filter(|loss| !loss.counts) {
+            loss.ticks.0 = least(loss.slot);
+        }
+        self.begin_step(world);
+    }
+
     /// Counts a step of `ticks`, and keeps the bodies that must wait longer from being ready.
     pub fn end_step(&mut self, world: &World, ticks: u32, verdicts: &mut Verdicts) {
         if !self.losses.is_empty() && !self.gains.is_empty() {

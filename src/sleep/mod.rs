@@ -6,6 +6,8 @@
 
 mod arrivals;
 mod clock;
+#[cfg(feature = "gpu")]
+mod device_terms;
 mod edits;
 mod frontier;
 mod ledger;
@@ -22,6 +24,10 @@ mod transitions;
 mod validate;
 mod wake;
 
+#[cfg(feature = "gpu")]
+pub(crate) use frontier::constants::{CONSTANTS, LARGEST_SEARCH};
+#[cfg(feature = "gpu")]
+pub(crate) use frontier::rounds::length as round_length;
 pub(crate) use ledger::History;
 pub(crate) use step::Phase;
 
@@ -212,10 +218,10 @@ impl Sleep {
             ..Wanted::default()
         };
         let answer = move |memory: Memory| {
-            let mut taken = memory.taken.iter();
+            let (stored, mut taken) = (&self.world.links, memory.taken.iter());
             let load = |link: &u32| match has_taken(link).then(|| taken.next()).flatten() {
-                Some(taken) => load_with(&self.world, *link, taken),
-                None => *self.world.links.load(*link),
+                Some(taken) => load_with(stored.record(*link).kind, stored.load(*link), taken),
+                None => *stored.load(*link),
             };
             links.iter().map(load).collect()
         };

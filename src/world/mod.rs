@@ -16,6 +16,7 @@ use graph::{Changes, LinkCounts};
 use limits::BodyLimits;
 use links::{LinkRecord, Links};
 use rows::{LANES, Rows};
+use rustc_hash::FxHashMap;
 use updates::Updates;
 
 use crate::body::NO_ROTATION;
@@ -49,6 +50,10 @@ pub(crate) struct World {
     pub changes: Changes,
     pub classes: Classes,
     pub resident: Option<Resident>,
+    /// Whether every body that freezes is taken to balance, also if all its loads are known.
+    pub infers_all_loads: bool,
+    /// By slot, the tick from which a body counts its rounds and turns, if that is not zero.
+    pub births: FxHashMap<u32, u64>,
     /// How many slots have each status, vacant ones apart.
     pub census: [usize; 8],
     /// A sum over slots that changes with any status, and costs nothing while none does.
@@ -282,6 +287,13 @@ impl World {
     #[inline]
     pub fn mass(&self, slot: u32) -> f32 {
         self.bodies.mass[slot as usize].mass
+    }
+
+    /// Whether a period of this many ticks ends for the body in the step between these.
+    #[inline]
+    pub fn has_turn(&self, slot: u32, period: u64, [from, to]: [u64; 2]) -> bool {
+        let birth = self.births.get(&slot).copied().unwrap_or(0);
+        (from - birth) / period != (to - birth) / period
     }
 
     pub fn radius(&self, slot: u32) -> f32 {

@@ -26,12 +26,9 @@ impl Balances {
     /// One that holds load waits for the turn of each neighbour that does, and takes along those that
     /// have passed theirs on. Otherwise two bodies could hand a load back and forth for ever, each
     /// taking the other for the ground.
-    pub fn choose_relaxing(&mut self, world: &World, checking: &CheckingSet, [from, to]: [u64; 2]) {
+    pub fn choose_relaxing(&mut self, world: &World, checking: &CheckingSet, ticks: [u64; 2]) {
         self.relaxing.clear();
-        let is_turn_of = |slot: u32| {
-            let period = u64::from(period(world, slot));
-            from / period != to / period
-        };
+        let is_turn_of = |slot: u32| world.has_turn(slot, period(world, slot).into(), ticks);
         let holds = |slot: &u32| checking.load(*slot) >= balance::HOLDING;
         for slot in checking.slots().iter().copied().filter(holds) {
             let neighbours = || world.links.neighbours(slot, role::JOIN);

@@ -105,7 +105,8 @@ impl InferredLoads {
     fn infer_one(&mut self, world: &World, slot: u32) {
         let is_unknown =
             |link: u32| world.links.load(link).is_unknown(world.links.record(link).kind);
-        if !world.links.active_of(slot).any(|end| is_unknown(end.link())) {
+        if !world.infers_all_loads && !world.links.active_of(slot).any(|end| is_unknown(end.link()))
+        {
             return self.set(slot, None);
         }
         self.set(slot, Some(lack_of_balance(world, slot)));

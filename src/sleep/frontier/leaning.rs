@@ -12,8 +12,8 @@ use crate::world::World;
 use crate::world::links::End;
 
 /// A body's whole weight. Shares of it are integers, so that their order does not matter.
-const WEIGHT: f32 = 1e6;
-const LEANING: u32 = 100_000;
+pub(super) const WEIGHT: f32 = 1e6;
+pub(super) const LEANING: u32 = 100_000;
 
 /// Whether a link is a contact that bears the body from beneath: within 60° of the vertical. Without a
 /// normal, the line between the centres stands in for it.

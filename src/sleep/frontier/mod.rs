@@ -20,6 +20,8 @@ mod adrift;
 mod balance;
 pub(super) mod causes;
 mod checking;
+#[cfg(feature = "gpu")]
+pub(super) mod constants;
 mod inferred;
 mod leaning;
 mod parts;

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::THAW;
 use super::causes::Causes;
 use super::leaning::{is_within, rests_on};
-use super::region::Region;
+use super::region::{MOST_RINGS, Region};
 use crate::equilibrium::describe::unit_exponent;
 use crate::equilibrium::fixed::from_float;
 use crate::islands::{Facts, Islands};
@@ -25,21 +25,22 @@ use crate::world::links::role;
 use crate::{LinkKind, Reason};
 
 /// An island of so few bodies is tried whole.
-const SMALL: usize = 32;
+pub(super) const SMALL: usize = 32;
 /// A structure is slender for as long as each ring of it has at most this many bodies. At four, a brick in a
 /// wall would count, and `tower` would simulate twice as much.
-const SLENDER: usize = 3;
+pub(super) const SLENDER: usize = 3;
 /// Thin plates touch the next few in their stack, so a ring may have this many if it is all one stack.
-const STACKED: usize = 8;
-const MOST_RINGS: usize = 64;
+pub(super) const STACKED: usize = 8;
+/// The square of the cosine of 15°.
+pub(super) const STRAIGHT: f32 = 0.93;
 /// A body with more links is no part of a slender structure.
-const MOST_LINKS: usize = 64;
+pub(super) const MOST_LINKS: usize = 64;
 /// A push passes through this many awake bodies that are not being tried: the margin, and a linkage.
-const PUSH_RINGS: u32 = 2;
+pub(super) const PUSH_RINGS: u32 = 2;
 /// A push is taken to be this much stronger than it is, so that a growing one finds room.
-const HEADROOM: f32 = 1.5;
+pub(super) const HEADROOM: f32 = 1.5;
 /// On anything more slippery, a push reaches as far as it may.
-const LEAST_FRICTION: f32 = 1.0 / 1024.0;
+pub(super) const LEAST_FRICTION: f32 = 1.0 / 1024.0;
 
 #[derive(Clone, Default)]
 pub(super) struct Pushes {
@@ -194,7 +195,7 @@ impl Pushes {
 /// Whether the line between two centres is within 15° of the vertical.
 fn is_straight_above(world: &World, slot: u32, other: u32) -> bool {
     let [own, other] = [slot, other].map(|slot| Vec3::from(world.motion(slot).position));
-    is_within(other - own, world.free_fall(slot), 0.93)
+    is_within(other - own, world.free_fall(slot), STRAIGHT)
 }
 
 /// How much mass besides its own the awake bodies' push on a sleeper can slide or lift, if any.

@@ -10,14 +10,14 @@ use crate::world::World;
 use crate::world::links::{End, role};
 
 /// A jolt that would need more rings or more bodies than these wakes the whole island.
-const MOST_RINGS: u32 = 64;
-const MOST_JOLTED: usize = 8192;
+pub(super) const MOST_RINGS: u32 = 64;
+pub(super) const MOST_JOLTED: usize = 8192;
 /// So do a phase's jolts once they have reached, together, so many more bodies than that for each member.
-const JOLTS_TO_A_MEMBER: usize = 4;
+pub(super) const JOLTS_TO_A_MEMBER: usize = 4;
 /// A push reaches no more than these at once. If it goes on, it reaches further from there.
-const MOST_PUSHED: usize = 32;
+pub(super) const MOST_PUSHED: usize = 32;
 /// All the mass that is needed. Shares of it are integers, so that their order does not matter.
-const ENOUGH: u32 = 1 << 18;
+pub(super) const ENOUGH: u32 = 1 << 18;
 
 #[derive(Default)]
 pub(super) struct Region {

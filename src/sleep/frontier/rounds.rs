@@ -13,13 +13,13 @@ use crate::world::World;
 use crate::{Limit, LinkKind, Settings};
 
 /// To a delay.
-const ROUNDS: f64 = 3.0;
+pub(super) const ROUNDS: f64 = 3.0;
 /// A body that a check wakes again within this many rounds of freezing has relapsed.
-const MEMORY: u64 = 12;
+pub(super) const MEMORY: u64 = 12;
 /// Each relapse in a row doubles the wait, this many times at most.
-const MOST_RELAPSES: u8 = 7;
+pub(super) const MOST_RELAPSES: u8 = 7;
 /// A body that moves makes about this many others simulated or checking.
-const REACH: usize = 32;
+pub(super) const REACH: usize = 32;
 
 /// How long a body must wait, because a check woke it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,10 +74,11 @@ pub(crate) fn length(settings: &Settings) -> u64 {
     ((f64::from(settings.limit(Limit::Delay)) * TICKS_PER_SECOND / ROUNDS) as u64).max(1)
 }
 
-/// Whether a round begins in the step between these ticks.
+/// Whether a round may begin for any body in the step between these ticks.
 pub(super) fn begins(world: &World, [from, to]: [u64; 2]) -> bool {
     let settings = &world.settings;
-    settings.is_frontier() && settings.margin && from / length(settings) != to / length(settings)
+    let is_turn = from / length(settings) != to / length(settings) || !world.births.is_empty();
+    settings.is_frontier() && settings.margin && is_turn
 }
 
 impl Rounds {
@@ -113,13 +114,18 @@ impl Rounds {
         if !begins(world, ticks) {
             return;
         }
+        let round = length(&world.settings);
         self.waits.retain(|&slot, wait| {
+            if !world.has_turn(slot, round, ticks) {
+                return true;
+            }
             wait.until = if world.is_awake(slot) { wait.until.max(to) } else { wait.until };
-            to < wait.until.saturating_add(MEMORY * length(&world.settings))
+            to < wait.until.saturating_add(MEMORY * round)
         });
         verdicts.for_each_with(verdict::READY, |row| {
             let slot = world.rows.slot(row);
-            if !self.is_waiting(slot, to) && !is_held(slot) && is_free(facts, slot) {
+            let is_due = world.has_turn(slot, round, ticks) && !self.is_waiting(slot, to);
+            if is_due && !is_held(slot) && is_free(facts, slot) {
                 self.nominated.insert(slot);
             }
         });

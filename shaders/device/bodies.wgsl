@@ -1,0 +1,205 @@
+// Reading and marking bodies, and finding those that a pass must visit.
+
+fn is_awake(body: u32) -> bool {
+    return standing.state[body] == AWAKE;
+}
+
+fn is_sleeper(body: u32) -> bool {
+    return standing.state[body] - CHECKING <= ASLEEP - CHECKING;
+}
+
+fn is_dynamic(body: u32) -> bool {
+    return standing.state[body] - AWAKE <= ASLEEP - AWAKE;
+}
+
+fn is_ground(body: u32) -> bool {
+    return standing.state[body] >= STATIC;
+}
+
+fn has_trait(body: u32, traits: u32) -> bool {
+    return has(standing.traits[body], traits);
+}
+
+// Only the body's own thread may call it.
+fn set_trait(body: u32, traits: u32, is_set: bool) {
+    standing.traits[body] = (standing.traits[body] & ~traits) | bit_if(traits, is_set);
+}
+
+fn has_edit(body: u32, edits: u32) -> bool {
+    return has(standing.edit[body], edits);
+}
+
+fn is_marked(body: u32, marks: u32) -> bool {
+    return has(atomicLoad(&standing.marks[body]), marks);
+}
+
+// Returns whether this call set it.
+fn mark(body: u32, bit: u32) -> bool {
+    if (atomicLoad(&standing.marks[body]) & bit) == bit {
+        return false;
+    }
+    stir(body);
+    return !has(atomicOr(&standing.marks[body], bit), bit);
+}
+
+// Returns whether this call cleared it.
+fn unmark(body: u32, marks: u32) -> bool {
+    return is_marked(body, marks) && has(atomicAnd(&standing.marks[body], ~marks), marks);
+}
+
+fn island_is(body: u32, bits: u32) -> bool {
+    return has(atomicLoad(&standing.island[standing.label[body]]), bits);
+}
+
+// Returns whether this call set any of them.
+fn tell_island(body: u32, bits: u32) -> bool {
+    let label = standing.label[body];
+    if (atomicLoad(&standing.island[label]) & bits) == bits {
+        return false;
+    }
+    stir(label);
+    return (atomicOr(&standing.island[label], bits) & bits) != bits;
+}
+
+fn is_supported(body: u32) -> bool {
+    return island_is(body, HAS_GROUND | HAS_GRACE);
+}
+
+fn is_ready(body: u32) -> bool {
+    return (standing.verdict[body] & CODE) == IS_READY;
+}
+
+fn is_failing(body: u32) -> bool {
+    return (standing.verdict[body] & CODE) > IS_READY;
+}
+
+fn is_fast(body: u32) -> bool {
+    return has(standing.verdict[body], IS_FAST);
+}
+
+// Turns a ready body into one that merely rests.
+fn withhold_ready(body: u32) {
+    if is_ready(body) {
+        standing.verdict[body] &= IS_FAST;
+    }
+    tell_island(body, HAS_UNREADY);
+}
+
+fn delay_of(body: u32) -> u32 {
+    return classes[standing.kind[body]].thresholds[0].delay & ~NEVER_READY;
+}
+
+fn can_sleep(body: u32) -> bool {
+    return is_on(SLEEP_ENABLED) && !has_trait(body, SLEEPLESS | UNDESCRIBED);
+}
+
+fn has_sleepers() -> bool {
+    return control.had_sleepers != 0u;
+}
+
+// A body of no world has the last entry of the worlds' columns.
+fn home_of(body: u32) -> u32 {
+    return min(standing.home[body], WORLDS);
+}
+
+// Has the sweeps of this step and the next visit the body's block.
+fn stir(body: u32) {
+    if atomicLoad(&control.block_stirred[body / BLOCK]) != control.step {
+        atomicStore(&control.block_stirred[body / BLOCK], control.step);
+    }
+}
+
+fn is_visited(block: u32) -> bool {
+    return control.step - atomicLoad(&control.block_stirred[block]) <= 1u;
+}
+
+// A thread's way through its share of the bodies: those of the stirred blocks, or of all.
+struct Sweep {
+    body: u32,
+    end: u32,
+    is_whole: bool,
+    wanted: u32,
+}
+
+// What a sweep may want.
+const ANY: u32 = 0u;
+const EDITED: u32 = 1u;
+const OUTDATED: u32 = 2u;
+const RELABELLED: u32 = 3u;
+const REQUESTED: u32 = 4u;
+const WAKING: u32 = 5u;
+const WOKEN: u32 = 6u;
+const PRUNED: u32 = 7u;
+const WATCHABLE: u32 = 8u;
+
+fn is_wanted(body: u32, wanted: u32) -> bool {
+    if wanted == EDITED {
+        return has_edit(body, DESCRIBED);
+    } else if wanted == OUTDATED {
+        return is_dynamic(body) && (island_is(body, IS_OUTDATED) || (!FRONTIER && is_end() && is_awake(body)));
+    } else if wanted == RELABELLED {
+        return is_marked(body, REBUILT);
+    } else if wanted == REQUESTED {
+        return atomicLoad(&standing.request[body]) != 0u;
+    } else if wanted == WAKING {
+        return atomicLoad(&standing.request[body]) != 0u
+            || (is_sleeper(body) && (is_marked(body, REACHED) || island_is(body, WAKES_WHOLE)));
+    } else if wanted == WOKEN {
+        return is_marked(body, JUST_WOKE);
+    } else if wanted == PRUNED {
+        return is_marked(body, MUST_PRUNE);
+    } else if wanted == WATCHABLE {
+        return standing.state[body] == CHECKING || (is_sleeper(body) && is_marked(body, RECHECK));
+    }
+    return true;
+}
+
+// Finding the next body is a loop of its own, which software drivers run far faster than a branch.
+fn seek(start: Sweep) -> Sweep {
+    var it = start;
+    while it.body < it.end {
+        if !it.is_whole && !is_visited(it.body / BLOCK) {
+            it.body = (it.body / BLOCK + 1u) * BLOCK + it.body % 64u;
+        } else if is_wanted(it.body, it.wanted) {
+            break;
+        } else {
+            it.body += 64u;
+        }
+    }
+    return it;
+}
+
+fn sweep_for(wanted: u32, thread: Thread, is_due: bool, is_whole: bool) -> Sweep {
+    let own = share(thread, bit_if(BODIES, is_due));
+    return seek(Sweep(own.x, own.y, is_whole, wanted));
+}
+
+fn sweep_on(it: Sweep) -> Sweep {
+    return seek(Sweep(it.body + 64u, it.end, it.is_whole, it.wanted));
+}
+
+// Clears what held only for the last moment. After the solver that includes the chains of live links.
+@compute @workgroup_size(64)
+fn tidy_bodies(thread: Thread) {
+    let is_whole = control.was_unfinished != 0u;
+    for (var it = sweep_for(ANY, thread, true, is_whole); it.body < it.end; it = sweep_on(it)) {
+        let body = it.body;
+        let unchains = is_end() || is_whole;
+        unmark(body, PASSING_MARKS | bit_if(HAS_LIVE_JOINT, unchains));
+        if has(atomicLoad(&standing.island[body]), PASSING_OF_ISLAND) {
+            atomicAnd(&standing.island[body], ~PASSING_OF_ISLAND);
+        }
+        if unchains && atomicLoad(&standing.live_head[body]) != 0u {
+            atomicStore(&standing.live_head[body], 0u);
+            atomicStore(&standing.live_count[body], 0u);
+        }
+        if !is_end() && standing.edit[body] != 0u {
+            standing.edit[body] = bit_if(CARRIED_BEFORE, has_edit(body, CARRIES));
+            stir(body);
+        }
+        if FRONTIER {
+            atomicStore(&standing.borne[body], 0u);
+            atomicStore(&standing.jolted[body], 0u);
+        }
+    }
+}

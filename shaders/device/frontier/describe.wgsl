@@ -1,0 +1,154 @@
+// Puts a sleeper into the equilibrium kernel's units. The twin of `equilibrium/describe.rs`.
+
+struct Globals {
+    ticks: i32,
+    leak: i32,
+    improved: u32,
+}
+
+// What the kernel's own functions read of the step.
+var<private> globals: Globals;
+
+fn set_globals() {
+    globals = Globals(i32(control.ticks), rules.mean_leak, u32(is_on(IMPROVED)));
+}
+
+fn scale_of(exponent: i32) -> u32 {
+    return power(-clamp(exponent, -60, 60));
+}
+
+// Of the unit of mass in which its links' loads are best counted.
+fn mass_exponent_of(body: u32) -> i32 {
+    let split = clamp(link_count(body) / 4u, 1u, FINEST_SPLIT);
+    return exponent_of(over(properties[body].mass, float_of(i32(split))));
+}
+
+fn length_exponent_of(it: WorkBody) -> i32 {
+    return 16 - exponent_of(it.arm_scale);
+}
+
+fn pose_of(body: u32) -> array<u32, 7> {
+    let p = properties[body].position;
+    let q = properties[body].rotation;
+    return array(p[0], p[1], p[2], q[0], q[1], q[2], q[3]);
+}
+
+fn over_gyration(length: u32, gyration: u32) -> i32 {
+    return select(0, q16(least(over(length, gyration), THINNEST)), is_positive(gyration));
+}
+
+// What follows from the body's own properties and limits, and from the number of its links.
+fn build(body: u32) -> WorkBody {
+    let mass = properties[body].mass;
+    // A solid sphere has one moment three times.
+    let axes = select(1u, 3u, HAS_INERTIAS);
+    var gyration = vec3(0u);
+    for (var axis = 0u; axis < axes; axis++) {
+        gyration[axis] = root(over(properties[body].inertia[axis], mass));
+    }
+    var radius = properties[body].radius;
+    if is_zero(radius) {
+        radius = greatest(greatest(gyration.x, gyration.y), gyration.z);
+    }
+    let length_exponent = select(0, clamp(exponent_of(radius) + 1, -40, 60), is_positive(radius));
+    let summing = max(mass_exponent_of(body), exponent_of(mass) - 1);
+    let exponents = summing + rules.unit + vec2(0, length_exponent);
+
+    var it = WorkBody();
+    for (var axis = 0u; axis < axes; axis++) {
+        it.lever[axis] = over_gyration(power(length_exponent), gyration[axis]);
+        it.reach[axis] = over_gyration(radius, gyration[axis]);
+    }
+    it.frame = array(0, 0, 0, ONE);
+    if HAS_INERTIAS {
+        let frame = properties[body].frame;
+        it.frame = array(q16(frame[0]), q16(frame[1]), q16(frame[2]), q16(frame[3]));
+    } else {
+        it.lever = array(it.lever[0], it.lever[0], it.lever[0]);
+        it.reach = array(it.reach[0], it.reach[0], it.reach[0]);
+    }
+    it.slot = body;
+    it.flags = properties[body].locked_axes | bit_if(OVERLOADED, any(abs(exponents) > vec2(60)));
+    it.stride = i32(u32(RANGE) / max(link_count(body), 1u));
+    it.arm_scale = power(16 - length_exponent);
+    it.scales = array(scale_of(exponents.x), scale_of(exponents.y));
+    it.gain = q16(over(power(summing), mass));
+    it.rest = classes[standing.kind[body]].rest;
+    it.wake = classes[standing.kind[body]].wake;
+    it.delay = i32(delay_of(body));
+    it.turn = i32(min(period_of(body), delay_of(body) / 4u));
+    return it;
+}
+
+// What a body's sleeping links are to it.
+struct Hold {
+    count: u32,
+    grip: u32,
+    is_welded: bool,
+    swings: bool,
+    is_held_up: bool,
+    is_on_mechanism: bool,
+}
+
+fn hold_on(body: u32) -> Hold {
+    let to_limit = over(over(power(-rules.unit), properties[body].mass), float_of(i32(GRIP_PER_LIMIT)));
+    var hold = Hold();
+    for (var it = first_end(body); it.entry != 0u; it = next_end(it)) {
+        hold.is_welded |= has(it.flags, WELD);
+        if is_awake(it.other) {
+            continue;
+        }
+        hold.count++;
+        if !has(it.flags, JOINT) {
+            hold.is_on_mechanism |= JOINTS > 0u && is_sleeper(it.other) && has_joint(it.other);
+            let grip = times(times(length3(force_of(it.link)), least(friction_of(it.link), UNITY)), to_limit);
+            hold.grip = min(hold.grip + min(u32(whole_part(grip)), 1u << 24u), 1u << 24u);
+            if HAS_JOINT_LOADS {
+                hold.is_held_up |= less(dot3(on_own(it, force_of(it.link)), free_fall(body)), 0u);
+            }
+        } else if HAS_JOINT_LOADS {
+            let arm = length3(minus3(load_three(it.link, POINT_WORD), position_of(body)));
+            let freedom = freedom_of(it.link);
+            hold.swings |= less(times(properties[body].radius, power(-4)), arm) && freedom >> 2u != 0u && (freedom & 3u) != 3u;
+        }
+    }
+    return hold;
+}
+
+// Fits a body's limits to what holds it.
+fn fit_limits(it: ptr<function, WorkBody>, hold: Hold) {
+    let wake = vec2((*it).wake[0], (*it).wake[1]);
+    if hold.is_welded && is_marked(standing.weld[(*it).slot], ANCHORS_WELDS) {
+        (*it).rest = array(OFF, OFF);
+        (*it).wake = array(OFF, OFF);
+    } else if hold.swings && !hold.is_held_up {
+        (*it).wake = (*it).rest;
+    } else if !hold.is_on_mechanism {
+        let gripped = max(wake, vec2(i32(min(hold.grip, LARGEST_LIMIT))));
+        (*it).wake = array(gripped.x, gripped.y);
+        (*it).flags |= bit_if(GRIPPED, any(vec2(i32(hold.grip / 2u)) > wake)) | bit_if(PILED, all(wake != vec2(OFF)));
+    }
+}
+
+fn whole_parts(v: vec3<u32>) -> vec3<i32> {
+    return vec3(whole_part(v.x), whole_part(v.y), whole_part(v.z));
+}
+
+fn describe(body: u32, hold: Hold) -> WorkBody {
+    var it = build(body);
+    if is_on(IMPROVED) {
+        fit_limits(&it, hold);
+    }
+    let mass = properties[body].mass;
+    let falling = plus3(free_fall(body), over3(vector(properties[body].inferred_force), mass));
+    let torque = plus3(vector(properties[body].inferred_torque), vector(properties[body].torque));
+    let pushing = whole_parts(times3(falling, power(-rules.unit)));
+    let twist = whole_parts(times3(over3(torque, mass), power(-rules.unit - length_exponent_of(it))));
+    if largest(pushing) <= RANGE / 2 && largest(twist) <= twist_range(it.lever) {
+        it.push = array(pushing.x, pushing.y, pushing.z);
+        it.twist = array(twist.x, twist.y, twist.z);
+    } else {
+        it.flags |= OVERLOADED;
+    }
+    return it;
+}

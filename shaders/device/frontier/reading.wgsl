@@ -1,0 +1,127 @@
+// Copies the host's values. One that is out of range gets a harmless value, and keeps its bodies awake.
+
+@compute @workgroup_size(64)
+fn read_masses(thread: Thread) {
+    for (var it = sweep_for(EDITED, thread, in_this_step(ANY_EDIT), false); it.body < it.end; it = sweep_on(it)) {
+        let body = it.body;
+        let given = read_mass(body).x;
+        let has_mass = given >= LIGHTEST_MASS && given <= HEAVIEST_MASS;
+        let mass = select(UNITY, given, has_mass);
+        let radius = properties[body].radius;
+        let moments = read_inertia(body).xyz;
+        let has_inertia = all(moments < vec3(HUGE));
+        let sphere = least(times(times(times(TWO_FIFTHS, mass), radius), radius), INFINITY - 1u);
+        let frame = select(NO_ROTATION, read_frame(body), is_rotation(read_frame(body)));
+        properties[body].mass = mass;
+        properties[body].inertia = words_of(select(vec3(sphere), moments, HAS_INERTIAS && has_inertia));
+        properties[body].frame = array(frame.x, frame.y, frame.z, frame.w);
+        properties[body].locked_axes = read_locked_axes(body).x & 63u;
+        refuse_unless(body, has_mass && has_inertia && is_rotation(read_frame(body)));
+    }
+}
+
+const TWO_FIFTHS: u32 = 0x3ecccccdu;
+
+@compute @workgroup_size(64)
+fn read_applied_forces(thread: Thread) {
+    for (var it = sweep_for(EDITED, thread, in_this_step(ANY_EDIT), false); it.body < it.end; it = sweep_on(it)) {
+        let body = it.body;
+        let scale = read_gravity_scale(body).x;
+        let force = read_applied_force(body).xyz;
+        let torque = read_applied_torque(body).xyz;
+        properties[body].gravity_scale = select(UNITY, scale, is_sane(scale));
+        properties[body].force = words_of(or_zero(force));
+        properties[body].torque = words_of(or_zero(torque));
+        refuse_unless(body, is_sane(scale) && is_sane3(force) && is_sane3(torque));
+        if has_edit(body, ONLY_READ) {
+            // The snapshot had no loads, so its links carry none.
+            properties[body].inferred_force = words_of(negated(times3(free_fall(body), properties[body].mass)));
+        }
+    }
+}
+
+@compute @workgroup_size(64)
+fn copy_motions(thread: Thread) {
+    for (var own = share(thread, control.listed); own.x < own.y; own.x += 64u) {
+        copy_motion(control.awake[own.x], hosts_motion(control.awake[own.x]));
+    }
+}
+
+fn store_three(link: u32, first: u32, values: vec3<u32>) {
+    if first < LOAD_WORDS {
+        let at = load_place(link) + first;
+        loads[at] = values.x;
+        loads[at + 1u] = values.y;
+        loads[at + 2u] = values.z;
+    }
+}
+
+fn store_load(link: u32, load: Load, is_valid: bool) {
+    var it = link_at(link);
+    store_three(link, FORCE_WORD, load.force);
+    store_three(link, AXIS_WORD, load.axis);
+    store_three(link, POINT_WORD, load.point);
+    if FRICTION_WORD < LOAD_WORDS {
+        loads[load_place(link) + FRICTION_WORD] = select(load.friction, load.freedom, has(it.flags, JOINT));
+    }
+    store_three(link, TORQUE_WORD, load.torque);
+    store_three(link, TURNING_AXIS_WORD, load.turning_axis);
+    it.flags |= bit_if(LOADED, !is_null(load.force | load.torque));
+    it.flags |= bit_if(WELD, has(it.flags, JOINT) && load.freedom == 0u);
+    put_link(link, it);
+    for (var side = 0u; side < 2u && !is_valid; side++) {
+        if is_dynamic(it.ends[side]) {
+            request(it.ends[side], STRONGLY | BY_INVALID_VALUE | FOR_A_BAD_LOAD);
+        }
+    }
+}
+
+@compute @workgroup_size(64)
+fn read_contact_loads(thread: Thread) {
+    for (var own = share(thread, control.listed_contacts); own.x < own.y; own.x += 64u) {
+        var load = Load();
+        load.force = read_force(own.x).xyz;
+        load.axis = read_normal(own.x).xyz;
+        load.point = read_point(own.x).xyz;
+        load.friction = read_friction(own.x).x;
+        let is_valid = is_sane3(load.force) && is_sane3(load.axis) && is_sane3(load.point) && load.friction < HUGE;
+        if !is_valid {
+            load = Load();
+        }
+        if is_present(link_at(new_live() + own.x)) {
+            store_load(new_live() + own.x, load, is_valid);
+        }
+    }
+}
+
+// An axis is read only where it is the odd one out.
+fn odd_axis(given: vec3<u32>, free: u32) -> vec3<u32> {
+    return select(vec3(0u), given, free == 1u || free == 2u);
+}
+
+fn is_axis(axis: vec3<u32>, free: u32) -> bool {
+    return free == 0u || free == 3u || (is_sane3(axis) && !is_null(axis));
+}
+
+@compute @workgroup_size(64)
+fn read_joint_loads(thread: Thread) {
+    for (var own = share(thread, control.new_links - control.listed_contacts); own.x < own.y; own.x += 64u) {
+        var load = Load();
+        load.freedom = read_joint_freedom(own.x).x & ALL_FREE;
+        load.force = read_joint_force(own.x).xyz;
+        load.torque = read_joint_torque(own.x).xyz;
+        load.point = read_joint_point(own.x).xyz;
+        load.axis = odd_axis(read_joint_axis(own.x).xyz, load.freedom & 3u);
+        load.turning_axis = odd_axis(read_joint_turning_axis(own.x).xyz, load.freedom >> 2u);
+        let is_valid = is_sane3(load.force) && is_sane3(load.torque) && is_sane3(load.point)
+            && is_axis(load.axis, load.freedom & 3u) && is_axis(load.turning_axis, load.freedom >> 2u);
+        if !is_valid || !HAS_JOINT_LOADS {
+            load = Load();
+            load.freedom = ALL_FREE;
+        }
+        let link = new_live() + control.listed_contacts + own.x;
+        if is_present(link_at(link)) {
+            store_load(link, load, is_valid);
+        }
+    }
+}

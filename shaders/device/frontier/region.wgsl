@@ -1,0 +1,129 @@
+// How far a jolt or a push reaches. The twin of `sleep/frontier/region.rs`.
+//
+// Each workgroup runs one search at a time, a ring between two barriers. It has a bit of each body's
+// `searches` to tell where it has been, and a part of `control.found`.
+
+var<workgroup> found_count: atomic<u32>;
+var<workgroup> found_mass: atomic<u32>;
+// The same for all threads: where the next ring ends, or zero if the search does.
+var<workgroup> ring_end: u32;
+var<workgroup> origin_count: u32;
+
+// Returns false if the wake reaches the whole island.
+fn confine(body: u32, what: u32) -> bool {
+    let jolt = atomicLoad(&standing.jolt[body]);
+    if !is_supported(body) || jolt == WHOLE_ISLAND.mass {
+        return false;
+    }
+    if atomicLoad(&standing.sleepers[standing.label[body]]) == 0u {
+    } else if jolt != 0u {
+        control.origins[next_place(JOLTS + params.is_end)] = body;
+    } else {
+        reach(body, has(what, LETS_GO) || (is_sleeper(body) && is_on(MARGIN)));
+    }
+    return true;
+}
+
+fn add_found(group: u32, body: u32, most: u32) -> bool {
+    if has(atomicOr(&standing.searches[body], 1u << group), 1u << group) {
+        return false;
+    }
+    let at = atomicAdd(&found_count, 1u);
+    if at < most {
+        control.found[group * FOUND_ROOM + at] = body;
+    } else {
+        atomicAnd(&standing.searches[body], ~(1u << group));
+    }
+    return at < most;
+}
+
+// Gives how many bodies are in whole rings, and whether they have the mass or are all that there is.
+fn add_rings(group: u32, lane: u32, origin: u32, needed: u32, is_push: bool) -> vec2<u32> {
+    let most = select(MOST_JOLTED, MOST_PUSHED, is_push);
+    if lane == 0u {
+        atomicStore(&found_count, 0u);
+        atomicStore(&found_mass, bit_if(ENOUGH, !is_positive(needed)));
+        add_found(group, origin, most);
+    }
+    var done = 0u;
+    for (var rings = 0u; ; rings++) {
+        storageBarrier();
+        workgroupBarrier();
+        if lane == 0u {
+            let count = atomicLoad(&found_count);
+            ring_end = bit_if(count, atomicLoad(&found_mass) < ENOUGH && count > done && count <= most && rings < MOST_RINGS);
+        }
+        let end = workgroupUniformLoad(&ring_end);
+        if end == 0u {
+            let count = atomicLoad(&found_count);
+            let is_bounded = atomicLoad(&found_mass) >= ENOUGH || (count == done && rings < MOST_RINGS);
+            return select(vec2(count, u32(is_bounded)), vec2(done, 0u), count > most);
+        }
+        for (var at = done + lane; at < end; at += 64u) {
+            let body = control.found[group * FOUND_ROOM + at];
+            for (var it = first_end(body); it.entry != 0u && atomicLoad(&found_count) <= most; it = next_end(it)) {
+                var follows = is_dynamic(it.other);
+                if is_push {
+                    follows = is_sleeper(it.other) && !rests_on(body, it);
+                }
+                if follows && add_found(group, it.other, most) {
+                    let part = least(over(properties[it.other].mass, needed), UNITY);
+                    atomicAdd(&found_mass, u32(whole_part(times(part, float_of(i32(ENOUGH))))));
+                }
+            }
+        }
+        done = end;
+    }
+    return vec2(0u);
+}
+
+fn search(group: u32, lane: u32, list: u32, is_push: bool) {
+    if lane == 0u {
+        origin_count = length_of(list);
+    }
+    let count = workgroupUniformLoad(&origin_count);
+    var next = group;
+    for (; next < count; next += SEARCHERS) {
+        let origin = control.origins[next];
+        let needed = select(atomicLoad(&standing.jolt[origin]) - 1u, standing.spare_mass[origin], is_push);
+        let rings = add_rings(group, lane, origin, needed, is_push);
+        let marked = min(atomicLoad(&found_count), select(MOST_JOLTED, MOST_PUSHED, is_push));
+        for (var at = lane; at < marked; at += 64u) {
+            let body = control.found[group * FOUND_ROOM + at];
+            atomicAnd(&standing.searches[body], ~(1u << group));
+            if is_push && at < rings.x {
+                try_body(body);
+            } else if !is_push && rings.y != 0u && (at == 0u || is_sleeper(body)) {
+                reach(body, is_on(MARGIN) || has(atomicLoad(&standing.request[origin]), LETS_GO));
+            }
+        }
+        if !is_push && lane == 0u {
+            spend(origin, rings.x, rings.y != 0u);
+        }
+        storageBarrier();
+        workgroupBarrier();
+    }
+    if next < count {
+        fault(EXHAUSTED);
+    }
+}
+
+// An island wakes whole if one jolt goes too far, or all of them together.
+fn spend(origin: u32, bodies: u32, is_bounded: bool) {
+    let label = standing.label[origin];
+    let budget = MOST_JOLTED + JOLTS_TO_A_MEMBER * atomicLoad(&standing.members[label]);
+    stir(label);
+    if atomicAdd(&standing.jolted[label], bodies) + bodies > budget || !is_bounded {
+        wake_island(origin, true);
+    }
+}
+
+@compute @workgroup_size(64)
+fn search_jolts(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) lane: u32) {
+    search(group.x, lane, JOLTS + params.is_end, false);
+}
+
+@compute @workgroup_size(64)
+fn search_pushes(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) lane: u32) {
+    search(group.x, lane, PUSHES, true);
+}
