@@ -11,7 +11,7 @@ use crate::{BodyHandle, Error, Limit, Policy};
 /// Rapier's joints give under load, by an amount that depends on both masses: centimetres in a long
 /// or heavily loaded chain. Its servos are as stiff as their bodies are heavy, unless told otherwise.
 /// A weld takes the jump up.
-fn is_stretched(world: &PhysicsWorld, joint: &ImpulseJoint, slack: f32) -> bool {
+pub(super) fn is_stretched(world: &PhysicsWorld, joint: &ImpulseJoint, slack: f32) -> bool {
     let (Some(a), Some(b)) = (world.bodies.get(joint.body1()), world.bodies.get(joint.body2()))
     else {
         return false;
@@ -33,6 +33,12 @@ fn is_stretched(world: &PhysicsWorld, joint: &ImpulseJoint, slack: f32) -> bool 
                     && motor.model == MotorModel::AccelerationBased
             }
         })
+}
+
+/// Letting go of this much stretch in one step stays under the speed limit, even in a taut chain, which
+/// snaps sideways several times as fast.
+pub(super) fn harmless_stretch(speed_limit: f32, dt: f32) -> f32 {
+    0.1 * speed_limit * dt
 }
 
 impl Adapter {
@@ -65,11 +71,8 @@ impl Adapter {
                 continue;
             }
             for end in [link.a(), link.b()] {
-                // Letting go of this much stretch in one step stays under the speed limit, even in a
-                // taut chain, which snaps sideways several times as fast.
-                let slack = 0.1
-                    * self.evaluator.limit_of(end, Limit::LinearSpeed)?
-                    * world.integration_parameters.dt;
+                let speed = self.evaluator.limit_of(end, Limit::LinearSpeed)?;
+                let slack = harmless_stretch(speed, world.integration_parameters.dt);
                 together |= *stretched.entry(end).or_insert_with(|| {
                     let mut joints = self
                         .bodies

@@ -30,7 +30,7 @@ pub(super) struct Joints {
 }
 
 /// A joint without what the solver writes into it.
-fn settings_of(joint: &GenericJoint) -> GenericJoint {
+pub(super) fn settings_of(joint: &GenericJoint) -> GenericJoint {
     let mut settings = *joint;
     settings.user_data = 0;
     if settings.enabled == JointEnabled::DisabledByAttachedBody {
@@ -43,7 +43,7 @@ fn settings_of(joint: &GenericJoint) -> GenericJoint {
 }
 
 /// Whether a motor is trying to move the joint. A brake and a `SpringJoint` are not.
-fn is_driven(joint: &GenericJoint) -> bool {
+pub(super) fn is_driven(joint: &GenericJoint) -> bool {
     let free = joint.motor_axes - joint.locked_axes;
     joint.motors.iter().enumerate().any(|(axis, motor)| {
         let servo = motor.stiffness > 0.0 && joint.coupled_axes.bits() & (1 << axis) == 0;

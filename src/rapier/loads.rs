@@ -33,6 +33,44 @@ pub(super) fn resultant(loads: &[Load]) -> Load {
     if loads.first().and_then(Load::point).is_some() { load.with_point(point) } else { load }
 }
 
+/// A joint's impulses are those of the last substep. A velocity that the user `set` is gone after the
+/// first, so what it lost is added to each joint that could have taken it.
+pub(super) fn with_lost_momentum(
+    world: &PhysicsWorld,
+    ends: [RigidBodyHandle; 2],
+    set: [Option<Vector>; 2],
+    load: Load,
+    dt: f32,
+) -> Load {
+    let [first, second] = [0, 1].map(|end| {
+        let body = &world.bodies[ends[end]];
+        set[end].map_or(Vector::ZERO, |set| (body.linvel() - set) * body.mass() / dt)
+    });
+    load.force().map_or(load, |force| load.with_force(Vector::from(force) + first - second))
+}
+
+/// A joint to a frozen body is stiffer, and so pulls harder than the body would have had to bear.
+/// What its load gains over the `known` one just after the freeze is its `excess`, and is left out from
+/// then on. `since` is the time since one of its ends froze.
+pub(super) fn without_jolt(
+    load: Load,
+    known: Load,
+    since: Option<f32>,
+    excess: &mut [Vector; 2],
+) -> Load {
+    let wrench = |load: Load| [load.force().unwrap_or_default(), load.torque()].map(Vector::from);
+    let ([force, torque], known) = (wrench(load), wrench(known));
+    match since.filter(|_| load.force().is_some()) {
+        None => {
+            *excess = [Vector::ZERO; 2];
+            return load;
+        }
+        Some(..JOLT) => *excess = [force - known[0], torque - known[1]],
+        Some(_) => {}
+    }
+    load.with_force(force - excess[0]).with_torque(torque - excess[1])
+}
+
 /// Which of a body's links to read.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Wanted {
@@ -118,7 +156,10 @@ impl Adapter {
             };
             if let Some(load) = joint_load(world, solve, handle) {
                 let load = match is_live {
-                    true => self.with_lost_momentum(world, [a, b], load, solve.dt),
+                    true => {
+                        let set = [a, b].map(|end| self.edits.velocities.get(&end).copied());
+                        with_lost_momentum(world, [a, b], set, load, solve.dt)
+                    }
                     false => lasting_load(&joint.data, load),
                 };
                 self.report_joint_load(handle, [a, b], load, solve.dt)?;
@@ -135,22 +176,6 @@ impl Adapter {
             }
         }
         Ok(())
-    }
-
-    /// A joint's impulses are those of the last substep. A velocity that the user set is gone after the
-    /// first, so what it lost is added to each joint that could have taken it.
-    fn with_lost_momentum(
-        &self,
-        world: &PhysicsWorld,
-        ends: [RigidBodyHandle; 2],
-        load: Load,
-        dt: f32,
-    ) -> Load {
-        let [first, second] = ends.map(|end| {
-            let lost = |set| (world.bodies[end].linvel() - set) * world.bodies[end].mass() / dt;
-            self.edits.velocities.get(&end).copied().map_or(Vector::ZERO, lost)
-        });
-        load.force().map_or(load, |force| load.with_force(Vector::from(force) + first - second))
     }
 
     /// For a body that freezes after a solve whose forces cannot be read.
@@ -172,8 +197,6 @@ impl Adapter {
             .try_for_each(|link| self.evaluator.report_load(link, &Load::new()))
     }
 
-    /// A joint to a frozen body is stiffer, and so pulls harder than the body would have had to bear.
-    /// What its load gains just after the freeze is left out from then on.
     fn report_joint_load(
         &mut self,
         joint: ImpulseJointHandle,
@@ -190,19 +213,8 @@ impl Adapter {
         else {
             return Ok(());
         };
-        let wrench =
-            |load: &Load| [load.force().unwrap_or_default(), load.torque()].map(Vector::from);
-        let ([force, torque], known) = (wrench(&load), wrench(&self.evaluator.link(*link)?.load()));
-        match since.filter(|_| load.force().is_some()) {
-            None => {
-                *excess = [Vector::ZERO; 2];
-                return self.evaluator.report_load(*link, &load);
-            }
-            Some(..JOLT) => *excess = [force - known[0], torque - known[1]],
-            Some(_) => {}
-        }
-        self.evaluator
-            .report_load(*link, &load.with_force(force - excess[0]).with_torque(torque - excess[1]))
+        let known = self.evaluator.link(*link)?.load();
+        self.evaluator.report_load(*link, &without_jolt(load, known, since, excess))
     }
 
     /// Whether a link to `other` has a simulated end; `None` if it is not wanted.

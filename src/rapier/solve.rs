@@ -18,10 +18,14 @@ impl Timing {
     /// That of the solve that just ran. `None` if impulses cannot be turned into forces: no time passed,
     /// or CCD split the step into parts whose lengths Rapier does not tell.
     pub fn of(world: &PhysicsWorld) -> Option<Self> {
-        let parameters = &world.integration_parameters;
         let was_split = world.physics_pipeline.counters.ccd.num_substeps > 1;
-        let substeps = parameters.num_solver_iterations.max(1);
-        (!was_split && parameters.dt > 0.0).then_some(Self { dt: parameters.dt, substeps })
+        Some(Self::whole(world)).filter(|timing| !was_split && timing.dt > 0.0)
+    }
+
+    /// That of a step which CCD does not split.
+    pub fn whole(world: &PhysicsWorld) -> Self {
+        let parameters = &world.integration_parameters;
+        Self { dt: parameters.dt, substeps: parameters.num_solver_iterations.max(1) }
     }
 }
 
@@ -52,7 +56,7 @@ impl Adapter {
 }
 
 impl Solve {
-    fn new(Timing { dt, substeps }: Timing, may_have_extra: bool) -> Self {
+    pub fn new(Timing { dt, substeps }: Timing, may_have_extra: bool) -> Self {
         let extra_substeps = (!may_have_extra).then(FxHashMap::default);
         Self { dt, loads: Vec::new(), usual_substeps: substeps, extra_substeps }
     }
