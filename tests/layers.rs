@@ -18,8 +18,8 @@ const LAYERS: &[&[&str]] = &[
     &["rapier", "trace"],
 ];
 
-/// Hosts use the crate's exports, and only these private modules.
-const OPEN_TO_HOSTS: [&str; 3] = ["envelope", "evaluator::observer", "numbers"];
+/// Hosts use the crate's exports, and only these modules.
+const OPEN_TO_HOSTS: [&str; 5] = ["device", "envelope", "evaluator::observer", "gpu", "numbers"];
 
 /// Zero for the vocabulary.
 fn layer(module: &str) -> usize {

@@ -55,6 +55,9 @@ mod loads;
 mod lookahead;
 mod motion;
 mod names;
+#[cfg(all(feature = "blocking", not(target_family = "wasm")))]
+#[doc(hidden)]
+pub mod on_device;
 mod saving;
 mod scales;
 mod sets;
