@@ -48,12 +48,13 @@ impl From<Load> for JointLoad {
 
 impl From<JointLoad> for Load {
     fn from(joint: JointLoad) -> Self {
-        let [free_linear, free_angular] = [0, 1].map(|part| match joint.freedom >> (2 * part) & 3 {
-            0 => FreeAxes::None,
-            1 => FreeAxes::Along(joint.axes[part]),
-            2 => FreeAxes::AllBut(joint.axes[part]),
-            _ => FreeAxes::All,
-        });
+        let [free_linear, free_angular] =
+            [0, 1].map(|part| match joint.freedom >> (2 * part) & 3 {
+                0 => FreeAxes::None,
+                1 => FreeAxes::Along(joint.axes[part]),
+                2 => FreeAxes::AllBut(joint.axes[part]),
+                _ => FreeAxes::All,
+            });
         let plain = Self::new().with_force(joint.force).with_torque(joint.torque);
         Self { free_linear, free_angular, ..plain.with_point(joint.point) }
     }

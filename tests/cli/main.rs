@@ -4,6 +4,7 @@
 
 mod bench;
 mod compare;
+mod device;
 mod files;
 mod gpu_scenes;
 mod levels;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::anyhow;
 use glam::Vec3;
-use islesleep::{Evaluator, ImprovedSleep, Policy, Preset};
+use islesleep::{ImprovedSleep, Policy, Preset};
 use serde::Serialize;
 
 use crate::exit::bad_input;
@@ -86,24 +86,21 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
         )));
     }
     let report = args.output.open_report()?;
-    let opened = args.backend.open()?;
+    let opened = args.scene.open(&args.backend)?;
     let scene = args.scene.scene.name;
 
     let (mut rows, mut frame_logs) = (Vec::new(), Vec::new());
     let mut with_sleep_off = None;
     for (label, variant) in VARIANTS {
-        let (sleep, rules) = match variant {
-            Variant::Off => (Sleep::Off, Rules::off()),
-            Variant::Host => (Sleep::Host, Rules::host()),
+        let (mut simulation, rules) = match variant {
+            Variant::Off => (args.scene.build(Sleep::Off), Rules::off()),
+            Variant::Host => (args.scene.build(Sleep::Host), Rules::host()),
             Variant::Ours(policy, improved) => {
                 let settings =
                     in_metres(args.preset).with_policy(policy).with_improved_sleep(improved);
-                let rules = Rules::ours(&settings, &opened);
-                args.scene.verify(settings, &opened)?;
-                (Sleep::islesleep(Evaluator::new(settings, opened.alone())?), rules)
+                (args.scene.build_ours(settings, &opened)?, Rules::ours(&settings, &opened))
             }
         };
-        let mut simulation = args.scene.build(sleep);
         let recording = report.is_some().then(|| Recording::one_of(VARIANTS.len(), label));
         let title = format!("{scene} ({label})");
         let (mut outcome, frame_log) =

@@ -25,6 +25,14 @@ pub enum BackendChoice {
     Reference,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum EvaluatorChoice {
+    /// An `Evaluator` behind the adapter, as a game would have it
+    Plain,
+    /// A `DeviceEvaluator`, to which each step is uploaded; for testing it, and slow
+    Device,
+}
+
 #[derive(clap::Args)]
 pub struct BackendOptions {
     /// Where the kernels run
@@ -50,7 +58,12 @@ impl BackendOptions {
             BackendChoice::Cpu => Device::Cpu,
             BackendChoice::Reference => Device::Reference,
         };
-        Ok(Opened { device, verify: self.verify })
+        Ok(Opened { device, verify: self.verify, for_device: false })
+    }
+
+    pub fn open_for_device(&self) -> anyhow::Result<Opened> {
+        let opened = Opened::on_any_gpu("--evaluator device")?;
+        Ok(Opened { verify: self.verify, for_device: true, ..opened })
     }
 }
 
@@ -64,16 +77,19 @@ enum Device {
 pub struct Opened {
     device: Device,
     verify: bool,
+    /// Whether `--evaluator device` opened it.
+    for_device: bool,
 }
 
 impl Opened {
-    /// For a scene that is solved there. Its steps may be long on a software driver.
-    pub fn on_any_gpu() -> anyhow::Result<Self> {
-        let gpu =
-            Gpu::open().context("this scene needs a GPU, or a software driver such as Mesa's")?;
+    /// For a `user` that runs nowhere else. Its steps may be long on a software driver.
+    pub fn on_any_gpu(user: &str) -> anyhow::Result<Self> {
+        let gpu = Gpu::open()
+            .with_context(|| format!("{user} needs a GPU, or a software driver such as Mesa's"))?;
         Ok(Self {
             device: Device::Gpu(gpu.with_timeout(std::time::Duration::from_secs(600))),
             verify: false,
+            for_device: false,
         })
     }
 
@@ -117,7 +133,7 @@ impl Opened {
 
 impl fmt::Display for Opened {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())?;
+        f.write_str(if self.for_device { "device evaluator" } else { self.name() })?;
         self.adapter().map_or(Ok(()), |adapter| write!(f, " on {adapter}"))
     }
 }

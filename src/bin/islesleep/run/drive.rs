@@ -1,20 +1,23 @@
 //! Steps a scene to its end and measures it, for `run` and `compare` alike.
 
 use anyhow::{Context, anyhow};
-use islesleep::{Evaluator, Preset, Settings, State};
+use islesleep::rapier::on_device::{Capacities, DeviceHost};
+use islesleep::{Error, Evaluator, GpuError, Preset, Settings, State};
 use serde::Serialize;
 
 use super::milliseconds;
 use super::staged::Staged;
 use crate::exit::bad_input;
 use crate::memory;
-use crate::options::Opened;
+use crate::options::{BackendChoice, BackendOptions, EvaluatorChoice, Opened};
 use crate::output::{Progress, counted, grouped};
 use crate::report::{Census, FrameLog, Recording, Subject};
 use crate::scenes::{self, Scene, Simulation, Sleep, StepTime};
 
 /// Rapier needs some kilobytes a body, so more than this would fit on few machines.
 const MOST_BODIES: i64 = 10_000_000;
+/// No scene's script adds more than one body in this many steps.
+const STEPS_A_BODY: u64 = 60;
 const METRES_A_STUD: f32 = 0.28;
 
 #[derive(clap::Args)]
@@ -29,6 +32,9 @@ pub struct SceneOptions {
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=MOST_BODIES))]
     pub(super) bodies: Option<u32>,
+    /// Which evaluator decides in a Rapier scene [default: plain]
+    #[arg(long, value_enum, ignore_case = true)]
+    evaluator: Option<EvaluatorChoice>,
     /// After the run, go on for a second with sleep off, and count the sleepers that slip
     #[arg(long)]
     pub(super) audit: bool,
@@ -52,6 +58,11 @@ impl SceneOptions {
                 scene_names(|scene| scene.scales),
             )));
         }
+        if self.scene.is_on_gpu() && self.evaluator == Some(EvaluatorChoice::Plain) {
+            let why = "its contacts never reach the CPU; leave it out";
+            let name = self.scene.name;
+            return Err(bad_input(anyhow!("--evaluator plain does not apply to {name}: {why}")));
+        }
         let each = if self.scene.is_on_gpu() { memory::LEANEST } else { memory::IN_RAPIER };
         self.bodies.map_or(Ok(()), |bodies| memory::check(bodies, each))
     }
@@ -64,15 +75,54 @@ impl SceneOptions {
         Simulation::new(self.scene, self.bodies.map(|count| count as usize), sleep)
     }
 
-    /// With `--verify`, first takes the whole run with the reference beside the back end. That run
-    /// is one of its own, so that the reference is in none of the times.
-    pub fn verify(&self, settings: Settings, opened: &Opened) -> anyhow::Result<()> {
+    /// Whether a device evaluator was asked for.
+    pub fn wants_device(&self) -> bool {
+        self.evaluator == Some(EvaluatorChoice::Device)
+    }
+
+    /// Opens a back end that suits the evaluator.
+    pub fn open(&self, options: &BackendOptions) -> anyhow::Result<Opened> {
+        match options.backend {
+            _ if !self.wants_device() => options.open(),
+            BackendChoice::Auto | BackendChoice::Gpu => options.open_for_device(),
+            BackendChoice::Cpu | BackendChoice::Reference => Err(bad_input(anyhow!(
+                "--evaluator device runs only on a GPU; use --backend gpu, or leave --evaluator out"
+            ))),
+        }
+    }
+
+    /// Builds the scene for an evaluator. With `--verify`, first takes the whole run with the reference
+    /// beside it. That run is one of its own, so that the reference is in none of the times.
+    pub fn build_ours(&self, settings: Settings, opened: &Opened) -> anyhow::Result<Simulation> {
         if opened.verifies() {
-            let mut simulation =
-                self.build(Sleep::islesleep(Evaluator::new(settings, opened.backend())?));
+            let mut simulation = self.build_with(settings, opened, true)?;
             drive(&mut simulation, self.steps(), &format!("verifying {}", self.scene.name), None)?;
         }
-        Ok(())
+        self.build_with(settings, opened, false)
+    }
+
+    fn build_with(
+        &self,
+        settings: Settings,
+        opened: &Opened,
+        is_verified: bool,
+    ) -> anyhow::Result<Simulation> {
+        let Some(gpu) = opened.gpu().filter(|_| self.wants_device()) else {
+            let backend = if is_verified { opened.backend() } else { opened.alone() };
+            return Ok(self.build(Sleep::islesleep(Evaluator::new(settings, backend)?)));
+        };
+        let simulation = self.build(Sleep::Host);
+        let added = (self.steps() / STEPS_A_BODY + 1).try_into().unwrap_or(usize::MAX);
+        let room = Capacities::for_world(simulation.world(), added);
+        let host = DeviceHost::new(gpu, settings, room).map_err(|error| match error {
+            Error::Gpu(GpuError::LimitTooLow { limit, have, need, .. }) if limit.ends_with("_size") => {
+                bad_input(anyhow!(
+                    "this run needs a {limit} of {need}, and the adapter's is {have}; lower --bodies or --steps"
+                ))
+            }
+            other => other.into(),
+        })?;
+        Ok(simulation.on_device(if is_verified { host.verified()? } else { host }))
     }
 
     /// With `--audit`, how many bodies slip.
@@ -189,7 +239,7 @@ pub fn drive(
         wakes: tally.wakes,
         sleeps: tally.sleeps,
         skipped: tally.skipped as f64 / tally.body_steps.max(1) as f64,
-        decision_hash: simulation.evaluator().map(|e| format!("{:016x}", e.decision_hash())),
+        decision_hash: simulation.decisions().map(|(.., hash)| format!("{hash:016x}")),
         times: whole_run,
         slipped: None,
         waits: None,
@@ -226,8 +276,7 @@ impl Tally {
     fn count(&mut self, simulation: &Simulation) {
         let wakes_before = self.wakes;
         let bodies = simulation.dynamic_bodies();
-        if let Some(evaluator) = simulation.evaluator() {
-            let totals = evaluator.totals();
+        if let Some((_, totals, _)) = simulation.decisions() {
             (self.wakes, self.sleeps) = (totals.wakes, totals.sleeps);
         } else {
             self.was_asleep.resize(bodies.len(), false);

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 use anyhow::anyhow;
 use clap::ValueEnum;
-use islesleep::{Evaluator, ImprovedSleep, Policy, Preset, Settings};
+use islesleep::{ImprovedSleep, Policy, Preset, Settings};
 use serde::Serialize;
 
 use crate::exit::bad_input;
@@ -92,8 +92,7 @@ fn in_rapier(
 ) -> anyhow::Result<Summary> {
     let trace = args.record.as_deref().map(OutputFile::create).transpose()?;
 
-    let (sleep, rules) = args.open()?;
-    let mut simulation = args.scene.build(sleep);
+    let (mut simulation, rules) = args.open()?;
     if let Some((file, evaluator)) = trace.zip(simulation.evaluator_mut()) {
         evaluator.record(file)?;
     }
@@ -116,9 +115,9 @@ fn in_rapier(
     }
 
     let restless = outcome.settled_step.is_none() && outcome.steps > 0;
-    let survey = simulation.evaluator().filter(|_| restless).map(|e| e.survey(SURVEYED));
     let staged = Staged::new(&simulation);
-    let survey = survey.transpose()?.map(|survey| survey.describe(|body| staged.name_of(body)));
+    let survey = if restless { staged.ranking(SURVEYED)? } else { None };
+    let survey = survey.map(|survey| survey.describe(|body| staged.name_of(body)));
     outcome.slipped = args.scene.audit(simulation);
     let verified = args.backend.verify;
     Ok(Summary { scene, rules, outcome, verified, survey, explanation })
@@ -139,10 +138,15 @@ impl Args {
                 return Err(bad_input(clash));
             }
         }
+        if self.scene.wants_device() && self.record.is_some() {
+            let remedy = "leave out --record or --evaluator device";
+            return Err(bad_input(anyhow!("a device evaluator writes no trace; {remedy}")));
+        }
         if self.sleep == Decider::Islesleep {
             return Ok(());
         }
         let needs_us = [
+            ("--evaluator device", self.scene.wants_device()),
             ("--verify", self.backend.verify),
             ("--record", self.record.is_some()),
             ("--explain", self.explain.is_some()),
@@ -164,15 +168,13 @@ impl Args {
             .with_improved_sleep(self.rules.improved_sleep.unwrap_or(ImprovedSleep::Default))
     }
 
-    fn open(&self) -> anyhow::Result<(Sleep, Rules)> {
+    fn open(&self) -> anyhow::Result<(Simulation, Rules)> {
         match self.sleep {
-            Decider::Host => Ok((Sleep::Host, Rules::host())),
-            Decider::Off => Ok((Sleep::Off, Rules::off())),
+            Decider::Host => Ok((self.scene.build(Sleep::Host), Rules::host())),
+            Decider::Off => Ok((self.scene.build(Sleep::Off), Rules::off())),
             Decider::Islesleep => {
-                let (opened, settings) = (self.backend.open()?, self.settings());
-                let rules = Rules::ours(&settings, &opened);
-                self.scene.verify(settings, &opened)?;
-                Ok((Sleep::islesleep(Evaluator::new(settings, opened.alone())?), rules))
+                let (opened, settings) = (self.scene.open(&self.backend)?, self.settings());
+                Ok((self.scene.build_ours(settings, &opened)?, Rules::ours(&settings, &opened)))
             }
         }
     }

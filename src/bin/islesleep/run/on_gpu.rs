@@ -112,7 +112,7 @@ fn open(args: &Args) -> anyhow::Result<Opened> {
             args.scene.scene.name
         )));
     }
-    let opened = Opened::on_any_gpu()?;
+    let opened = Opened::on_any_gpu("this scene")?;
     if opened.gpu().is_some_and(|gpu| gpu.is_software()) {
         note(
             "There is no hardware GPU, so this runs on a software driver. Its times are not a GPU's.",

@@ -35,6 +35,14 @@ impl<'a> Staged<'a> {
         Ok(self.explain(&[key_of(body)])?.into_iter().map(text).collect())
     }
 
+    /// The survey of whichever evaluator decides, with up to `most` bodies in each list.
+    pub fn ranking(&self, most: usize) -> islesleep::Result<Option<Survey>> {
+        match self.simulation.device() {
+            Some(device) => Ok(Some(device.inspect()?.survey(most))),
+            None => self.simulation.evaluator().map(|it| it.survey(most)).transpose(),
+        }
+    }
+
     fn number(&self, body: RigidBodyHandle) -> Option<usize> {
         let number_all = || self.simulation.dynamic_bodies().iter().copied().zip(0..).collect();
         self.numbers.get_or_init(number_all).get(&body).copied()
@@ -92,8 +100,8 @@ impl Subject for Staged<'_> {
         if self.simulation.steps() == 0 {
             return Census { pending: bodies, ..Census::default() };
         }
-        match self.simulation.evaluator() {
-            Some(evaluator) => evaluator.counts().into(),
+        match self.simulation.decisions() {
+            Some((counts, ..)) => counts.into(),
             None => {
                 let awake = self.simulation.awake();
                 Census { awake, asleep: bodies - awake, ..Census::default() }
@@ -109,6 +117,10 @@ impl Subject for Staged<'_> {
     }
 
     fn events(&self) -> anyhow::Result<Vec<(Event, Option<BodyHandle>)>> {
+        if let Some(device) = self.simulation.device() {
+            // It does not record who woke whom.
+            return Ok(device.report().events.iter().map(|&(_, event)| (event, None)).collect());
+        }
         self.simulation.evaluator().map_or(Ok(Vec::new()), report::events_of)
     }
 
@@ -147,6 +159,13 @@ impl Subject for Staged<'_> {
         let bodies = keys.iter().copied().map(body_of);
         let ours: Option<Vec<_>> =
             bodies.clone().map(|body| self.simulation.handle(body)).collect();
+        if let Some((device, ours)) = self.simulation.device().zip(ours.as_ref()) {
+            let all = device.inspect()?;
+            return ours
+                .iter()
+                .map(|it| Ok(Answer::Ours(all.explain(it.index() as u32)?)))
+                .collect();
+        }
         Ok(match self.simulation.evaluator().zip(ours) {
             Some((evaluator, ours)) => {
                 evaluator.explain_briefly(&ours, NAMED_LINKS)?.map(Answer::Ours).collect()
@@ -156,8 +175,8 @@ impl Subject for Staged<'_> {
     }
 
     fn survey(&self) -> anyhow::Result<Answer<Survey>> {
-        Ok(match self.simulation.evaluator() {
-            Some(evaluator) => Answer::Ours(evaluator.survey(RANKED)?),
+        Ok(match self.ranking(RANKED)? {
+            Some(survey) => Answer::Ours(survey),
             None if self.simulation.is_sleep_off() => Answer::Plain("Sleep is off.".to_owned()),
             None => Answer::Plain("Rapier's own sleep does not say.".to_owned()),
         })

@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use islesleep::rapier::Adapter;
-use islesleep::{BodyHandle, Error, Evaluator, State};
+use islesleep::rapier::on_device::DeviceHost;
+use islesleep::{BodyHandle, Counts, Error, Evaluator, State, Totals};
 use rapier3d::prelude::*;
 
 use super::Scene;
@@ -80,7 +81,7 @@ impl Simulation {
             Sleep::Host | Sleep::Off => None,
         };
         Self {
-            stage: Stage { world: layout.world, dynamic: layout.dynamic, adapter },
+            stage: Stage { world: layout.world, dynamic: layout.dynamic, adapter, device: None },
             script: layout.script,
             readings: vec![0.0; layout.gauges.len()],
             gauges: layout.gauges,
@@ -90,13 +91,19 @@ impl Simulation {
         }
     }
 
+    /// Has a device evaluator decide, in a scene that was built for Rapier's own sleep.
+    pub fn on_device(mut self, host: DeviceHost) -> Self {
+        self.stage.device = Some(host);
+        self
+    }
+
     /// Plays what the script has for this step, then takes the step.
     pub fn step(&mut self) -> Result<StepTime, Error> {
         let start = Instant::now();
         for action in &mut self.script {
             action(&mut self.stage, self.steps);
         }
-        let Stage { world, dynamic, adapter } = &mut self.stage;
+        let Stage { world, dynamic, adapter, device } = &mut self.stage;
         if self.sleep_off {
             keep_awake(world, &dynamic[self.stepped..]);
         }
@@ -108,6 +115,14 @@ impl Simulation {
             adapter.step_with(world, &(), &(), |world, events| {
                 let start = Instant::now();
                 world.step_with_events(&(), events);
+                host = start.elapsed();
+            })?;
+            StepTime { host, evaluate: start.elapsed().saturating_sub(host) }
+        } else if let Some(device) = device {
+            let mut host = Duration::ZERO;
+            device.step_with(world, |world| {
+                let start = Instant::now();
+                world.step();
                 host = start.elapsed();
             })?;
             StepTime { host, evaluate: start.elapsed().saturating_sub(host) }
@@ -128,9 +143,11 @@ impl Simulation {
 
     /// Simulates every body from now on.
     pub fn turn_sleep_off(&mut self) {
-        let Stage { world, dynamic, adapter } = &mut self.stage;
+        let Stage { world, dynamic, adapter, device } = &mut self.stage;
         if let Some(adapter) = adapter.take() {
             adapter.release(world);
+        } else if let Some(device) = device.take() {
+            device.release(world);
         }
         keep_awake(world, dynamic);
         self.sleep_off = true;
@@ -179,6 +196,18 @@ impl Simulation {
         self.stage.adapter.as_mut().map(Adapter::evaluator_mut)
     }
 
+    /// The host of the device evaluator, if one decides.
+    pub fn device(&self) -> Option<&DeviceHost> {
+        self.stage.device.as_ref()
+    }
+
+    /// The counts, totals and decision hash of whichever evaluator decides.
+    pub fn decisions(&self) -> Option<(Counts, Totals, u64)> {
+        let report = self.device().map(DeviceHost::report);
+        let on_device = report.map(|it| (it.counts, it.totals, it.decision_hash));
+        self.evaluator().map(|it| (it.counts(), it.totals(), it.decision_hash())).or(on_device)
+    }
+
     /// The dynamic bodies in order of creation, also those that are frozen inside Rapier.
     pub fn dynamic_bodies(&self) -> &[RigidBodyHandle] {
         &self.stage.dynamic
@@ -192,16 +221,25 @@ impl Simulation {
 
     /// The evaluator's handle for one of Rapier's bodies, from its first step on.
     pub fn handle(&self, body: RigidBodyHandle) -> Option<BodyHandle> {
-        self.stage.adapter.as_ref()?.handle(body)
+        match &self.stage.adapter {
+            Some(adapter) => adapter.handle(body),
+            None => self.device()?.handle(body),
+        }
     }
 
     /// Rapier's handle for one of the evaluator's bodies.
     pub fn rapier_handle(&self, body: BodyHandle) -> Option<RigidBodyHandle> {
-        self.stage.adapter.as_ref()?.rapier_handle(body)
+        match &self.stage.adapter {
+            Some(adapter) => adapter.rapier_handle(body),
+            None => self.device()?.rapier_handle(body),
+        }
     }
 
     /// The state of a dynamic body, whoever decides.
     pub fn state(&self, body: RigidBodyHandle) -> State {
+        if let Some(device) = self.device() {
+            return device.state(body).unwrap_or(State::Pending);
+        }
         match &self.stage.adapter {
             Some(adapter) => adapter.state(body).unwrap_or(State::Pending),
             None if self.steps == 0 => State::Pending,
@@ -212,10 +250,7 @@ impl Simulation {
 
     /// The size of the active set.
     pub fn awake(&self) -> usize {
-        match self.evaluator() {
-            Some(evaluator) => evaluator.counts().awake,
-            None => self.simulated(),
-        }
+        self.decisions().map_or_else(|| self.simulated(), |(counts, ..)| counts.awake)
     }
 
     /// How many dynamic bodies Rapier simulates. That includes sleepers which wait to be frozen.

@@ -1,6 +1,7 @@
 //! What a scene's script may do to a running world.
 
 use islesleep::rapier::Adapter;
+use islesleep::rapier::on_device::DeviceHost;
 use rapier3d::prelude::*;
 
 use super::layout::cuboid;
@@ -10,6 +11,8 @@ pub struct Stage {
     pub(super) world: PhysicsWorld,
     pub(super) dynamic: Vec<RigidBodyHandle>,
     pub(super) adapter: Option<Adapter>,
+    /// In place of the adapter.
+    pub(super) device: Option<DeviceHost>,
 }
 
 impl Stage {
@@ -28,9 +31,10 @@ impl Stage {
 
     /// Sets a body's velocity and wakes it.
     pub fn push(&mut self, body: RigidBodyHandle, velocity: Vector) {
-        let body = match &mut self.adapter {
-            Some(adapter) => adapter.body_mut(&mut self.world, body),
-            None => self.world.bodies.get_mut(body),
+        let body = match (&mut self.adapter, &mut self.device) {
+            (Some(adapter), _) => adapter.body_mut(&mut self.world, body),
+            (_, Some(device)) => device.body_mut(&mut self.world, body),
+            _ => self.world.bodies.get_mut(body),
         };
         body.expect("scenes remove no body").set_linvel(velocity, true);
     }
