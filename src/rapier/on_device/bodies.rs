@@ -24,6 +24,16 @@ pub(super) fn index(body: RigidBodyHandle) -> u32 {
     body.into_raw_parts().0
 }
 
+/// Reads a word of [`ActiveSet::states`](crate::gpu::ActiveSet::states).
+fn state_of(word: u32) -> Option<State> {
+    match word {
+        2 => Some(State::Awake),
+        3 => Some(State::Checking),
+        4 => Some(State::Asleep),
+        _ => None,
+    }
+}
+
 pub(super) struct Tracked {
     handle: RigidBodyHandle,
     /// What the device was last told.
@@ -37,6 +47,8 @@ pub(super) struct Tracked {
     pub set_velocity: Option<Vector>,
     /// The number of solves since it froze, if it is frozen.
     pub frozen_for: Option<u32>,
+    /// Whether the host has made it fixed. A frozen body is not while it is lent to the user.
+    pub is_held: bool,
 }
 
 impl Tracked {
@@ -49,6 +61,18 @@ impl Tracked {
             velocity: [Vector::ZERO; 2],
             set_velocity: None,
             frozen_for: None,
+            is_held: false,
+        }
+    }
+
+    fn hold(&mut self, world: &mut PhysicsWorld, held: bool) {
+        if std::mem::replace(&mut self.is_held, held) != held
+            && let Some(rigid) = world.bodies.get_mut(self.handle)
+        {
+            let body_type = if held { RigidBodyType::Fixed } else { RigidBodyType::Dynamic };
+            rigid.set_body_type(body_type, true);
+            self.velocity = [Vector::ZERO; 2];
+            self.told = self.told.with_velocity([0.0; 3]).with_angular_velocity([0.0; 3]);
         }
     }
 
@@ -100,12 +124,7 @@ impl Bodies {
 
     /// `None` unless the body is dynamic.
     pub fn state(&self, body: RigidBodyHandle) -> Option<State> {
-        match self.states.get(index(body) as usize)? {
-            2 => Some(State::Awake),
-            3 => Some(State::Checking),
-            4 => Some(State::Asleep),
-            _ => None,
-        }
+        state_of(*self.states.get(index(body) as usize)?)
     }
 
     pub fn is_awake(&self, body: RigidBodyHandle) -> bool {
@@ -167,7 +186,7 @@ impl Bodies {
             let (slot, flags) = (&mut self.tracked[at], &mut self.flags[at]);
             let inv_dt = world.integration_parameters.inv_dt();
             match slot {
-                Some(it) if it.frozen_for.is_some() => {}
+                Some(it) if it.is_held => {}
                 Some(it) if it.told.kind() == kind_of(rigid) => *flags = it.follow(rigid, inv_dt),
                 _ => {
                     let changes = slot.insert(Tracked::new(body, rigid)).follow(rigid, inv_dt);
@@ -212,35 +231,25 @@ impl Bodies {
 
     /// Makes each dynamic body's type match its state.
     pub fn hold_sleepers(&mut self, world: &mut PhysicsWorld) {
-        for at in 0..self.tracked.len() {
-            let Some((body, state)) = self.at(at).and_then(|it| Some((it, self.state(it)?))) else {
-                continue;
-            };
-            if state == State::Awake {
-                self.thaw(world, body);
-            } else if let Some(tracked @ Tracked { frozen_for: None, .. }) = &mut self.tracked[at]
-                && let Some(rigid) = world.bodies.get_mut(body)
-            {
-                rigid.set_body_type(RigidBodyType::Fixed, false);
-                (tracked.frozen_for, tracked.velocity) = (Some(0), [Vector::ZERO; 2]);
-                tracked.told = tracked.told.with_velocity([0.0; 3]).with_angular_velocity([0.0; 3]);
-            }
+        for (tracked, &state) in self.tracked.iter_mut().zip(&self.states) {
+            let Some((tracked, state)) = tracked.as_mut().zip(state_of(state)) else { continue };
+            let sleeps = state != State::Awake;
+            tracked.frozen_for = sleeps.then(|| tracked.frozen_for.unwrap_or(0));
+            tracked.hold(world, sleeps);
         }
     }
 
-    pub fn thaw(&mut self, world: &mut PhysicsWorld, body: RigidBodyHandle) {
-        if let Some(Some(tracked)) = self.tracked.get_mut(index(body) as usize)
-            && tracked.handle == body
-            && tracked.frozen_for.take().is_some()
-            && let Some(rigid) = world.bodies.get_mut(body)
-        {
-            rigid.set_body_type(RigidBodyType::Dynamic, true);
+    /// Makes a frozen body dynamic until the device has next decided.
+    pub fn lend(&mut self, world: &mut PhysicsWorld, body: RigidBodyHandle) {
+        let slot = self.tracked.get_mut(index(body) as usize).and_then(Option::as_mut);
+        if let Some(tracked) = slot.filter(|it| it.handle == body) {
+            tracked.hold(world, false);
         }
     }
 
     pub fn release(&mut self, world: &mut PhysicsWorld) {
         for (body, own) in std::mem::take(&mut self.own_sleep) {
-            self.thaw(world, body);
+            self.lend(world, body);
             if let Some(rigid) = world.bodies.get_mut(body) {
                 own.write(rigid.activation_mut());
                 rigid.wake_up(true);

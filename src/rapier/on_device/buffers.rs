@@ -71,11 +71,11 @@ impl From<&Body> for BodyRow {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct ContactRow {
-    ends: [u32; 2],
-    force: [f32; 3],
-    point: [f32; 3],
-    normal: [f32; 3],
-    friction: f32,
+    pub ends: [u32; 2],
+    pub force: [f32; 3],
+    pub point: [f32; 3],
+    pub normal: [f32; 3],
+    pub friction: f32,
 }
 
 impl ContactRow {

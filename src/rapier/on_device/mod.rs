@@ -12,6 +12,8 @@ mod buffers;
 mod contacts;
 mod joints;
 mod support;
+#[cfg(test)]
+mod tests;
 
 use std::cell::RefCell;
 
@@ -30,7 +32,8 @@ use crate::{BodyHandle, GpuError, Policy, Result, Settings, State};
 /// Keeps a [`DeviceEvaluator`] and one Rapier world in step, and carries out its decisions.
 ///
 /// Insert and remove bodies, and edit joints, in the world itself. Edit bodies through
-/// [`body_mut`](Self::body_mut). A body's own thresholds and delay are not read, and sensors are no links.
+/// [`body_mut`](Self::body_mut). Edits of colliders show only in the mass and size of an awake body. A body's
+/// own thresholds and delay are not read, and sensors are no links.
 pub struct DeviceHost {
     gpu: Gpu,
     /// In a cell, since a question counts its readback.
@@ -150,7 +153,7 @@ impl DeviceHost {
         world: &'w mut PhysicsWorld,
         body: RigidBodyHandle,
     ) -> Option<&'w mut RigidBody> {
-        self.bodies.thaw(world, body);
+        self.bodies.lend(world, body);
         world.bodies.get_mut(body)
     }
 
@@ -171,7 +174,7 @@ impl DeviceHost {
 
     /// Whether a body is dynamic, but fixed inside Rapier for now. Every one that is not awake is.
     pub fn is_frozen(&self, body: RigidBodyHandle) -> bool {
-        self.bodies.get(body).is_some_and(|tracked| tracked.frozen_for.is_some())
+        self.bodies.get(body).is_some_and(|tracked| tracked.is_held)
     }
 
     /// The evaluator's name for a body, from its first step on.
