@@ -179,6 +179,7 @@ impl Library {
             shader.source += code;
             for (name, after) in names(code) {
                 let is_declared = kernel.contains_key(name) || self.common.contains_key(name);
+                let is_declared = is_declared && !after.starts_with(':');
                 let is_accessed = after.starts_with(['[', '.']) || after.starts_with(" = ");
                 let place = buffers.iter().position(|it| it.name == name && is_accessed);
                 if is_declared && seen.insert(name) {

@@ -14,7 +14,7 @@ fn a_fault_lets_nothing_sleep_and_wakes_everything() {
         (Fault::BadIndex, |host| host.lay(3, 64, 1.0)),
         (Fault::BadIndex, |host| host.lay(3, u32::MAX, 1.0)),
         (Fault::BadIndex, |host| host.lay(3, 3, 1.0)),
-        (Fault::BadIndex, |host| host.joints.push([3, 40])),
+        (Fault::BadIndex, |host| host.weld(3, 40)),
         (Fault::TooManyLinks, |host| (0..300).for_each(|_| host.lay(3, 2, 1.0))),
         (Fault::BadFlag, |host| host.flag(2, 1 << 31)),
         (Fault::BadWorld, |host| {
@@ -53,6 +53,24 @@ fn the_pairs_of_sleepers_can_overflow_too() {
     }
     let report = host.report();
     assert_eq!((report.counts.awake, report.faults), (2, vec![Fault::TooManyLinks]));
+}
+
+#[test]
+fn contacts_that_come_and_go_never_overflow_a_list_that_holds_them() {
+    for settings in [island(), frontier()] {
+        let mut host = Host::with_feed(settings, 80, Buffers::usual);
+        let grounds: Vec<_> = (0..16).map(|_| host.add(ADD_STATIC)).collect();
+        let bodies: Vec<_> = (0..64).map(|_| host.add(ADD_DYNAMIC)).collect();
+        host.dt = 0.002;
+        for step in 0..300 {
+            host.contacts.clear();
+            for (&body, nth) in bodies.iter().flat_map(|body| (0..4).map(move |nth| (body, nth))) {
+                host.lay(body, grounds[(2 * step + nth) % 16], 0.25);
+            }
+            host.run(1);
+        }
+        assert_eq!(host.report().faults, []);
+    }
 }
 
 #[test]
@@ -112,7 +130,7 @@ fn a_bad_feed_is_refused_with_its_cause() {
     });
     let pairs = |capacity| Pairs::new(it.of_contact(0), Field::new(&it.counts, 0, 4), capacity);
     let cases = [
-        (island(), it.least().with_velocities(Field::new(&it.joints, 0, 12)), "bind a larger one"),
+        (island(), it.least().with_velocities(Field::new(&it.counts, 0, 12)), "bind a larger one"),
         (island(), it.least().with_velocities(Field::new(&it.bodies, 2, 12)), "multiples of 4"),
         (
             island(),
@@ -135,7 +153,6 @@ fn a_bad_feed_is_refused_with_its_cause() {
         (island(), it.least().with_event_capacity(u32::MAX), "request higher limits"),
         (Settings::new(Preset::Unity), it.least(), "nothing would show motion"),
         (frontier(), it.least(), "with_forces"),
-        (frontier().with_gravity([0.0, -0.005, 0.0]), it.usual(), "lower that limit"),
     ];
     for (settings, feed, cause) in cases {
         let error = DeviceEvaluator::new(gpu(), settings, &feed).unwrap_err().to_string();

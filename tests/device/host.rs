@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use bytemuck::{Pod, Zeroable};
 use islesleep::device::flags::*;
-use islesleep::device::{DeviceEvaluator, DeviceFeed, Inspection, Pairs, Report};
+use islesleep::device::{DeviceEvaluator, DeviceFeed, Inspection, JointLoad, Pairs, Report};
 use islesleep::gpu::{Field, Gpu};
 use islesleep::{Motion, Policy, Settings, State, wgpu};
 
@@ -73,7 +73,27 @@ pub struct Record {
     pub mass: f32,
     pub profile: u32,
     pub world: u32,
+    pub inertia: [f32; 3],
+    pub frame: [f32; 4],
+    pub gravity_scale: f32,
+    pub locked_axes: u32,
+    pub force: [f32; 3],
+    pub torque: [f32; 3],
 }
+
+pub const BALL: Record = Record {
+    motion: Motion::IDENTITY,
+    radius: 0.5,
+    mass: 1.0,
+    profile: 0,
+    world: 0,
+    inertia: [0.1; 3],
+    frame: Motion::IDENTITY.rotation,
+    gravity_scale: 1.0,
+    locked_axes: 0,
+    force: [0.0; 3],
+    torque: [0.0; 3],
+};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -82,6 +102,14 @@ pub struct Contact {
     pub force: [f32; 3],
     pub point: [f32; 3],
     pub normal: [f32; 3],
+    pub friction: f32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Joint {
+    pub ends: [u32; 2],
+    pub load: JointLoad,
 }
 
 pub struct Buffers {
@@ -104,7 +132,7 @@ impl Buffers {
             flags: new(4),
             resets: buffer(gpu(), 4 * WORLDS),
             contacts,
-            joints: new(8),
+            joints: new(size_of::<Joint>()),
             counts: buffer(gpu(), 8),
             room,
         }
@@ -118,12 +146,15 @@ impl Buffers {
         Field::new(&self.contacts, offset as u64, size_of::<Contact>() as u64)
     }
 
+    fn of_joint(&self, offset: usize) -> Field {
+        Field::new(&self.joints, offset as u64, size_of::<Joint>() as u64)
+    }
+
     /// Positions and pairs.
     pub fn least(&self) -> DeviceFeed {
         let contacts =
             Pairs::new(self.of_contact(0), Field::new(&self.counts, 0, 4), 4 * self.room);
-        let joints =
-            Pairs::new(Field::new(&self.joints, 0, 8), Field::new(&self.counts, 4, 4), self.room);
+        let joints = Pairs::new(self.of_joint(0), Field::new(&self.counts, 4, 4), self.room);
         DeviceFeed::new(self.room, &self.flags, self.of_body(0), contacts)
             .with_joints(joints)
             .with_event_capacity(64)
@@ -141,9 +172,23 @@ impl Buffers {
             .with_forces(self.of_contact(offset_of!(Contact, force)))
             .with_normals(self.of_contact(offset_of!(Contact, normal)))
     }
+
+    /// All but profiles.
+    pub fn full(&self) -> DeviceFeed {
+        self.usual()
+            .with_points(self.of_contact(offset_of!(Contact, point)))
+            .with_frictions(self.of_contact(offset_of!(Contact, friction)))
+            .with_joint_loads(self.of_joint(offset_of!(Joint, load)))
+            .with_inertias(self.of_body(offset_of!(Record, inertia)))
+            .with_inertia_frames(self.of_body(offset_of!(Record, frame)))
+            .with_gravity_scales(self.of_body(offset_of!(Record, gravity_scale)))
+            .with_locked_axes(self.of_body(offset_of!(Record, locked_axes)))
+            .with_applied_forces(self.of_body(offset_of!(Record, force)))
+            .with_applied_torques(self.of_body(offset_of!(Record, torque)))
+    }
 }
 
-/// Every step is checked against the reference.
+/// Every step is checked against an `Evaluator`.
 pub struct Host {
     pub sleep: DeviceEvaluator,
     pub buffers: Buffers,
@@ -153,7 +198,7 @@ pub struct Host {
     pub resets: [u32; WORLDS],
     /// All that touches. Only what a solver would find is listed.
     pub contacts: Vec<Contact>,
-    pub joints: Vec<[u32; 2]>,
+    pub joints: Vec<Joint>,
     /// As the solver last saw them.
     pub states: Vec<u32>,
     pub is_verified: bool,
@@ -196,13 +241,7 @@ impl Host {
     }
 
     pub fn add(&mut self, flags: u32) -> u32 {
-        self.bodies.push(Record {
-            motion: Motion::IDENTITY,
-            radius: 0.5,
-            mass: 1.0,
-            profile: 0,
-            world: 0,
-        });
+        self.bodies.push(BALL);
         self.flags.push(flags);
         self.bodies.len() as u32 - 1
     }
@@ -214,7 +253,12 @@ impl Host {
             force: [0.0, kilograms * G, 0.0],
             point: [0.0; 3],
             normal: [0.0, 1.0, 0.0],
+            friction: 0.5,
         });
+    }
+
+    pub fn weld(&mut self, body: u32, other: u32) {
+        self.joints.push(Joint { ends: [body, other], load: JointLoad::zeroed() });
     }
 
     pub fn part(&mut self, body: u32, other: u32) {

@@ -9,7 +9,7 @@ mod faults;
 mod grains;
 mod graphs;
 mod host;
-mod mirror;
 mod questions;
 mod random;
 mod rules;
+mod stored;

@@ -1,9 +1,10 @@
-//! Seeded random contacts, flags and resets. The host checks each phase against the reference.
+//! Seeded random contacts, flags and resets. The host checks each phase against an `Evaluator`.
 
 use std::collections::BTreeSet;
 use std::mem::offset_of;
 
 use fastrand::Rng;
+use islesleep::device::JointLoad;
 use islesleep::device::flags::*;
 use islesleep::{Limit, Motion, Policy, Preset, Profile, Reason, Settings};
 
@@ -35,11 +36,24 @@ impl Game {
     fn replace(&mut self, body: u32, kind: u32) {
         let (rng, host) = (&mut self.rng, &mut self.host);
         host.contacts.retain(|it| !it.ends.contains(&body));
-        host.joints.retain(|ends| !ends.contains(&body));
+        host.joints.retain(|it| !it.ends.contains(&body));
         let (radius, mass) = (0.1 + 1.9 * rng.f32(), one_of(rng, [0.02, 0.7, 1.0, 1.3, 40.0]));
         let world = if rng.u32(..20) == 0 { u32::MAX } else { body * WORLDS as u32 / BODIES };
         let motion = Motion::at(vector(rng, 0.1));
-        host.bodies[body as usize] = Record { motion, radius, mass, profile: rng.u32(..2), world };
+        let applied = one_of(rng, [0.0, 0.0, 0.0, mass]);
+        host.bodies[body as usize] = Record {
+            motion,
+            radius,
+            mass,
+            profile: rng.u32(..2),
+            world,
+            inertia: vector(rng, mass * radius * radius).map(f32::abs),
+            frame: one_of(rng, [BALL.frame, [0.0, 0.6, 0.0, 0.8]]),
+            gravity_scale: one_of(rng, [1.0, 1.0, 1.0, 0.0, -0.5]),
+            locked_axes: one_of(rng, [0, 0, 0, 0b111000, 0b011100]),
+            force: vector(rng, applied),
+            torque: vector(rng, applied),
+        };
         host.flags[body as usize] = kind;
         self.kinds[body as usize] = kind & !REMOVE;
     }
@@ -62,7 +76,25 @@ impl Game {
                 force: vector(rng, size),
                 point: vector(rng, 0.05),
                 normal,
+                friction: one_of(rng, [0.0, 0.5, 0.5, 2.0]),
             });
+        }
+    }
+
+    fn join(&mut self, body: u32) {
+        if let Some(ends) = self.pair(body) {
+            let (rng, size) = (&mut self.rng, G * self.host.bodies[body as usize].mass);
+            let freedom = one_of(rng, [0, 0, 4, 12, 1, 6, 15, JointLoad::TOGETHER]);
+            let (force, torque, point) =
+                (vector(rng, size), vector(rng, size / 4.0), vector(rng, 0.3));
+            let load = JointLoad {
+                force,
+                torque,
+                point,
+                axes: [vector(rng, 1.0), vector(rng, 1.0)],
+                freedom,
+            };
+            self.host.joints.push(Joint { ends, load });
         }
     }
 
@@ -102,13 +134,22 @@ impl Game {
             }
             82..88 => host.flag(
                 body,
-                one_of(rng, [DRIVEN, UNDRIVEN, NEVER_SLEEP, MAY_SLEEP, MAY_SLEEP, MOVED]),
+                one_of(
+                    rng,
+                    [
+                        DRIVEN,
+                        UNDRIVEN,
+                        NEVER_SLEEP,
+                        MAY_SLEEP,
+                        MAY_SLEEP,
+                        MOVED,
+                        NEVER_FREEZE,
+                        MAY_FREEZE,
+                    ],
+                ),
             ),
             88..90 => host.resets[rng.usize(..WORLDS)] = 1,
-            90..92 if host.joints.len() < 8 => {
-                let pair = self.pair(body);
-                self.host.joints.extend(pair);
-            }
+            90..92 if host.joints.len() < 24 => self.join(body),
             92..94 => _ = host.joints.pop(),
             94 => host.dt = one_of(rng, [0.0, 0.02, 0.05, 0.05, 0.1, 0.7]),
             95 => host.motion(body).velocity[0] = f32::NAN,
@@ -140,6 +181,7 @@ impl Game {
             );
         }
         (0..3 * BODIES / 2).for_each(|body| game.touch(body % BODIES));
+        (0..BODIES).step_by(7).for_each(|body| game.join(body));
         let mut reasons = BTreeSet::new();
         for step in 0..600 {
             (0..game.rng.u32(..[2, 3, 6][step / 50 % 3])).for_each(|_| game.edit());
@@ -216,6 +258,12 @@ fn a_frontier_with_torques() {
         ]
         .concat(),
     );
+}
+
+#[test]
+fn a_frontier_with_every_part_of_a_feed() {
+    let expected = [Reason::Impact, Reason::Unbalanced, Reason::Pushed, Reason::Unsupported];
+    play(frontier(), Buffers::full, &expected);
 }
 
 #[test]

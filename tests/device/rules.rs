@@ -201,7 +201,7 @@ fn jointed_bodies_and_islands_with_no_ground_sleep_whole_or_not_at_all() {
     let mut host = Host::new(frontier());
     let (chain, adrift) = (host.stack(4), host.stack(4));
     host.contacts.drain(..5);
-    host.joints.extend(chain.windows(2).map(|ends| [ends[0], ends[1]]));
+    chain.windows(2).for_each(|ends| host.weld(ends[0], ends[1]));
     [chain[4], adrift[4]].into_iter().for_each(|body| host.flag(body, NEVER_SLEEP));
     host.run(2 * DELAY);
     assert_eq!(host.report().counts.awake, 8);
