@@ -10,7 +10,7 @@ use crate::rest::RestState;
 use crate::sleep::LARGEST_SEARCH;
 
 /// The words of the shaders' `Properties`.
-pub(super) const PROPERTY_WORDS: u32 = 37;
+pub(super) const PROPERTY_WORDS: u32 = 38;
 
 /// What decides the size of every buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
