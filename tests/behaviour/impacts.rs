@@ -59,6 +59,19 @@ fn a_contact_wakes_the_mass_that_takes_its_momentum_under_the_impact_speed() {
 }
 
 #[test]
+fn a_kinematic_body_wakes_the_mass_that_takes_the_momentum_of_what_it_strikes() {
+    for (speed, woken) in [(0.2, 1), (1.0, 4), (5.0, 18)] {
+        everywhere(frontier(), |host| {
+            let bricks = row(host, 120, 10.0, true);
+            let blade = host.add(Body::kinematic().with_velocity(along_x(speed)));
+            host.step();
+            host.join(Link::contact(blade, bricks[0]).with_load(Load::new().with_force(ZERO)));
+            (0..5).for_each(|_| host.next_solve_has(&bricks[..woken]));
+        });
+    }
+}
+
+#[test]
 fn the_wake_spreads_in_rings_whatever_the_order_of_the_contacts() {
     for targets in [[10, 30], [30, 10]] {
         everywhere(frontier().with_margin(false), |host| {

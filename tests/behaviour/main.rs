@@ -16,6 +16,7 @@ mod must_stay_awake;
 mod must_stay_whole;
 mod must_wake;
 mod presets;
+mod pushes;
 mod random_statics;
 mod rest;
 mod snapshots;

@@ -77,10 +77,15 @@ fn only_bodies_that_were_about_to_freeze_do_so_without_their_island() {
 }
 
 #[test]
-fn nothing_freezes_in_an_island_of_which_much_moves() {
-    for (movers, freezes) in [(2, true), (10, false)] {
+fn nothing_freezes_in_an_island_of_which_much_moves_unless_a_third_is_loose_and_may() {
+    // The body next to the last mover is in the margin.
+    let cases = [(true, 2, true), (true, 10, false), (false, 25, true), (false, 26, false)];
+    for (jointed, movers, freezes) in cases {
         everywhere(frontier(), |host| {
             let bodies = host.grounded_stack::<40>();
+            for pair in bodies.windows(2).filter(|_| jointed) {
+                host.join(Link::joint(pair[0], pair[1]));
+            }
             host.run_with(3 * DELAY, |body, motion| {
                 motion.velocity[0] = if bodies[..movers].contains(&body) { 0.12 } else { 0.0 }
             });

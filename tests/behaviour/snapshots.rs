@@ -152,9 +152,9 @@ fn a_version_1_snapshot_goes_on_where_it_stopped() {
     }
 }
 
-/// Random worlds as the first release stored them, with what it then said of each.
+/// Worlds as earlier releases stored them, with what those then said of each.
 #[test]
-fn version_1_snapshots_keep_every_handle_state_and_due_wake() {
+fn snapshots_of_versions_1_and_2_keep_every_handle_state_and_due_wake() {
     #[derive(serde::Deserialize)]
     struct Stored {
         snapshot: String,
@@ -163,7 +163,8 @@ fn version_1_snapshots_keep_every_handle_state_and_due_wake() {
         links: Vec<u64>,
         due_to_wake: Vec<usize>,
     }
-    for line in include_str!("../fixtures/snapshots-v1.jsonl").lines() {
+    let first = include_str!("../fixtures/snapshots-v1.jsonl").lines();
+    for line in first.chain(include_str!("../fixtures/snapshots-v2.jsonl").lines()) {
         let stored: Stored = serde_json::from_str(line).unwrap();
         let byte = |at| u8::from_str_radix(&stored.snapshot[at..at + 2], 16).unwrap();
         let bytes: Vec<u8> = (0..stored.snapshot.len()).step_by(2).map(byte).collect();

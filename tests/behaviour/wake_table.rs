@@ -131,8 +131,12 @@ fn check(settings: Settings, edit: Edit, kind: LinkKind, other: Other, wake: Wak
     // Only a strong wake, or a neighbour that moves or never rests, keeps it awake for long.
     let is_kept = other == Other::Awake || (edit, other) == (Edit::TeleportOther, Other::Kinematic);
     if found != Wakes::Nothing && !is_kept {
+        // The flag does not count for a body that another's jolt has only reached. A joint does.
+        let is_bystander = settings.policy() == Policy::Frontier
+            && (edit, other) == (Edit::TeleportOther, Other::Asleep);
+        let is_strong = if is_bystander { kind == LinkKind::Joint } else { wake == Wake::Strong };
         host.run(DELAY - 5);
-        assert_eq!(host.is(State::Awake, top), wake == Wake::Strong, "{case}");
+        assert_eq!(host.is(State::Awake, top), is_strong, "{case}");
     }
 }
 

@@ -50,6 +50,7 @@ fn each_level_is_run_four_ways_and_does_what_it_is_for() {
         |level: &str| rows.as_array().unwrap().iter().find(|row| row["level"] == level).unwrap();
     for level in [
         "walker",
+        "dozer",
         "tower",
         "warehouse",
         "wall",

@@ -107,9 +107,10 @@ fn a_pushed_chain_moves() {
     let [ours, right] = Rig::against_sleep_off(|rig| {
         let link = ColliderBuilder::cuboid(0.2, 0.1, 0.1).mass(1.0);
         let links = chain(rig, Vector::Y * 0.1, 20, link, Vector::Y);
-        rotor_on(rig, links[0]);
+        // A rotor would make so light a link creep, and the chain would be on trial for good.
+        rig.restless_on(0.25, 0.2);
         rig.run(600);
-        rig.assert_frozen(&links[3..]);
+        rig.assert_frozen(&links);
         rig.edit(links[10]).set_linvel(Vector::Z * 5.0, true);
         [1, 4, 15, 220].map(|steps| {
             rig.run(steps);

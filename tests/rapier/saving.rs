@@ -104,6 +104,28 @@ fn a_saved_game_of_version_1_opens() {
     assert_eq!(rig.edit(b).user_force(), Vector::NEG_Y);
 }
 
+/// A pyramid of 15 crates with a fan and a box on it, whose load is on its way to the ground.
+#[test]
+fn a_saved_wall_of_version_1_stands_frozen_and_falls_when_it_loses_its_foot() {
+    let mut rig = Rig::new(Policy::Frontier);
+    let bytes = include_bytes!("../fixtures/rapier-game-v1-wall.bin");
+    (rig.world, rig.sleep) = postcard::from_bytes(bytes).unwrap();
+    let counts = rig.sleep.evaluator().counts();
+    assert_eq!((counts.awake, counts.checking, counts.asleep), (2, 13, 2));
+    let crates: Vec<_> = (1..=15).map(|index| RigidBodyHandle::from_raw_parts(index, 0)).collect();
+    let before: Vec<_> = crates.iter().map(|&body| rig.at(body)).collect();
+    rig.run(180);
+    rig.assert_frozen(&crates[..14]);
+    for (&body, &was) in crates.iter().zip(&before) {
+        assert!(rig.at(body).distance(was) < 0.005);
+    }
+    crates[..5].iter().for_each(|&body| _ = rig.sleep.remove_body(&mut rig.world, body));
+    rig.run(120);
+    for (&body, was) in crates.iter().zip(before).skip(5) {
+        assert!((was.y - rig.at(body).y - 1.0).abs() < 0.05);
+    }
+}
+
 #[test]
 fn damaged_bytes_are_refused() {
     let mut rig = Rig::new(Policy::Frontier);

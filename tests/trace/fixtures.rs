@@ -19,10 +19,10 @@ fn a_version_1_trace_still_plays() {
         // The fan pushes harder than friction holds.
         json!([32, ["top", "fan", 7], ["base"]]),
         json!([33, ["top", "fan", 7], ["base"]]),
-        // What is left of the load on the base is watched for the delay.
-        json!([39, [], ["base"]]),
+        // Losing the fan shifts the load on the base, which is tried and then sleeps with its island.
+        json!([39, [], []]),
         // The region wakes one body, and the weakly woken one sleeps again at once.
-        json!([40, ["café"], ["base"]]),
+        json!([40, ["café"], []]),
         // Its velocity is not a number.
         json!([46, [7], []]),
     ];
