@@ -150,7 +150,13 @@ impl Adapter {
         }
     }
 
-    pub(super) fn freeze(&mut self, world: &mut PhysicsWorld, body: RigidBodyHandle) {
+    /// With `stays_warm`, Rapier keeps its contacts with other frozen bodies, and so their warm starts.
+    pub(super) fn freeze(
+        &mut self,
+        world: &mut PhysicsWorld,
+        body: RigidBodyHandle,
+        stays_warm: bool,
+    ) {
         let (Some(tracked), Some(rigid)) = (self.bodies.get_mut(body), world.bodies.get_mut(body))
         else {
             return;
@@ -181,6 +187,7 @@ impl Adapter {
                 Types::KINEMATIC_FIXED,
             )
         };
+        let with_frozen = if stays_warm { Types::KINEMATIC_KINEMATIC } else { Types::empty() };
         rigid.set_vels(RigidBodyVelocity::zero(), false);
         rigid.set_body_type(tracked.frozen_as, false);
         let activation = rigid.activation_mut();
@@ -192,7 +199,7 @@ impl Adapter {
             let meets_level =
                 world.colliders[collider].active_collision_types().contains(Types::DYNAMIC_FIXED);
             let with_fixed = if meets_level { with_fixed } else { Types::empty() };
-            self.set_added_types(world, collider, with_dynamic | with_fixed);
+            self.set_added_types(world, collider, with_dynamic | with_fixed | with_frozen);
         }
     }
 

@@ -60,7 +60,7 @@ impl Adapter {
             if let Some((handle, Hold::Free, false)) = self.standing(body)?
                 && self.evaluator.body(handle)?.can_freeze()
             {
-                self.freeze(world, body);
+                self.freeze(world, body, false);
             }
             changed.push(body);
         }
@@ -138,9 +138,10 @@ impl Adapter {
         }
         let on_scales =
             if to_freeze.is_empty() { Default::default() } else { self.islands_on_scales()? };
-        for body in to_freeze {
+        let stay_warm = self.stay_warm(&to_freeze);
+        for (body, stays_warm) in to_freeze.into_iter().zip(stay_warm) {
             if self.admit_to_freezing(world, body, &on_scales)? {
-                self.freeze(world, body);
+                self.freeze(world, body, stays_warm);
             } else {
                 self.park(world, body);
             }

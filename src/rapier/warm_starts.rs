@@ -1,10 +1,12 @@
-//! Makes up for the warm starts that freezing loses.
+//! Keeps the warm starts that freezing would lose, or makes up for them.
 //!
 //! Rapier drops the contacts between frozen bodies, and after a thaw builds their impulses up from
-//! nothing. Meanwhile a light body under a heavy load gives way. So the solver gets more iterations
-//! there, for the first step.
+//! nothing. Meanwhile a light body under a heavy load gives way, an arch spreads, and a wall comes to
+//! share its weight differently. So bodies that freeze a few at a time keep their contacts. For the
+//! others that would cost too much, and the solver gets more iterations in the step of the thaw.
 
 use rapier3d::prelude::{PhysicsWorld, RigidBodyHandle, Vector};
+use rustc_hash::FxHashMap;
 
 use super::Adapter;
 use crate::Error;
@@ -13,8 +15,19 @@ use crate::Error;
 const GIVE: f32 = 0.01;
 /// A stack of seven with a top ten times as heavy dips by 5.8 mm with none, 2.4 with two, and 1.1 with four.
 const MOST_ITERATIONS: usize = 4;
+/// So many bodies of one island may freeze at once and keep their contacts. If all did, Rapier would spend
+/// three times as long on a `wall` of 1,200.
+const MOST_KEPT_WARM: usize = 32;
 
 impl Adapter {
+    /// For each of the bodies that freeze now, whether it keeps its contacts with frozen ones.
+    pub(super) fn stay_warm(&self, freezing: &[RigidBodyHandle]) -> Vec<bool> {
+        let island = |&body| self.evaluator.island_of(self.bodies.handle(body)?).ok()?;
+        let mut counts = FxHashMap::<_, usize>::default();
+        freezing.iter().for_each(|body| *counts.entry(island(body)).or_default() += 1);
+        freezing.iter().map(|body| counts[&island(body)] <= MOST_KEPT_WARM).collect()
+    }
+
     /// Returns the bodies that got more iterations, each with the number that the user gave it.
     pub(super) fn add_iterations(
         &self,

@@ -98,7 +98,14 @@ fn a_pile_with_a_low_impact_speed_wakes_before_a_blow() {
 
 #[test]
 fn a_stack_with_a_heavy_top_hardly_dips_when_it_thaws() {
-    let mut rig = Rig::new(Policy::Frontier);
+    let (alone, mut crowded) = (Rig::new(Policy::Frontier), Rig::new(Policy::Frontier));
+    crowded.crowd();
+    // Alone it keeps its warm starts. In a crowd it gets more iterations in their place.
+    let dips = [alone, crowded].map(dip_of_a_heavy_top);
+    assert!(dips[0] < 0.0001 && dips[1] < 0.003, "{dips:?}");
+}
+
+fn dip_of_a_heavy_top(mut rig: Rig) -> f32 {
     let stack: [_; 6] = rig.stack(0.0);
     let top = rig.add(dynamic(0.0, 6.5, 0.0), cube().mass(10.0));
     rig.restless_on(0.0, 7.0);
@@ -116,8 +123,8 @@ fn a_stack_with_a_heavy_top_hardly_dips_when_it_thaws() {
         rig.run(1);
         dip.max(height - rig.at(top).y)
     });
-    assert!(dip < 0.002, "{dip}");
     assert!(rig.world.bodies.iter().all(|(_, body)| body.additional_pgs_iterations() == 0));
+    dip
 }
 
 struct NoContactIsFoundAnew;

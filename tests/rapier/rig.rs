@@ -182,6 +182,11 @@ impl Rig {
         std::array::from_fn(|level| self.add(dynamic(x, level as f32 + 0.5, 0.0), cube()))
     }
 
+    /// Lays so many cubes beside a stack at the origin that Rapier's contacts go when they all freeze.
+    pub fn crowd(&mut self) {
+        (1..=32).for_each(|x| _ = self.stack::<1>(x as f32));
+    }
+
     /// Lays a 10 g body that never sleeps on a top face. Under `frontier` all below it freezes.
     pub fn restless_on(&mut self, x: f32, top: f32) -> RigidBodyHandle {
         let shape = ColliderBuilder::cuboid(0.1, 0.1, 0.1).mass(0.01);

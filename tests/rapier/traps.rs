@@ -1,6 +1,6 @@
 //! What would go wrong if a body were just made immovable in Rapier.
 
-use islesleep::{Policy, State};
+use islesleep::{Policy, Reason, State};
 use rapier3d::prelude::*;
 
 use crate::rig::{Rig, assert_near, cube, dynamic, kinematic, watched};
@@ -119,6 +119,7 @@ fn links_between_frozen_bodies_outlive_rapiers_contacts() {
     let mut rig = Rig::new(Policy::Frontier);
     let [a, b, c] = [0.5, 1.5, 2.5].map(|y| rig.add(dynamic(0.0, y, 0.0), watched(cube())));
     rig.restless_on(0.0, 3.0);
+    rig.crowd();
     rig.run(120);
     let pair = [a, b].map(|body| rig.collider(body));
     assert!(!rig.world.contact_pair(pair[0], pair[1]).unwrap().has_any_active_contact());
@@ -127,9 +128,9 @@ fn links_between_frozen_bodies_outlive_rapiers_contacts() {
     rig.sleep.remove_body(&mut rig.world, a).unwrap();
     rig.run(1);
     rig.assert_awake(&[b, c]);
-    // One for the floor, which Rapier sends, and one for the box above, which it has forgotten.
+    // One for the floor, which Rapier sends, and two for the boxes that it has forgotten.
     let events = rig.events();
-    assert_eq!(events.len(), 2);
+    assert_eq!(events.len(), 3);
     assert!(events.iter().all(|event| event.stopped() && event.removed()));
     assert!(events.iter().any(|event| [event.collider1(), event.collider2()] == pair));
 }
@@ -200,11 +201,20 @@ fn a_spin_of_half_a_turn_a_step_is_not_taken_for_rest() {
 }
 
 #[test]
-fn the_inside_of_a_frozen_pile_leaves_rapiers_active_set() {
+fn a_few_bodies_that_freeze_keep_rapiers_contacts() {
     let mut rig = Rig::new(Policy::Frontier);
-    let _: [_; 6] = rig.frozen_stack();
-    // The restless body, and the box that it lies on.
-    assert_eq!(rig.world.islands.num_active_bodies(), 2);
+    let [a, b, _] = rig.frozen_stack().map(|body| rig.collider(body));
+    assert!(rig.world.contact_pair(a, b).unwrap().has_any_active_contact());
+}
+
+#[test]
+fn the_inside_of_a_large_frozen_pile_leaves_rapiers_active_set() {
+    let mut rig = Rig::new(Policy::Frontier);
+    rig.crowd();
+    let stack: [_; 6] = rig.frozen_stack();
+    assert!(rig.world.active_bodies().all(|(body, _)| !stack[..5].contains(&body)));
+    // The restless body, the box that it lies on, and one of the crowd that Rapier's split leaves behind.
+    assert_eq!(rig.world.islands.num_active_bodies(), 3);
 }
 
 #[test]
@@ -227,15 +237,17 @@ fn a_frozen_island_passes_to_rapiers_own_sleep_when_its_last_body_rests() {
 }
 
 #[test]
-fn a_gentle_touch_leaves_a_frozen_stack_checking() {
-    let mut rig = Rig::new(Policy::Frontier);
-    let stack: [_; 4] = rig.frozen_stack();
-    let shape = ColliderBuilder::cuboid(0.1, 0.1, 0.1).mass(0.5);
-    rig.add(dynamic(0.3, rig.at(stack[3]).y + 0.6, 0.0), shape);
-    rig.run(200);
-    rig.assert_frozen(&stack);
-    assert_eq!(rig.state(stack[3]), State::Checking);
-    assert_eq!(rig.wakes(), 0);
+fn a_gentle_touch_leaves_a_frozen_stack_checking_after_one_trial_if_it_shifts_the_load() {
+    for (mass, wakes) in [(0.002, 0), (0.5, 4)] {
+        let mut rig = Rig::new(Policy::Frontier);
+        let stack: [_; 4] = rig.frozen_stack();
+        let shape = ColliderBuilder::cuboid(0.1, 0.1, 0.1).mass(mass);
+        rig.add(dynamic(0.3, rig.at(stack[3]).y + 0.6, 0.0), shape);
+        rig.run(200);
+        rig.assert_frozen(&stack);
+        assert_eq!(rig.state(stack[3]), State::Checking);
+        assert_eq!(rig.wakes(), wakes);
+    }
 }
 
 #[test]
@@ -281,14 +293,18 @@ fn sleeping_wall(rig: &mut Rig) -> Vec<RigidBodyHandle> {
 }
 
 #[test]
-fn removing_a_body_from_a_frozen_wall_wakes_only_what_it_held_up() {
+fn removing_a_body_from_a_frozen_wall_wakes_only_what_it_held_up_and_what_those_push() {
     for removed in [40, 49, 52] {
         let mut rig = Rig::new(Policy::Frontier);
         let wall = sleeping_wall(&mut rig);
         rig.sleep.remove_body(&mut rig.world, wall[removed]);
         rig.run(1);
         rig.assert_awake(&wall[54..]);
-        rig.assert_frozen(&wall[..27]);
+        rig.assert_frozen(&wall[..19]);
+        for &body in &wall[19..27] {
+            let woke = rig.sleep.explain(body).unwrap().unwrap().last_wake;
+            assert!(matches!(woke, None | Some(Reason::Pushed)), "{woke:?}");
+        }
     }
 }
 
