@@ -1,6 +1,7 @@
 //! A random structure starts to move at the load, or the time, at which it does with sleep off.
 //!
-//! `ISLESLEEP_STRUCTURES` gives the number of seeds, or a range such as `7..8`.
+//! `ISLESLEEP_STRUCTURES` gives the number of seeds, or a range such as `7..8`. The ignored test shows how well
+//! sleep off agrees with itself.
 
 use std::ops::Range;
 
@@ -27,8 +28,8 @@ struct Trial {
 }
 
 impl Trial {
-    /// `strength` scales the rated load.
-    fn new(seed: u64, judge: Judge, strength: f32) -> Self {
+    /// `strength` scales the rated load. Each body is set down up to `play` metres beside its place.
+    fn new(seed: u64, judge: Judge, strength: f32, play: f32) -> Self {
         let rng = &mut Rng::with_seed(seed);
         let (form, on_heap) = (FORMS[seed as usize % FORMS.len()], rng.u32(..3) == 0);
         let (mass, friction) = (between(rng, 1.0, 200.0), between(rng, 0.05, 1.0));
@@ -60,6 +61,11 @@ impl Trial {
             if on_heap { "on a heap" } else { "on the ground" },
             grip.way,
         );
+        for &body in structure.bodies.iter().filter(|_| play > 0.0) {
+            let aside = Vector::new(rng.f32() - 0.5, 0.0, rng.f32() - 0.5) * 2.0 * play;
+            let place = site.pose(body).translation + aside;
+            site.edit(body).set_translation(place, true);
+        }
         site.run(4.0);
         Self { site, structure, drive, source, name }
     }
@@ -87,7 +93,7 @@ impl Trial {
 fn calibrate(seed: u64) -> (f32, f32) {
     let mut strength = 1.0;
     for _ in 0..12 {
-        let mut trial = Trial::new(seed, Judge::SleepOff, strength);
+        let mut trial = Trial::new(seed, Judge::SleepOff, strength, 0.0);
         match trial.start(2.0 * RAMP) {
             Some(time) if time >= SHORTEST_RAMP || matches!(trial.source, Source::Kinematic(_)) => {
                 return (strength, time);
@@ -96,7 +102,7 @@ fn calibrate(seed: u64) -> (f32, f32) {
             None => strength *= 3.0,
         }
     }
-    panic!("{}: no ramp moves it in time", Trial::new(seed, Judge::SleepOff, strength).name)
+    panic!("{}: no ramp moves it in time", Trial::new(seed, Judge::SleepOff, strength, 0.0).name)
 }
 
 fn seeds() -> Range<u64> {
@@ -105,12 +111,11 @@ fn seeds() -> Range<u64> {
     first.parse().unwrap()..end.parse().unwrap()
 }
 
-#[test]
-fn a_frozen_structure_starts_to_move_when_it_would_with_sleep_off() {
-    let (mut missed, mut broken, mut worst) = (0, 0, 0.0_f32);
+fn assert_starts_in_time(judge: Judge, play: f32) {
+    let (mut missed, mut broken) = (0, 0);
     for seed in seeds() {
         let (strength, right) = calibrate(seed);
-        let mut trial = Trial::new(seed, Judge::Evaluator, strength);
+        let mut trial = Trial::new(seed, judge, strength, play);
         let was_frozen = trial.site.has_frozen(&trial.structure.bodies);
         let found = trial.start(2.0 * right).unwrap_or(f32::INFINITY);
         // The load of a ramp is in proportion to the time.
@@ -122,10 +127,19 @@ fn a_frozen_structure_starts_to_move_when_it_would_with_sleep_off() {
         }
         missed += u64::from(!is_near);
         broken += u64::from(found.is_infinite() || !was_frozen);
-        worst = worst.max(if is_ramp { error / right } else { 0.0 });
     }
-    let count = seeds().end - seeds().start;
-    println!("{missed} of {count} missed; the worst load was {:.0}% off", 100.0 * worst);
+    println!("{missed} of {} missed", seeds().count());
     assert!(broken == 0, "{broken} were not frozen at first, or stayed put under twice the load");
-    assert!(missed <= count.div_ceil(100));
+    assert!(missed <= seeds().count().div_ceil(100) as u64);
+}
+
+#[test]
+fn a_frozen_structure_starts_to_move_when_it_would_with_sleep_off() {
+    assert_starts_in_time(Judge::Evaluator, 0.0);
+}
+
+#[test]
+#[ignore = "it measures Rapier, and not this library"]
+fn a_tenth_of_a_millimetre_changes_nothing_with_sleep_off() {
+    assert_starts_in_time(Judge::SleepOff, 1e-4);
 }

@@ -216,9 +216,11 @@ impl Builder<'_> {
         self.grip(plank, [3.8, 0.4], &[Way::Lift]);
     }
 
-    /// A door on a free hinge, with crates behind it.
+    /// A door on a free hinge, with crates behind it. They nudge it as they settle, and its damping
+    /// brings it to rest before the ramp starts.
     fn door(&mut self) {
         let door = self.part(at(0.0, 0.05), [0.1, 1.2, 1.4], 2.0);
+        self.site.edit(door).set_angular_damping(10.0);
         let hinge = self.point(0.0, 0.65) - Vector::Z * 0.7;
         self.site.join([self.site.ground, door], hinge, Vector::Y, RevoluteJoint::new(Vector::X));
         let z = self.rng.f32() * 0.4;
