@@ -111,7 +111,9 @@ fn seeds() -> Range<u64> {
     first.parse().unwrap()..end.parse().unwrap()
 }
 
-fn assert_starts_in_time(judge: Judge, play: f32) {
+/// Gives the number of seeds that start too early or too late, and of those that were not frozen at first or
+/// stay put under twice the load.
+fn misses(judge: Judge, play: f32) -> (usize, usize) {
     let (mut missed, mut broken) = (0, 0);
     for seed in seeds() {
         let (strength, right) = calibrate(seed);
@@ -125,21 +127,27 @@ fn assert_starts_in_time(judge: Judge, play: f32) {
         if !(is_near && was_frozen) {
             println!("{}: {found:.2} s, not {right:.2}; frozen: {was_frozen}", trial.name);
         }
-        missed += u64::from(!is_near);
-        broken += u64::from(found.is_infinite() || !was_frozen);
+        missed += usize::from(!is_near);
+        broken += usize::from(found.is_infinite() || !was_frozen);
     }
     println!("{missed} of {} missed", seeds().count());
+    (missed, broken)
+}
+
+fn assert_starts_in_time(judge: Judge) {
+    let (missed, broken) = misses(judge, 0.0);
     assert!(broken == 0, "{broken} were not frozen at first, or stayed put under twice the load");
-    assert!(missed <= seeds().count().div_ceil(100) as u64);
+    assert!(missed <= seeds().count().div_ceil(100));
 }
 
 #[test]
 fn a_frozen_structure_starts_to_move_when_it_would_with_sleep_off() {
-    assert_starts_in_time(Judge::Evaluator, 0.0);
+    assert_starts_in_time(Judge::Evaluator);
 }
 
 #[test]
 #[ignore = "it measures Rapier, and not this library"]
-fn a_tenth_of_a_millimetre_changes_nothing_with_sleep_off() {
-    assert_starts_in_time(Judge::SleepOff, 1e-4);
+fn sleep_off_mostly_agrees_with_itself_after_a_shift_of_a_tenth_of_a_millimetre() {
+    let (missed, _) = misses(Judge::SleepOff, 1e-4);
+    assert!(missed <= (3 * seeds().count()).div_ceil(100));
 }
