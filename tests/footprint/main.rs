@@ -47,6 +47,38 @@ fn a_steady_step_on_the_cpu_allocates_nothing() {
 }
 
 #[test]
+fn a_lasting_trial_beside_moving_bodies_allocates_nothing() {
+    let settings = Settings::default().with_policy(Policy::Frontier);
+    let mut sleep = Evaluator::new(settings, Backend::cpu()).unwrap();
+    let [ground, block, tug] = [Body::fixed(), Body::dynamic(), Body::dynamic()]
+        .map(|body| sleep.add_body(&body).unwrap());
+    let contact = |a, b, force| Link::contact(a, b).with_load(Load::new().with_force(force));
+    sleep.add_link(&contact(block, ground, [0.0, 9.81, 0.0]), true).unwrap();
+    let push = sleep.add_link(&contact(block, tug, [0.0; 3]), true).unwrap();
+    for _ in 0..100 {
+        sleep.add_body(&Body::dynamic().with_velocity([1.0, 0.0, 0.0])).unwrap();
+    }
+    let mut steps = |count: u32, force: f32| {
+        for _ in 0..count {
+            sleep.set_force(tug, [force, 0.0, 0.0], [0.0; 3], true).unwrap();
+            sleep.begin_step().unwrap();
+            for index in 0..sleep.active().len() {
+                let body = sleep.active()[index];
+                sleep.report(body, &sleep.motion(body).unwrap()).unwrap();
+            }
+            sleep.report_load(push, &Load::new().with_force([force, 0.0, 0.0])).unwrap();
+            sleep.end_step(1.0 / 60.0).unwrap();
+        }
+        (sleep.counts().awake, sleep.totals().sleeps)
+    };
+    assert_eq!(steps(120, 0.0).0, 100);
+    let (_, sleeps) = steps(120, 0.5);
+    let go_on = || assert_eq!(steps(120, 0.5), (102, sleeps));
+    assert_eq!(allocation_counter::measure(go_on).count_total, 0);
+    assert_eq!(sleep.explain(block).unwrap().last_wake, Some(islesleep::Reason::Pushed));
+}
+
+#[test]
 fn repeated_edits_between_two_steps_take_memory_for_the_world_and_not_for_each_edit() {
     const BODIES: usize = 300;
     /// Each takes the floor, a body that all others are linked to, and the number of the edit.

@@ -50,6 +50,9 @@ pub(super) struct Pushes {
     // Empty between searches.
     shifted: SlotSet,
     shifted_islands: FxHashSet<u32>,
+    /// In a round, the bodies that are being tried, and their islands.
+    on_trial: Vec<u32>,
+    tried_islands: FxHashSet<u32>,
     /// By label, with the first of their causes.
     small_islands: FxHashMap<u32, u32>,
     forced: SlotSet,
@@ -86,15 +89,17 @@ impl Pushes {
         self.held.clear();
         self.shifted.extend(shifted);
         self.shifted_islands.extend(self.shifted.iter().map(|slot| islands.label(slot)));
-        let finds_held = is_round && !self.tried.is_unused();
-        if self.shifted_islands.is_empty() && !finds_held {
+        let awake = || world.active().iter().map(|body| body.index);
+        if is_round && !self.tried.is_unused() {
+            self.on_trial.extend(awake().filter(|&slot| self.tried.has(slot)));
+            self.tried_islands.extend(self.on_trial.iter().map(|&slot| islands.label(slot)));
+        }
+        if self.shifted_islands.is_empty() && self.tried_islands.is_empty() {
             return;
         }
-        for slot in world.active().iter().map(|body| body.index) {
-            if causes.is_cause(slot, now)
-                && (finds_held || self.shifted_islands.contains(&islands.label(slot)))
-            {
-                let label = islands.label(slot);
+        for slot in awake().filter(|&slot| causes.is_cause(slot, now)) {
+            let label = islands.label(slot);
+            if self.shifted_islands.contains(&label) || self.tried_islands.contains(&label) {
                 if islands.size(label) <= SMALL {
                     let by = self.small_islands.entry(label).or_insert(slot);
                     *by = slot.min(*by);
@@ -104,11 +109,11 @@ impl Pushes {
                 self.forced.extend(causes.is_forcing(world, verdicts, slot).then_some(slot));
             }
         }
+        let is_in_small = |&slot: &u32| self.small_islands.contains_key(&islands.label(slot));
+        self.held.extend(self.on_trial.drain(..).filter(is_in_small));
         for (label, by) in self.small_islands.drain() {
-            let members = islands.members(label);
-            self.held.extend(members.iter().copied().filter(|&slot| self.tried.has(slot)));
             if self.shifted_islands.contains(&label) {
-                self.reached.extend(members.into_iter().map(|slot| (slot, by)));
+                self.reached.extend(islands.members(label).into_iter().map(|slot| (slot, by)));
             }
         }
         self.pass_force_on(world);
@@ -125,6 +130,7 @@ impl Pushes {
         }
         self.shifted.clear();
         self.shifted_islands.clear();
+        self.tried_islands.clear();
         self.forced.clear();
     }
 
