@@ -517,7 +517,7 @@ impl Frontier {
             let scene = Scene { facts, islands, causes: &self.causes, now };
             let (shifted, is_round) =
                 (self.balances.shifted(work), rounds::begins(facts.world, ticks));
-            self.pushes.search(scene, shifted, is_round, &mut self.region, queue);
+            self.pushes.search(scene, shifted, is_round, &mut self.region, &mut self.rounds, queue);
         }
     }
 

@@ -14,6 +14,7 @@ use super::THAW;
 use super::causes::Causes;
 use super::leaning::{is_within, rests_on};
 use super::region::Region;
+use super::rounds::Rounds;
 use crate::equilibrium::describe::unit_exponent;
 use crate::equilibrium::fixed::from_float;
 use crate::islands::{Facts, Islands};
@@ -83,6 +84,7 @@ impl Pushes {
         shifted: impl Iterator<Item = u32>,
         is_round: bool,
         region: &mut Region,
+        rounds: &mut Rounds,
         queue: &mut WakeQueue,
     ) {
         let Scene { facts: Facts { world, verdicts, .. }, islands, causes, now } = scene;
@@ -125,6 +127,10 @@ impl Pushes {
             }
         }
         for (slot, by) in self.reached.drain(..) {
+            // Freezing part of a mechanism may itself set the rest going.
+            if world.has_joint(slot) && !world.is_awake(slot) && queue.effect_on(slot).is_none() {
+                rounds.upset(world, slot, now);
+            }
             self.tried.set(slot, true);
             queue.add(world, slot, THAW, Reason::Pushed, Some(by));
         }
