@@ -17,7 +17,8 @@ pub struct FrozenLink {
     pub ends: [u32; 2],
     /// A contact point or a joint.
     pub kind: LinkKind,
-    /// On the first end: what the host last gave, with what the link has taken up since.
+    /// On the first end: what the host last gave, with what the link has taken up since. A weld that leads
+    /// to a static body takes up nothing, so add up the other loads on its bodies.
     pub load: Load,
 }
 

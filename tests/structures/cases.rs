@@ -1,17 +1,19 @@
-//! Worked cases. Each ends within a tenth of where it does with sleep off.
+//! Worked cases. On both evaluators, each ends within a tenth of where it does with sleep off.
 
 use rapier3d::prelude::*;
 
-use crate::site::{G, Judge, STEPS_A_SECOND, Site, at, cuboid};
+use crate::site::{EVALUATORS, G, Judge, STEPS_A_SECOND, Site, at, cuboid};
 
 /// Holds what `scene` measures to the same with sleep off, which must be about `worked`.
 #[track_caller]
 fn assert_within(error: f32, friction: f32, worked: f32, scene: impl Fn(&mut Site) -> f32) {
     let right = scene(&mut Site::new(Judge::SleepOff, friction));
     assert!((right / worked - 1.0).abs() < 0.2, "with sleep off it is {right}, not {worked}");
-    let found = scene(&mut Site::new(Judge::Evaluator, friction));
-    println!("{found} against {right}");
-    assert!((found - right).abs() <= error * right.abs(), "{found}, not {right}");
+    for judge in EVALUATORS {
+        let found = scene(&mut Site::new(judge, friction));
+        println!("{judge:?}: {found} against {right}");
+        assert!((found - right).abs() <= error * right.abs(), "{judge:?}: {found}, not {right}");
+    }
 }
 
 #[track_caller]
@@ -193,7 +195,10 @@ fn platform(site: &mut Site) -> ImpulseJointHandle {
 
 #[test]
 fn a_weld_reports_each_load_that_is_laid_on_its_tray() {
-    let mut site = Site::new(Judge::Evaluator, 0.5);
+    EVALUATORS.into_iter().for_each(|judge| load_a_tray(Site::new(judge, 0.5)));
+}
+
+fn load_a_tray(mut site: Site) {
     let weld = platform(&mut site);
     let crates = [0.0, 1.0, 2.0].map(|y| site.block(at(0.0, 10.0 + y), Vector::ONE, 20.0));
     site.rotor_on(crates[2], at(0.4, 13.0));
@@ -202,8 +207,7 @@ fn a_weld_reports_each_load_that_is_laid_on_its_tray() {
     for load in 0..6 {
         site.block(at(-0.2, 13.0 + 0.1 * load as f32), Vector::new(0.5, 0.1, 0.5), 10.0);
         site.run(0.5);
-        let borne = site.sleep.as_ref().unwrap().joint_load(&site.world, weld).unwrap().unwrap();
-        let (found, right) = (-borne.force().unwrap()[1], (170.2 + 10.0 * load as f32) * G);
+        let (found, right) = (site.weight_on(weld), (170.2 + 10.0 * load as f32) * G);
         assert!((found / right - 1.0).abs() < 0.02, "load {load}: {found}, not {right}");
     }
 }

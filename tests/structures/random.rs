@@ -151,3 +151,9 @@ fn sleep_off_mostly_agrees_with_itself_after_a_shift_of_a_tenth_of_a_millimetre(
     let (missed, _) = misses(Judge::SleepOff, 1e-4);
     assert!(missed <= (3 * seeds().count()).div_ceil(100));
 }
+
+#[test]
+#[ignore = "a software driver takes some seconds for each seed"]
+fn the_same_on_the_device_evaluator() {
+    assert_starts_in_time(Judge::Device);
+}

@@ -1,7 +1,11 @@
 //! A Rapier world with a floor, stepped under `frontier` or with sleep off.
 
+use std::sync::LazyLock;
+
+use islesleep::gpu::Gpu;
 use islesleep::rapier::Adapter;
-use islesleep::{Backend, Evaluator, Policy, Settings};
+use islesleep::rapier::on_device::{Capacities, DeviceHost};
+use islesleep::{Backend, Evaluator, LinkKind, Load, Policy, Settings};
 use rapier3d::prelude::*;
 
 pub const G: f32 = 9.81;
@@ -11,11 +15,28 @@ pub const STEPS_A_SECOND: u32 = 60;
 pub enum Judge {
     SleepOff,
     Evaluator,
+    /// Each of its steps is verified.
+    Device,
+}
+
+pub const EVALUATORS: [Judge; 2] = [Judge::Evaluator, Judge::Device];
+
+enum Sleep {
+    Off,
+    Adapter(Box<Adapter>),
+    Device(Box<DeviceHost>),
+}
+
+/// All sites have the same capacities, so that a driver can reuse its compiled shaders.
+fn device_host(settings: Settings) -> DeviceHost {
+    static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::open().unwrap());
+    let capacities = Capacities { bodies: 1024, contacts: 32_768, joints: 4096 };
+    DeviceHost::new(&GPU, settings, capacities).unwrap().verified().unwrap()
 }
 
 pub struct Site {
     pub world: PhysicsWorld,
-    pub sleep: Option<Adapter>,
+    sleep: Sleep,
     pub ground: RigidBodyHandle,
     /// That of the bodies which are added from now on.
     pub friction: f32,
@@ -35,17 +56,18 @@ impl Site {
         let floor = cuboid(Vector::new(400.0, 1.0, 400.0)).friction(friction);
         let (ground, _) = world.insert(RigidBodyBuilder::fixed().translation(at(0.0, -0.5)), floor);
         let settings = Settings::default().with_policy(Policy::Frontier);
-        let backend = match judge {
-            Judge::SleepOff => None,
-            Judge::Evaluator => Some(Backend::cpu()),
+        let adapter = || Adapter::new(Evaluator::new(settings, Backend::cpu()).unwrap());
+        let sleep = match judge {
+            Judge::SleepOff => Sleep::Off,
+            Judge::Evaluator => Sleep::Adapter(adapter().into()),
+            Judge::Device => Sleep::Device(device_host(settings).into()),
         };
-        let sleep = backend.map(|it| Adapter::new(Evaluator::new(settings, it).unwrap()));
         Self { world, sleep, ground, friction }
     }
 
     /// Of two frictions that meet, the lesser holds.
     pub fn add(&mut self, body: RigidBodyBuilder, shape: ColliderBuilder) -> RigidBodyHandle {
-        let body = if self.sleep.is_none() { body.can_sleep(false) } else { body };
+        let body = if matches!(self.sleep, Sleep::Off) { body.can_sleep(false) } else { body };
         let shape = shape.friction(self.friction);
         self.world.insert(body, shape.friction_combine_rule(CoefficientCombineRule::Min)).0
     }
@@ -87,23 +109,25 @@ impl Site {
 
     pub fn edit(&mut self, body: RigidBodyHandle) -> &mut RigidBody {
         match &mut self.sleep {
-            Some(sleep) => sleep.body_mut(&mut self.world, body).unwrap(),
-            None => &mut self.world.bodies[body],
+            Sleep::Adapter(it) => it.body_mut(&mut self.world, body).unwrap(),
+            Sleep::Device(it) => it.body_mut(&mut self.world, body).unwrap(),
+            Sleep::Off => &mut self.world.bodies[body],
         }
     }
 
     pub fn edit_joint(&mut self, joint: ImpulseJointHandle) -> &mut GenericJoint {
         let joint = match &mut self.sleep {
-            Some(sleep) => sleep.impulse_joint_mut(&mut self.world, joint, true),
-            None => self.world.impulse_joints.get_mut(joint, true),
+            Sleep::Adapter(it) => it.impulse_joint_mut(&mut self.world, joint, true),
+            Sleep::Device(_) | Sleep::Off => self.world.impulse_joints.get_mut(joint, true),
         };
         &mut joint.unwrap().data
     }
 
     pub fn step(&mut self) {
         match &mut self.sleep {
-            Some(sleep) => sleep.step(&mut self.world).unwrap(),
-            None => self.world.step(),
+            Sleep::Adapter(it) => it.step(&mut self.world).unwrap(),
+            Sleep::Device(it) => it.step(&mut self.world).unwrap(),
+            Sleep::Off => self.world.step(),
         }
     }
 
@@ -117,8 +141,30 @@ impl Site {
 
     /// Whether nine tenths of these bodies are frozen. With sleep off, nothing need be.
     pub fn has_frozen(&self, bodies: &[RigidBodyHandle]) -> bool {
-        self.sleep.as_ref().is_none_or(|sleep| {
-            10 * bodies.iter().filter(|&&body| sleep.is_frozen(body)).count() >= 9 * bodies.len()
-        })
+        let is_frozen = |&&body: &&RigidBodyHandle| match &self.sleep {
+            Sleep::Adapter(it) => it.is_frozen(body),
+            Sleep::Device(it) => it.is_frozen(body),
+            Sleep::Off => true,
+        };
+        10 * bodies.iter().filter(is_frozen).count() >= 9 * bodies.len()
+    }
+
+    /// The weight that a weld to the ground bears. The device gives the loads on the welded body instead.
+    pub fn weight_on(&self, weld: ImpulseJointHandle) -> f32 {
+        let lift = |load: Load| load.force().unwrap()[1];
+        match &self.sleep {
+            Sleep::Adapter(it) => -lift(it.joint_load(&self.world, weld).unwrap().unwrap()),
+            Sleep::Device(it) => {
+                let body = self.world.impulse_joints.get(weld).unwrap().body2();
+                let index = it.handle(body).unwrap().index();
+                let links = it.frozen_links().unwrap().into_iter();
+                let on_it =
+                    links.filter(|it| it.kind == LinkKind::Contact && it.ends.contains(&index));
+                let loads = on_it
+                    .map(|it| if it.ends[0] == index { -lift(it.load) } else { lift(it.load) });
+                G * self.world.bodies[body].mass() + loads.sum::<f32>()
+            }
+            Sleep::Off => panic!("Rapier itself has only impulses"),
+        }
     }
 }

@@ -102,7 +102,14 @@ fn thaw(body: u32, what: u32) {
         outdate_island(body, moment() + 1u);
     }
     forget_old_upset(body);
-    if has(what, BY_A_CHECK) && !has(what, NOT_BY_A_CHECK) {
+    if has(what, NOT_BY_A_CHECK) {
+        return;
+    }
+    if has(what, BY_A_CHECK) {
+        atomicStore(&standing.wait[body], classes[standing.kind[body]].ticks_to_show_a_load);
+    }
+    // Freezing part of a mechanism may itself set the rest going.
+    if has(what, BY_A_CHECK) || (has(what, BY_PUSHED) && has_joint(body)) {
         upset(body);
     }
 }

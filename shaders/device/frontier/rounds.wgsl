@@ -27,9 +27,8 @@ fn forget_old_upset(body: u32) {
     }
 }
 
-// For a body that a check has woken.
+// For a body that should not have frozen.
 fn upset(body: u32) {
-    atomicStore(&standing.wait[body], classes[standing.kind[body]].ticks_to_show_a_load);
     if is_on(MARGIN) {
         let relapses = bit_if(min(standing.relapses[body] + 1u, MOST_RELAPSES), has_trait(body, WAS_UPSET));
         standing.relapses[body] = relapses;

@@ -31,8 +31,10 @@ impl Capacities {
     /// Enough for a world that gains up to `added` bodies, each of which may rest on eight faces.
     pub fn for_world(world: &PhysicsWorld, added: usize) -> Self {
         let times = |count: usize, each| count.saturating_mul(each).try_into().unwrap_or(u32::MAX);
-        let bodies = world.bodies.len().saturating_add(added).max(1);
-        let joints = times(world.impulse_joints.len() + 1, 8);
+        // The capacities are compiled into the shaders. With few different ones, a driver's cache has them.
+        let bodies =
+            world.bodies.len().saturating_add(added).max(1).div_ceil(1024).saturating_mul(1024);
+        let joints = times((world.impulse_joints.len() + 1).next_multiple_of(512), 8);
         Self { bodies: times(bodies, 1), contacts: times(bodies, 32), joints }
     }
 }

@@ -25,7 +25,7 @@ use self::bodies::Bodies;
 use self::buffers::Buffers;
 use self::joints::Joints;
 use super::solve::{Solve, Timing};
-use crate::device::{DeviceEvaluator, Inspection, Report};
+use crate::device::{DeviceEvaluator, FrozenLink, Inspection, Report};
 use crate::gpu::Gpu;
 use crate::{BodyHandle, GpuError, Policy, Result, Settings, State};
 
@@ -198,6 +198,14 @@ impl DeviceHost {
     /// If the device is lost or out of memory.
     pub fn inspect(&self) -> Result<Inspection> {
         self.gpu.block_on(self.evaluator.borrow_mut().inspect())
+    }
+
+    /// Waits for [`DeviceEvaluator::frozen_links`].
+    ///
+    /// # Errors
+    /// If the device is lost or out of memory.
+    pub fn frozen_links(&self) -> Result<Vec<FrozenLink>> {
+        self.gpu.block_on(self.evaluator.borrow_mut().frozen_links())
     }
 }
 

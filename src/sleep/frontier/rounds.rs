@@ -82,7 +82,7 @@ pub(super) fn begins(world: &World, [from, to]: [u64; 2]) -> bool {
 }
 
 impl Rounds {
-    /// Notes that a check has woken a body.
+    /// Notes that a body has had to wake, and should not have frozen.
     pub fn upset(&mut self, world: &World, slot: u32, now: u64) {
         if !world.settings.margin {
             return;
