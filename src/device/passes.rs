@@ -161,7 +161,7 @@ impl Phase {
 }
 
 impl Pass {
-    /// Enough workgroups to fill the device, and to give no thread more than 64 items.
+    /// Enough workgroups to fill the device, and to keep each thread's loops within what lavapipe allows.
     pub fn groups(&self, gpu: &Gpu, layout: &Layout) -> u32 {
         let items = match self.work {
             OneGroup => return 1,
@@ -173,8 +173,10 @@ impl Pass {
             Nets => layout.work_room()[0],
             Efforts => layout.work_room()[1],
         };
+        // An idle workgroup costs a software driver as much as a busy one.
+        let each = if matches!(self.work, Nets | Efforts) { 256 } else { 64 };
         let filling = if gpu.is_software() { 2 } else { 2048 };
         let most = gpu.device().limits().max_compute_workgroups_per_dimension.min(65_535);
-        (items.div_ceil(64).min(filling).max(items.div_ceil(64 * 64)) as u32).clamp(1, most)
+        (items.div_ceil(64).min(filling).max(items.div_ceil(64 * each)) as u32).clamp(1, most)
     }
 }

@@ -264,3 +264,44 @@ fn a_kick_passes_through_a_contact_that_was_there_already() {
     host.run(1);
     assert_eq!(host.solved(&stack), stack[1..]);
 }
+
+#[test]
+fn a_slab_wakes_when_ten_thousand_grains_let_go_of_it_by_degrees() {
+    const GRAINS: u32 = 10_000;
+    let mut host = Host::with_feed(frontier(), GRAINS + 2, Buffers::usual);
+    let (ground, slab) = (host.add(ADD_STATIC), host.add(ADD_DYNAMIC));
+    (host.bodies[slab as usize].mass, host.bodies[slab as usize].radius) = (1000.0, 2.0);
+    for _ in 0..GRAINS {
+        let grain = host.add(ADD_DYNAMIC | NEVER_SLEEP);
+        host.lay(slab, grain, 0.1);
+        host.lay(grain, ground, 1.1);
+    }
+    host.run(2 * DELAY);
+    host.expect(Checking, &[slab]);
+    let wakes = |_: &u32| {
+        let under_it = host.contacts.iter_mut().filter(|it| it.ends[0] == slab);
+        under_it.for_each(|it| it.force[1] -= 0.001 * G);
+        host.run(1);
+        host.solved(&[slab]) == [slab]
+    };
+    let percent = (1..=100).find(wakes);
+    assert!(
+        percent.is_some_and(|it| it <= 25),
+        "it woke when {percent:?}% of its support had gone"
+    );
+}
+
+#[test]
+fn the_links_of_sleepers_pass_a_new_load_down_to_the_ground() {
+    let mut host = Host::new(frontier());
+    let stack = host.stack(40);
+    host.flag(stack[40], NEVER_SLEEP);
+    host.run(2 * DELAY);
+    host.contacts[39].force[1] += 0.5 * G;
+    host.run(20 * DELAY);
+    let links = gpu().block_on(host.sleep.frozen_links()).unwrap();
+    let lowest = links.iter().find(|it| it.ends == [stack[1], stack[0]]).unwrap();
+    let borne = lowest.load.force().unwrap()[1] / G;
+    assert!(links.len() == 39 && (40.1..40.6).contains(&borne), "{borne} kg");
+    assert_eq!(host.report().totals.wakes, 0);
+}

@@ -149,14 +149,15 @@ impl Site {
         10 * bodies.iter().filter(is_frozen).count() >= 9 * bodies.len()
     }
 
-    /// The weight that a weld to the ground bears. The device gives the loads on the welded body instead.
+    /// The weight that a weld to the ground bears. Of a frozen body, the device gives the other loads.
     pub fn weight_on(&self, weld: ImpulseJointHandle) -> f32 {
+        let joint = self.world.impulse_joints.get(weld).unwrap();
+        let (body, parameters) = (joint.body2(), &self.world.integration_parameters);
         let lift = |load: Load| load.force().unwrap()[1];
         match &self.sleep {
             Sleep::Adapter(it) => -lift(it.joint_load(&self.world, weld).unwrap().unwrap()),
-            Sleep::Device(it) => {
-                let body = self.world.impulse_joints.get(weld).unwrap().body2();
-                let index = it.handle(body).unwrap().index();
+            Sleep::Device(it) if it.is_frozen(body) => {
+                let index = it.handle(body).unwrap().index() as u32;
                 let links = it.frozen_links().unwrap().into_iter();
                 let on_it =
                     links.filter(|it| it.kind == LinkKind::Contact && it.ends.contains(&index));
@@ -164,7 +165,7 @@ impl Site {
                     .map(|it| if it.ends[0] == index { -lift(it.load) } else { lift(it.load) });
                 G * self.world.bodies[body].mass() + loads.sum::<f32>()
             }
-            Sleep::Off => panic!("Rapier itself has only impulses"),
+            _ => joint.impulses[1].abs() * parameters.num_solver_iterations as f32 / parameters.dt,
         }
     }
 }

@@ -47,7 +47,7 @@ pub(super) struct Tracked {
     pub set_velocity: Option<Vector>,
     /// The number of solves since it froze, if it is frozen.
     pub frozen_for: Option<u32>,
-    /// Whether the host has made it fixed. A frozen body is not while it is lent to the user.
+    /// Whether the host has changed its type. A frozen body is not while it is lent to the user.
     pub is_held: bool,
 }
 
@@ -69,7 +69,15 @@ impl Tracked {
         if std::mem::replace(&mut self.is_held, held) != held
             && let Some(rigid) = world.bodies.get_mut(self.handle)
         {
-            let body_type = if held { RigidBodyType::Fixed } else { RigidBodyType::Dynamic };
+            // Rapier's contacts with a fixed body are stiffer, and the change would jolt the neighbours.
+            let has_joint = world.impulse_joints.attached_joints(self.handle).next().is_some();
+            let body_type = match (held, has_joint) {
+                (false, _) => RigidBodyType::Dynamic,
+                (true, false) => RigidBodyType::KinematicVelocityBased,
+                (true, true) => RigidBodyType::Fixed,
+            };
+            rigid.set_linvel(Vector::ZERO, false);
+            rigid.set_angvel(Vector::ZERO, false);
             rigid.set_body_type(body_type, true);
             self.velocity = [Vector::ZERO; 2];
             self.told = self.told.with_velocity([0.0; 3]).with_angular_velocity([0.0; 3]);
@@ -164,7 +172,8 @@ impl Bodies {
             }
             for &collider in world.bodies[body].colliders() {
                 let own = world.colliders[collider].active_collision_types();
-                let wanted = own | Types::FIXED_FIXED | Types::KINEMATIC_FIXED;
+                let wanted =
+                    own | Types::FIXED_FIXED | Types::KINEMATIC_FIXED | Types::KINEMATIC_KINEMATIC;
                 if own != wanted {
                     self.own_types.insert(collider, own);
                     world.colliders[collider].set_active_collision_types(wanted);

@@ -3,9 +3,9 @@
 //! Each step goes through the whole world, uploads it, and waits for the device three times. A game
 //! should use the [`Adapter`](super::Adapter).
 //!
-//! A body that is not awake is fixed inside Rapier. Its colliders meet fixed and kinematic ones too, so
-//! Rapier keeps all its contacts, with their warm starts. A step of no length has Rapier find the
-//! contacts that the coming solve will use, and the device sees them first.
+//! A body that is not awake is kinematic inside Rapier, or fixed if it has joints. Its colliders meet fixed
+//! and kinematic ones too, so Rapier keeps all its contacts, with their warm starts. A step of no length has
+//! Rapier find the contacts that the coming solve will use, and the device sees them first.
 
 mod bodies;
 mod buffers;
@@ -172,7 +172,7 @@ impl DeviceHost {
         self.bodies.get(body).and_then(|_| self.bodies.state(body))
     }
 
-    /// Whether a body is dynamic, but fixed inside Rapier for now. Every one that is not awake is.
+    /// Whether a body is dynamic, but held still inside Rapier for now. Every one that is not awake is.
     pub fn is_frozen(&self, body: RigidBodyHandle) -> bool {
         self.bodies.get(body).is_some_and(|tracked| tracked.is_held)
     }
