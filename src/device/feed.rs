@@ -185,7 +185,8 @@ impl DeviceFeed {
     /// added, removed or reset; `u32::MAX` is for a body of none, such as a floor that all share.
     ///
     /// `resets` has a `u32` for each world, and nothing else. A world whose word is not zero starts again,
-    /// as if its bodies were removed and added, and the evaluator clears the word. They keep `DRIVEN` and `NEVER_SLEEP`.
+    /// as if its bodies were removed and added, and the evaluator clears the word. They keep `DRIVEN`,
+    /// `NEVER_SLEEP` and `NEVER_FREEZE`.
     #[must_use]
     pub fn with_worlds(self, worlds: Field, resets: &wgpu::Buffer) -> Self {
         Self { worlds: Some((worlds, resets.clone())), ..self }

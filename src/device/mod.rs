@@ -195,9 +195,10 @@ impl DeviceEvaluator {
         self.encode(encoder)
     }
 
-    /// Judges the solved motion and forces, wakes what those upset, and puts to sleep what may. The list must now hold every
-    /// contact of every awake body, in any order; one that is missing has ended. Repeats of a pair are
-    /// further points of one contact, and pairs with no awake end are passed over.
+    /// Judges the solved motion and forces, wakes what those upset, and puts to sleep what may.
+    ///
+    /// The list must now hold every contact of every awake body, in any order; one that is missing has
+    /// ended. Repeats of a pair are further points of one contact, and pairs with no awake end are passed over.
     ///
     /// # Errors
     /// If it does not follow `encode_wakes`.

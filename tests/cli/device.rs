@@ -45,6 +45,18 @@ fn edits_motors_and_kinematic_bodies_wake_what_they_move() {
 }
 
 #[test]
+fn a_slow_giant_pushes_a_frozen_wall_as_far_as_with_sleep_off() {
+    let folder = Folder::new();
+    let [start, right, found] =
+        ["--steps 0", "--sleep off", "--evaluator device --verify"].map(|way| {
+            folder.run(&format!("run slow-giant {way} --poses p.json")).text();
+            serde_json::from_str::<Vec<[f32; 3]>>(&folder.read("p.json")).unwrap()[0][2]
+        });
+    let (right, found) = (start - right, start - found);
+    assert!(right > 0.3 && (found / right - 1.0).abs() < 0.1, "{found} m, not {right}");
+}
+
+#[test]
 fn compare_skips_as_much_as_with_an_evaluator() {
     let line = "compare stacks --bodies 10 --steps 60 --audit --json";
     let device = islesleep(&format!("{line} --evaluator device --verify")).json();

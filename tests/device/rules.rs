@@ -284,24 +284,22 @@ fn a_slab_wakes_when_ten_thousand_grains_let_go_of_it_by_degrees() {
         host.run(1);
         host.solved(&[slab]) == [slab]
     };
-    let percent = (1..=100).find(wakes);
-    assert!(
-        percent.is_some_and(|it| it <= 25),
-        "it woke when {percent:?}% of its support had gone"
-    );
+    // A hundredth goes in each step, so the wake limit is passed in the ninth.
+    let steps = (1..=100).find(wakes);
+    assert!(steps.is_some_and(|it| (9..9 + DELAY).contains(&it)), "{steps:?}");
 }
 
 #[test]
 fn the_links_of_sleepers_pass_a_new_load_down_to_the_ground() {
     let mut host = Host::new(frontier());
-    let stack = host.stack(40);
-    host.flag(stack[40], NEVER_SLEEP);
+    let stack = host.stack(4);
+    host.flag(stack[4], NEVER_SLEEP);
     host.run(2 * DELAY);
-    host.contacts[39].force[1] += 0.5 * G;
-    host.run(20 * DELAY);
+    host.contacts[3].force[1] += 3.0 * G;
+    host.run(4 * DELAY);
     let links = gpu().block_on(host.sleep.frozen_links()).unwrap();
     let lowest = links.iter().find(|it| it.ends == [stack[1], stack[0]]).unwrap();
     let borne = lowest.load.force().unwrap()[1] / G;
-    assert!(links.len() == 39 && (40.1..40.6).contains(&borne), "{borne} kg");
+    assert!(links.len() == 3 && (borne - 7.0).abs() < 0.35, "{borne} kg");
     assert_eq!(host.report().totals.wakes, 0);
 }

@@ -255,3 +255,48 @@ fn a_kilogram_tips_a_seesaw() {
         tilt(site, seesaw)
     });
 }
+
+/// Eight storeys of 3 m, each of four columns and four beams. The last member is a column of the top one.
+fn welded_building(site: &mut Site) -> Vec<RigidBodyHandle> {
+    let corners = [[0.0, 0.0], [3.0, 0.0], [3.0, 3.0], [0.0, 3.0]];
+    let (mut columns, mut members) = ([site.ground; 4], Vec::new());
+    for storey in 0..8 {
+        let feet = corners.map(|[x, z]| Vector::new(x, 3.0 * storey as f32, z));
+        for (column, foot) in columns.iter_mut().zip(feet) {
+            let below =
+                std::mem::replace(column, site.block(foot, Vector::new(0.3, 3.0, 0.3), 135.0));
+            site.join([below, *column], foot, Vector::X, FixedJoint::new());
+        }
+        for ends in [[0, 1], [1, 2], [2, 3], [3, 0]] {
+            let [from, to] = ends.map(|end| feet[end] + at(0.0, 2.7));
+            let size = (0.9 * (to - from).abs()).max(Vector::splat(0.3));
+            let beam = site.block(from.midpoint(to) - at(0.0, 0.15), size, 120.0);
+            site.join([columns[ends[0]], beam], from.lerp(to, 0.05), Vector::X, FixedJoint::new());
+            site.join([columns[ends[1]], beam], to.lerp(from, 0.05), Vector::X, FixedJoint::new());
+            members.push(beam);
+        }
+        members.extend(columns.into_iter().rev());
+    }
+    members
+}
+
+#[test]
+fn a_welded_building_stays_frozen_under_an_unbalanced_engine() {
+    const STEPS: usize = 30 * STEPS_A_SECOND as usize;
+    for judge in EVALUATORS {
+        let mut site = Site::new(judge, 0.5);
+        let members = welded_building(&mut site);
+        let body = RigidBodyBuilder::dynamic().translation(at(0.01, 24.2));
+        let rotor = site.add(body, ColliderBuilder::cylinder(0.1, 0.25).mass(5.0));
+        let motor = RevoluteJointBuilder::new(Vector::X).motor_velocity(40.0, 10.0);
+        site.join([members[members.len() - 1], rotor], at(0.0, 24.2), Vector::Y, motor);
+        let step = |_| {
+            site.step();
+            site.count_frozen(&members)
+        };
+        let skipped = (0..STEPS).map(step).sum::<usize>() as f32 / (STEPS * members.len()) as f32;
+        let spin = site.world.bodies[rotor].angvel().length();
+        println!("{judge:?}: {skipped} skipped, at {spin} rad/s");
+        assert!(skipped >= 0.9 && (spin - 40.0).abs() < 1.0, "{judge:?}");
+    }
+}

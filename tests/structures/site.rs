@@ -139,14 +139,19 @@ impl Site {
         *self.world.bodies[body].position()
     }
 
-    /// Whether nine tenths of these bodies are frozen. With sleep off, nothing need be.
-    pub fn has_frozen(&self, bodies: &[RigidBodyHandle]) -> bool {
+    /// With sleep off, nothing need be frozen, so all count.
+    pub fn count_frozen(&self, bodies: &[RigidBodyHandle]) -> usize {
         let is_frozen = |&&body: &&RigidBodyHandle| match &self.sleep {
             Sleep::Adapter(it) => it.is_frozen(body),
             Sleep::Device(it) => it.is_frozen(body),
             Sleep::Off => true,
         };
-        10 * bodies.iter().filter(is_frozen).count() >= 9 * bodies.len()
+        bodies.iter().filter(is_frozen).count()
+    }
+
+    /// Whether nine tenths of these bodies are frozen.
+    pub fn has_frozen(&self, bodies: &[RigidBodyHandle]) -> bool {
+        10 * self.count_frozen(bodies) >= 9 * bodies.len()
     }
 
     /// The weight that a weld to the ground bears. Of a frozen body, the device gives the other loads.
