@@ -52,6 +52,7 @@ fn lose_links(thread: Thread) {
             wait_for(it, control.waits[at + 2u]);
         }
     }
+    notice_cut_loops();
 }
 
 // Whether an old link is lost, and that matters. It lets go of a kept one that was due to be listed.

@@ -59,6 +59,7 @@ fn read_links(thread: Thread) {
         control.listed_contacts = min(contact_count(), count);
         fault(bit_if(TOO_MANY_LINKS, read_contact_count(0u).x > CONTACTS || read_joint_count(0u).x > JOINTS));
     }
+    notice_cut_loops();
 }
 
 // What a listed link to `other` does to a body.

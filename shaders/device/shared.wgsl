@@ -105,6 +105,16 @@ fn fault(bit: u32) {
     }
 }
 
+// lavapipe ends every loop after one turn, once a thread has taken 65,535 in all. A chain may be longer than
+// that, so a pass that walks any ends with this.
+fn notice_cut_loops() {
+    var turns = 0u;
+    while turns < 2u + params.is_end {
+        turns++;
+    }
+    fault(bit_if(EXHAUSTED, turns < 2u));
+}
+
 // A bijection that leaves zero alone.
 fn scramble(value: u32) -> u32 {
     var x = (value ^ (value >> 16u)) * 0x7feb352du;

@@ -67,6 +67,10 @@ fn each_pass_is_exact_portable_and_laid_out_as_the_rust_structs() {
     let [island, frontier] = [Policy::Island, Policy::Frontier].map(shaders);
     for (name, (source, buffers)) in island.iter().chain(&frontier) {
         assert!(*buffers <= 8, "{name} binds {buffers} buffers");
+        assert!(
+            !source.contains("fn end_from(") || source.contains("fn notice_cut_loops("),
+            "{name}"
+        );
         assert_translates(source, 1);
         let inexact: Vec<_> =
             float_operations(source).into_iter().filter(|it| !EXACT.contains(&&**it)).collect();

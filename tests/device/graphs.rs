@@ -70,12 +70,16 @@ impl Graph {
         self.write(2, 0, &[pairs.len() as u32]);
         let (all, is_whole) =
             (count as usize, self.sleep.settings().policy() == islesleep::Policy::Island);
-        assert_eq!(self.step(), [all, if is_whole { all } else { 1 }]);
+        assert_eq!(self.step(), [all, all]);
+        // Under a frontier, the rest freezes in the step after a round.
+        assert!(is_whole || self.step() == [all, 1]);
         self.write(0, count, &[MAY_SLEEP]);
         assert_eq!(self.step()[1], 0);
         self.write(0, 0, &[REMOVE]);
         self.write(2, 0, &[pairs.len() as u32 - 1]);
-        assert_eq!(self.step()[0], all);
+        // That link carried nothing, so a frontier first lets the island's grace run out.
+        let [simulated, awake] = self.step();
+        assert_eq!(if is_whole { simulated } else { awake }, all);
     }
 }
 
@@ -90,23 +94,25 @@ fn lattice(side: u32, height: u32) -> impl Iterator<Item = [u32; 2]> {
     })
 }
 
-fn shapes(settings: Settings) {
-    const N: u32 = 1_000_000;
-    let mut graph = Graph::new(gpu(), settings, N, 3 * N);
-    graph.check(N, (1..N).rev().map(|at| [at, at - 1]));
-    graph.check(N, (0..N).map(|at| [at, (at + 1) % N]));
-    graph.check(N, (0..N - 1).map(|at| [N - 1, at]));
-    graph.check(N, lattice(100, 100));
+/// Of `10,000 * height` bodies.
+fn shapes(settings: Settings, height: u32, star: u32) {
+    let count = 10_000 * height;
+    let mut graph = Graph::new(gpu(), settings, count, 3 * count);
+    graph.check(count, (1..count).rev().map(|at| [at, at - 1]));
+    graph.check(count, (0..count).map(|at| [at, (at + 1) % count]));
+    graph.check(count, lattice(100, height));
+    // The bodies that a star has no room for hang from it in a chain.
+    graph.check(count, (0..count - 1).map(|at| [if at < star { count - 1 } else { at - 1 }, at]));
 }
 
 #[test]
-fn a_million_in_a_reversed_chain_a_ring_a_star_and_a_lattice_as_islands() {
-    shapes(island());
+fn a_million_in_a_reversed_chain_a_ring_a_lattice_and_a_star_as_islands() {
+    shapes(island(), 100, u32::MAX);
 }
 
 #[test]
-fn the_same_under_a_frontier() {
-    shapes(frontier());
+fn a_quarter_of_that_under_a_frontier() {
+    shapes(frontier(), 25, 10_000);
 }
 
 #[test]

@@ -265,17 +265,40 @@ fn a_kick_passes_through_a_contact_that_was_there_already() {
     assert_eq!(host.solved(&stack), stack[1..]);
 }
 
-#[test]
-fn a_slab_wakes_when_ten_thousand_grains_let_go_of_it_by_degrees() {
-    const GRAINS: u32 = 10_000;
-    let mut host = Host::with_feed(frontier(), GRAINS + 2, Buffers::usual);
+/// A tonne on so many grains that never sleep.
+fn slab_on(grains: u32, host: &mut Host) -> u32 {
     let (ground, slab) = (host.add(ADD_STATIC), host.add(ADD_DYNAMIC));
     (host.bodies[slab as usize].mass, host.bodies[slab as usize].radius) = (1000.0, 2.0);
-    for _ in 0..GRAINS {
-        let grain = host.add(ADD_DYNAMIC | NEVER_SLEEP);
-        host.lay(slab, grain, 0.1);
-        host.lay(grain, ground, 1.1);
+    for _ in 0..grains {
+        let (grain, share) = (host.add(ADD_DYNAMIC | NEVER_SLEEP), 1000.0 / grains as f32);
+        host.lay(slab, grain, share);
+        host.lay(grain, ground, 1.0 + share);
     }
+    slab
+}
+
+/// lavapipe cannot walk so many, and must raise a fault.
+#[test]
+fn a_slab_wakes_whichever_of_eighty_thousand_grains_let_go() {
+    let mut host = Host::unverified(frontier(), 80_002, Buffers::usual);
+    let slab = slab_on(80_000, &mut host);
+    host.dt = 0.5;
+    for quarter in [0, 3] {
+        host.run(4);
+        let letting_go = &mut host.contacts[40_000 * quarter..][..40_000];
+        letting_go.iter_mut().for_each(|it| it.force = [0.0; 3]);
+        let mut is_solved = || {
+            host.run(1);
+            host.solved(&[slab]) == [slab]
+        };
+        assert!(is_solved() || is_solved() || is_solved(), "quarter {quarter}");
+    }
+}
+
+#[test]
+fn a_slab_wakes_when_ten_thousand_grains_let_go_of_it_by_degrees() {
+    let mut host = Host::with_feed(frontier(), 10_002, Buffers::usual);
+    let slab = slab_on(10_000, &mut host);
     host.run(2 * DELAY);
     host.expect(Checking, &[slab]);
     let wakes = |_: &u32| {

@@ -38,6 +38,7 @@ fn choose_relaxing(thread: Thread) {
             }
         }
     }
+    notice_cut_loops();
 }
 
 // There is no room to relax all that should, so those wake.
@@ -103,4 +104,5 @@ fn heed_balances(thread: Thread) {
             }
         }
     }
+    notice_cut_loops();
 }

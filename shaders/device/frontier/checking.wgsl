@@ -24,6 +24,7 @@ fn prune_chains(thread: Thread) {
         atomicStore(&standing.kept_count[it.body], count);
         unmark(it.body, MUST_PRUNE | bit_if(HAS_KEPT_JOINT, !has(flags, JOINT)));
     }
+    notice_cut_loops();
 }
 
 // The sleepers beside a body that woke must do without what their links to it had taken up.
@@ -46,6 +47,7 @@ fn follow_wakes(thread: Thread) {
             raise_load(it.body, LOAD_CHANGING);
         }
     }
+    notice_cut_loops();
 }
 
 // Some sleepers wake rather than check.
@@ -69,6 +71,7 @@ fn wake_unfit(thread: Thread) {
             request_jolt(body, WHOLE_ISLAND);
         }
     }
+    notice_cut_loops();
 }
 
 fn update_checking(body: u32) {
@@ -89,6 +92,7 @@ fn find_checking(thread: Thread) {
     for (var it = sweep_for(WATCHABLE, thread, is_due, false); it.body < it.end; it = sweep_on(it)) {
         update_checking(it.body);
     }
+    notice_cut_loops();
 }
 
 // The same, for the equilibrium kernel.
@@ -100,4 +104,5 @@ fn list_checking(thread: Thread) {
             control.watched[next_place(WATCHED)] = it.body;
         }
     }
+    notice_cut_loops();
 }

@@ -27,8 +27,7 @@ fn close(lane: u32, closure: u32) {
         if done == end {
             break;
         }
-        var at = done + lane;
-        for (; at < end; at += CLOSERS) {
+        for (var at = done + lane; at < end; at += CLOSERS) {
             let entry = control.queue[at];
             for (var it = first_end(entry & INDEX_BITS); it.entry != 0u; it = next_end(it)) {
                 if closure == BOUND_SLEEPERS {
@@ -42,15 +41,12 @@ fn close(lane: u32, closure: u32) {
                 }
             }
         }
-        // lavapipe ends a thread's loops without a word.
-        if at < end {
-            fault(EXHAUSTED);
-        }
         done = end;
     }
-    if lane == 0u && atomicExchange(&control.lengths[QUEUE], 0u) != done {
-        fault(EXHAUSTED);
+    if lane == 0u {
+        atomicStore(&control.lengths[QUEUE], 0u);
     }
+    notice_cut_loops();
 }
 
 @compute @workgroup_size(CLOSERS)

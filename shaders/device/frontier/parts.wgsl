@@ -52,6 +52,7 @@ fn find_candidates(thread: Thread) {
             stamp(ANY_CANDIDATE, control.step);
         }
     }
+    notice_cut_loops();
 }
 
 @compute @workgroup_size(64)
@@ -66,6 +67,7 @@ fn find_staying(thread: Thread) {
             }
         }
     }
+    notice_cut_loops();
 }
 
 // A body that stays awake keeps all that is bound to it awake. One that stays only because it may not sleep

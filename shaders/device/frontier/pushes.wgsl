@@ -71,6 +71,7 @@ fn follow_causes(thread: Thread) {
             try_small_island(body);
         }
     }
+    notice_cut_loops();
 }
 
 // The last two rings of a slender structure and the next; or the members of a small island.
@@ -190,6 +191,7 @@ fn weigh_pushes(thread: Thread) {
             }
         }
     }
+    notice_cut_loops();
 }
 
 // How much mass besides its own the awake bodies' push on a sleeper can slide or lift.

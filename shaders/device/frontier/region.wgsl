@@ -82,8 +82,7 @@ fn search(group: u32, lane: u32, list: u32, is_push: bool) {
         origin_count = length_of(list);
     }
     let count = workgroupUniformLoad(&origin_count);
-    var next = group;
-    for (; next < count; next += SEARCHERS) {
+    for (var next = group; next < count; next += SEARCHERS) {
         let origin = control.origins[next];
         let needed = select(atomicLoad(&standing.jolt[origin]) - 1u, standing.spare_mass[origin], is_push);
         let rings = add_rings(group, lane, origin, needed, is_push);
@@ -103,9 +102,7 @@ fn search(group: u32, lane: u32, list: u32, is_push: bool) {
         storageBarrier();
         workgroupBarrier();
     }
-    if next < count {
-        fault(EXHAUSTED);
-    }
+    notice_cut_loops();
 }
 
 // An island wakes whole if one jolt goes too far, or all of them together.

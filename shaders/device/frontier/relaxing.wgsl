@@ -49,6 +49,7 @@ fn list_work(thread: Thread) {
             }
         }
     }
+    notice_cut_loops();
 }
 
 @compute @workgroup_size(64)
@@ -60,6 +61,7 @@ fn describe_work(thread: Thread) {
         bodies[own.x].flags |= bit_if(RELAXING, is_marked(body, RELAXES));
         standing.sleeping_links[body] = hold.count;
     }
+    notice_cut_loops();
 }
 
 @compute @workgroup_size(64)

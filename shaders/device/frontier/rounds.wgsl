@@ -69,6 +69,7 @@ fn nominate_bodies(thread: Thread) {
             atomicStore(&standing.tallies[tallies + tally], 0u);
         }
     }
+    notice_cut_loops();
 }
 
 // A mechanism that froze piece by piece would set what is left of it swinging each time.

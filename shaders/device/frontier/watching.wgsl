@@ -39,6 +39,7 @@ fn watch_bodies(thread: Thread) {
             stamp(ANY_SHIFTED, control.step);
         }
     }
+    notice_cut_loops();
 }
 
 fn opposed(known: vec3<u32>) -> array<u32, 3> {
@@ -73,4 +74,5 @@ fn infer_loads(thread: Thread) {
             balances[body] = BalanceState();
         }
     }
+    notice_cut_loops();
 }
