@@ -1,5 +1,8 @@
 // IEEE 754 arithmetic on the bits of floats, in integers, since a GPU may round as it likes. With
 // `src/rounded.rs` it gives what Rust's `f32` does.
+//
+// The special cases are branches on purpose. With none, SwiftShader takes five times as long to compile for
+// each further operation in a row.
 
 const NAN: u32 = 0x7fc00000u;
 const INFINITY: u32 = 0x7f800000u;
@@ -87,13 +90,15 @@ fn plus(a: u32, b: u32) -> u32 {
     let is_swapped = (a & ~SIGN) < (b & ~SIGN);
     let large = select(a, b, is_swapped);
     let small = select(b, a, is_swapped);
+    let is_opposed = (a ^ b) >= SIGN;
+    if !is_finite(large) {
+        return select(large, NAN, is_opposed && !is_finite(small));
+    }
     let x = unpacked(large);
     let y = unpacked(small);
     let aligned = shift_sticky(y.digits << 6u, x.scale - y.scale);
-    let is_opposed = (a ^ b) >= SIGN;
     let digits = select((x.digits << 6u) + aligned, (x.digits << 6u) - aligned, is_opposed);
-    let sum = nearest(select(large, a & b, digits == 0u) & SIGN, digits, x.scale - 6);
-    return select(select(large, NAN, is_opposed && !is_finite(small)), sum, is_finite(large));
+    return nearest(select(large, a & b, digits == 0u) & SIGN, digits, x.scale - 6);
 }
 
 fn minus(a: u32, b: u32) -> u32 {
@@ -101,15 +106,17 @@ fn minus(a: u32, b: u32) -> u32 {
 }
 
 fn times(a: u32, b: u32) -> u32 {
+    let sign = (a ^ b) & SIGN;
+    if !is_finite(a) || !is_finite(b) {
+        return select(sign | INFINITY, NAN, is_nan(a) || is_nan(b) || is_zero(a) || is_zero(b));
+    }
     let x = unpacked(a);
     let y = unpacked(b);
     let low = (x.digits & 4095u) * (y.digits & 4095u);
     let middle = (x.digits >> 12u) * (y.digits & 4095u) + (x.digits & 4095u) * (y.digits >> 12u) + (low >> 12u);
     let high = (x.digits >> 12u) * (y.digits >> 12u);
     let digits = ((high << 7u) + (middle >> 5u)) | u32(((middle & 31u) | (low & 4095u)) != 0u);
-    let sign = (a ^ b) & SIGN;
-    let special = select(sign | INFINITY, NAN, is_nan(a) || is_nan(b) || is_zero(a) || is_zero(b));
-    return select(special, nearest(sign, digits, x.scale + y.scale + 17), is_finite(a) && is_finite(b));
+    return nearest(sign, digits, x.scale + y.scale + 17);
 }
 
 // Seven more digits of a quotient, and its remainder.
@@ -119,16 +126,17 @@ fn divide_on(so_far: vec2<u32>, divisor: u32) -> vec2<u32> {
 }
 
 fn over(a: u32, b: u32) -> u32 {
+    let sign = (a ^ b) & SIGN;
+    let is_huge = !is_finite(a) || is_zero(b);
+    let is_tiny = is_zero(a) || !is_finite(b);
+    if is_huge || is_tiny {
+        return select(sign | select(0u, INFINITY, is_huge), NAN, is_nan(a) || is_nan(b) || (is_huge && is_tiny));
+    }
     let x = unpacked(a);
     let y = unpacked(b);
     let by = max(y.digits, 1u);
     let quotient = divide_on(divide_on(divide_on(divide_on(vec2(0u, x.digits), by), by), by), by);
-    let sign = (a ^ b) & SIGN;
-    let is_huge = !is_finite(a) || is_zero(b);
-    let is_tiny = is_zero(a) || !is_finite(b);
-    let special = select(sign | select(0u, INFINITY, is_huge), NAN, is_nan(a) || is_nan(b) || (is_huge && is_tiny));
-    let usual = nearest(sign, quotient.x | u32(quotient.y != 0u), x.scale - y.scale - 28);
-    return select(usual, special, is_huge || is_tiny);
+    return nearest(sign, quotient.x | u32(quotient.y != 0u), x.scale - y.scale - 28);
 }
 
 fn float_of(whole: i32) -> u32 {
@@ -147,15 +155,21 @@ fn q16(x: u32) -> i32 {
     return whole_part(plus(times(x, power(16)), HALF | (x & SIGN)));
 }
 
+// Drivers inline every call. These are loops so that a pass compiles in seconds.
 fn root(square: u32) -> u32 {
     var guess = (square >> 1u) + 0x1fbb4f2eu;
-    guess = times(plus(guess, over(square, guess)), HALF);
-    guess = times(plus(guess, over(square, guess)), HALF);
+    for (var nth = 0u; nth < 2u; nth++) {
+        guess = times(plus(guess, over(square, guess)), HALF);
+    }
     return select(guess, square, is_zero(square) || !is_finite(square));
 }
 
 fn plus3(a: vec3<u32>, b: vec3<u32>) -> vec3<u32> {
-    return vec3(plus(a.x, b.x), plus(a.y, b.y), plus(a.z, b.z));
+    var added = a;
+    for (var axis = 0u; axis < 3u; axis++) {
+        added = vec3(added.yz, plus(added.x, b[axis]));
+    }
+    return added;
 }
 
 fn minus3(a: vec3<u32>, b: vec3<u32>) -> vec3<u32> {
@@ -167,7 +181,11 @@ fn negated(v: vec3<u32>) -> vec3<u32> {
 }
 
 fn products(a: vec3<u32>, b: vec3<u32>) -> vec3<u32> {
-    return vec3(times(a.x, b.x), times(a.y, b.y), times(a.z, b.z));
+    var terms = a;
+    for (var axis = 0u; axis < 3u; axis++) {
+        terms = vec3(terms.yz, times(terms.x, b[axis]));
+    }
+    return terms;
 }
 
 fn times3(v: vec3<u32>, factor: u32) -> vec3<u32> {
@@ -175,12 +193,20 @@ fn times3(v: vec3<u32>, factor: u32) -> vec3<u32> {
 }
 
 fn over3(v: vec3<u32>, divisor: u32) -> vec3<u32> {
-    return vec3(over(v.x, divisor), over(v.y, divisor), over(v.z, divisor));
+    var parts = v;
+    for (var axis = 0u; axis < 3u; axis++) {
+        parts = vec3(parts.yz, over(parts.x, divisor));
+    }
+    return parts;
 }
 
 fn dot3(a: vec3<u32>, b: vec3<u32>) -> u32 {
-    let terms = products(a, b);
-    return plus(plus(terms.x, terms.y), terms.z);
+    // Adding to minus zero changes nothing.
+    var sum = SIGN;
+    for (var axis = 0u; axis < 3u; axis++) {
+        sum = plus(sum, times(a[axis], b[axis]));
+    }
+    return sum;
 }
 
 fn cross3(a: vec3<u32>, b: vec3<u32>) -> vec3<u32> {

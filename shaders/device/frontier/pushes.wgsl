@@ -161,7 +161,7 @@ fn force_through(body: u32) {
 }
 
 fn pass_force_on(body: u32, end: End, depth: u32) {
-    if is_awake(end.other) && (depth < PUSH_RINGS || has_trait(body, TRIED) || has_trait(end.other, TRIED)) {
+    if is_awake(end.other) && (depth <= PUSH_RINGS || has_trait(body, TRIED) || has_trait(end.other, TRIED)) {
         force_through(end.other);
     }
 }
