@@ -57,7 +57,7 @@ impl fmt::Display for Fault {
             Self::BadWorld => "a body's world has no word in the buffer of resets; enlarge that, or use u32::MAX for a body of no world",
             Self::BadProperty => "a body stays awake for a radius above the feed's range, a mass outside 1e-12 to 1e12, an unknown profile, or an inertia, gravity scale or applied force that is not finite; correct it, and set the body's WAKE flag",
             Self::UnfinishedStep => "a step was begun before the last had ended; submit all three phases of each step",
-            Self::Exhausted => "a search reached the bound that this driver puts on loops; everything wakes and the world goes on, but please report it",
+            Self::Exhausted => "a search reached the bound that this driver puts on loops; everything wakes and the world goes on. On lavapipe, tens of thousands of links on one body cause it; otherwise please report it",
         })
     }
 }

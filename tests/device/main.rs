@@ -11,5 +11,6 @@ mod graphs;
 mod host;
 mod questions;
 mod random;
+mod rounded;
 mod rules;
 mod stored;

@@ -79,6 +79,8 @@ impl Tracked {
             rigid.set_linvel(Vector::ZERO, false);
             rigid.set_angvel(Vector::ZERO, false);
             rigid.set_body_type(body_type, true);
+            // Rapier's rounding moves a kinematic body, which is no edit.
+            self.place = Place::of(rigid);
             self.velocity = [Vector::ZERO; 2];
             self.told = self.told.with_velocity([0.0; 3]).with_angular_velocity([0.0; 3]);
         }
