@@ -27,12 +27,12 @@ fn fresh() -> u32 {
 // The flags are in the bits that no index needs.
 fn link_at(link: u32) -> Link {
     let words = vec2(graph.first[link], graph.second[link]);
-    return Link(words & vec2(INDEX_BITS), (words.x >> 27u) | (words.y >> 27u << 5u));
+    return Link(words & vec2(INDEX_BITS), (words.x >> 27u) | ((words.y >> 27u) << 5u));
 }
 
 fn put_link(link: u32, it: Link) {
     graph.first[link] = it.ends.x | (it.flags << 27u);
-    graph.second[link] = it.ends.y | (it.flags >> 5u << 27u);
+    graph.second[link] = it.ends.y | ((it.flags >> 5u) << 27u);
 }
 
 fn is_present(it: Link) -> bool {

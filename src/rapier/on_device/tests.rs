@@ -114,14 +114,14 @@ fn a_sleeper_wakes_before_a_blow_is_solved() {
 fn a_world_that_it_cannot_hold_is_refused_and_given_back() {
     let (mut world, mut host, [top, _]) = site(Policy::Island);
     run(&mut world, &mut host, 40);
-    for place in 1..=5 {
+    for place in 1..=1024 {
         cube(&mut world, RigidBodyBuilder::fixed(), Vector::X * 2.0 * place as f32, 1.0);
     }
     assert!(host.step(&mut world).unwrap_err().to_string().contains("raise its Capacities"));
     world.colliders.insert(ColliderBuilder::ball(1.0));
     assert!(host.step(&mut world).unwrap_err().to_string().contains("use an Adapter"));
 
-    assert!(world.bodies[top].is_fixed());
+    assert!(world.bodies[top].is_kinematic());
     host.release(&mut world);
     let (rigid, usual) = (&world.bodies[top], RigidBodyActivation::active());
     assert!(rigid.is_dynamic() && rigid.activation().time_until_sleep == usual.time_until_sleep);
