@@ -14,7 +14,7 @@ fn hosts_motion(body: u32) -> Motion {
 
 fn is_creeping(motion: Motion, thresholds: RestThresholds) -> bool {
     let half = thresholds.speed - (1u << 23u);
-    return all(or_zero(motion.velocity) == motion.velocity) && !exceeds(size(motion.velocity, half), half);
+    return is_sane3(motion.velocity) && !exceeds(size(motion.velocity, half), half);
 }
 
 // The anchor of a body that woke is its pose before the solver.

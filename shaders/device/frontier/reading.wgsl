@@ -9,7 +9,8 @@ fn read_masses(thread: Thread) {
         let mass = select(UNITY, given, has_mass);
         let radius = properties[body].radius;
         let moments = read_inertia(body).xyz;
-        let has_inertia = all(moments < vec3(HUGE));
+        // Chromium's software adapter gets `all` wrong for a vector that is constant, as this may be.
+        let has_inertia = max(max(moments.x, moments.y), moments.z) < HUGE;
         let sphere = least(times(times(times(TWO_FIFTHS, mass), radius), radius), INFINITY - 1u);
         let frame = select(NO_ROTATION, read_frame(body), is_rotation(read_frame(body)));
         properties[body].mass = mass;
