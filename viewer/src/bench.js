@@ -16,24 +16,43 @@ import { AXIS, compact, plotIn } from "viewer/plot";
  * @property {number | null} [peer_ms]
  */
 
+/**
+ * @typedef {object} DeviceRow
+ * @property {string} world
+ * @property {string} policy
+ * @property {number} bodies
+ * @property {number} step_ms
+ * @property {boolean} software
+ * @property {{peer: string, peer_ms: number}[]} peers
+ */
+
 /** @typedef {{line: string, peer: boolean, bodies: number, ms: number}} Point */
 
 const COLOURS = ["#0a58f5", "#e01e26", "#1a9850", "#ff9500", "#8a3ddb", "#00a3b4", "#8c564b"];
 
-/** @param {Row} row */
-function lineOf({ backend, feed, threads, software }) {
-  if (backend === "gpu") return `gpu, ${feed} feed${software ? " (software driver)" : ""}`;
-  return `${backend}, ${threads} ${threads === 1 ? "thread" : "threads"}`;
+/** @param {Row | DeviceRow} row */
+function chartOf(row) {
+  return "world" in row ? `device: ${row.world}` : row.case;
+}
+
+/** @param {Row | DeviceRow} row */
+function lineOf(row) {
+  const driver = row.software ? " (software driver)" : "";
+  if ("world" in row) return `device evaluator, ${row.policy}${driver}`;
+  if (row.backend === "gpu") return `gpu, ${row.feed} feed${driver}`;
+  return `${row.backend}, ${row.threads} ${row.threads === 1 ? "thread" : "threads"}`;
 }
 
 /**
- * @param {Row} row
+ * @param {Row | DeviceRow} row
  * @returns {Point[]}
  */
 function pointsOf(row) {
-  const { bodies, peer, peer_ms } = row;
+  const { bodies } = row;
   const points = [{ line: lineOf(row), peer: false, bodies, ms: row.step_ms }];
-  if (peer && peer_ms) points.push({ line: peer, peer: true, bodies, ms: peer_ms });
+  for (const { peer, peer_ms } of "world" in row ? row.peers : [row]) {
+    if (peer && peer_ms) points.push({ line: peer, peer: true, bodies, ms: peer_ms });
+  }
   // A logarithmic scale has no place for zero.
   return points.filter((point) => point.ms > 0 && point.bodies > 0);
 }
@@ -113,12 +132,12 @@ function chart(section, points, everyLine) {
   section.append(table);
 }
 
-const { machine, rows } = /** @type {{machine: string, rows: Row[]}} */ (openReport());
+const { machine, rows } = /** @type {{machine: string, rows: (Row | DeviceRow)[]}} */ (openReport());
 const main = find("main", HTMLElement);
 find("#machine", HTMLElement).textContent = machine;
 const everyLine = distinct(rows.flatMap(pointsOf).map((point) => point.line));
-for (const name of distinct(rows.map((row) => row.case))) {
-  const points = rows.filter((row) => row.case === name).flatMap(pointsOf);
+for (const name of distinct(rows.map(chartOf))) {
+  const points = rows.filter((row) => chartOf(row) === name).flatMap(pointsOf);
   chart(main.appendChild(element("section", {}, element("h2", {}, name))), points, everyLine);
 }
 main.ariaBusy = "false";

@@ -3,6 +3,7 @@
 //! Results go to standard output, progress and warnings to standard error.
 
 mod bench;
+mod check;
 mod compare;
 mod exit;
 mod grains;
@@ -38,6 +39,8 @@ enum Command {
     Compare(compare::Args),
     /// Measure this machine
     Bench(bench::Args),
+    /// Verify this machine's GPU against the reference, and time it, in under five minutes
+    Check(check::Args),
     /// List the scenes
     Scenes(lists::Args),
     /// List the GPUs
@@ -50,6 +53,7 @@ fn main() -> ExitCode {
         Command::Replay(args) => replay::run(&args),
         Command::Compare(args) => compare::main(&args),
         Command::Bench(args) => bench::main(&args),
+        Command::Check(args) => check::main(&args),
         Command::Scenes(args) => lists::scenes(&args),
         Command::Adapters(args) => lists::adapters(&args),
     })

@@ -100,6 +100,10 @@ impl Opened {
         }
     }
 
+    pub fn verifying(self) -> Self {
+        Self { verify: true, ..self }
+    }
+
     /// With the reference beside it, under `--verify`.
     pub fn backend(&self) -> Backend {
         if self.verify { self.alone().verified() } else { self.alone() }

@@ -2,11 +2,10 @@
 
 mod cases;
 mod checking;
-mod device;
+pub mod device;
 mod levels;
 mod measure;
 mod peers;
-mod piles;
 mod rig;
 mod worlds;
 
@@ -18,7 +17,9 @@ use clap::ValueEnum;
 use islesleep::gpu::Gpu;
 
 use self::cases::Case;
-use self::measure::{Row, Runner, Setup};
+use self::device::World;
+pub use self::measure::Runner;
+use self::measure::{Row, Setup};
 use crate::exit::bad_input;
 use crate::memory;
 use crate::options::{BackendChoice, OutputOptions};
@@ -50,6 +51,15 @@ pub struct Args {
     /// Use worlds of these sizes
     #[arg(long, value_name = "N", value_delimiter = ',', value_parser = clap::value_parser!(u32).range(4..=100_000_000))]
     bodies: Vec<u32>,
+    /// Of the case `device`, run only these worlds
+    #[arg(
+        long = "world",
+        value_name = "WORLD",
+        value_enum,
+        ignore_case = true,
+        value_delimiter = ','
+    )]
+    worlds: Vec<World>,
     #[command(flatten)]
     output: OutputOptions,
 }
@@ -57,9 +67,14 @@ pub struct Args {
 pub fn main(args: &Args) -> anyhow::Result<()> {
     let cases = if args.cases.is_empty() { Case::value_variants() } else { &args.cases };
     let levels = if args.cases.contains(&Case::Levels) { levels::LEVELS } else { &[] };
-    if args.output.report.is_some() && !cases.iter().any(|case| case.is_usual()) {
+    if args.output.report.is_some() && cases.iter().all(|&case| case == Case::Levels) {
         let remedy = "leave it out, or use `compare LEVEL --report` to see one level";
-        return Err(bad_input(anyhow!("--report has no plot for `levels` or `device`; {remedy}")));
+        return Err(bad_input(anyhow!("--report has no plot for `levels`; {remedy}")));
+    }
+    if !args.worlds.is_empty() && !args.cases.contains(&Case::Device) {
+        return Err(bad_input(anyhow!(
+            "--world chooses among those of `device`; add --case device"
+        )));
     }
     // A level is simulated in four worlds at once.
     let each = if levels.is_empty() { memory::LEANEST } else { 4 * memory::IN_RAPIER };
@@ -111,15 +126,18 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
     }
     drop(progress);
     let sizes = if given.is_empty() { Case::Device.sizes(args.quick) } else { &given };
-    let device_rows =
-        device.map(|gpu| device::measure_all(&runner, gpu, sizes)).transpose()?.unwrap_or_default();
+    let device_rows = device
+        .map(|gpu| device::measure_all(&runner, gpu, sizes, &args.worlds))
+        .transpose()?
+        .unwrap_or_default();
 
+    let mut all: Vec<_> =
+        rows.iter().map(AnyRow::Step).chain(device_rows.iter().map(AnyRow::Device)).collect();
     if let Some(file) = report {
-        report::write_bench(file, &machine, &rows)?;
+        report::write_bench(file, &machine, &all)?;
     }
     if args.output.json {
-        let all = rows.iter().map(AnyRow::Step).chain(level_rows.iter().map(AnyRow::Level));
-        let all: Vec<_> = all.chain(device_rows.iter().map(AnyRow::Device)).collect();
+        all.extend(level_rows.iter().map(AnyRow::Level));
         return Ok(print_json(&all)?);
     }
     let mut out = std::io::stdout().lock();
@@ -128,8 +146,7 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
         writeln!(out, "\n{}\n{}", levels::table(&level_rows), levels::LEGEND)?;
     }
     if !device_rows.is_empty() {
-        writeln!(out, "\n{}\n{}", device::table(&device_rows), device::LEGEND)?;
-        device::pass_table(&device_rows).iter().try_for_each(|table| writeln!(out, "\n{table}"))?;
+        device::write_tables(&mut out, &device_rows)?;
     }
     if !rows.is_empty() {
         writeln!(out, "\n{}", table(&rows))?;
@@ -177,7 +194,7 @@ fn setups(choice: Option<BackendChoice>, gpu: Option<&Gpu>) -> Vec<Setup> {
     setups
 }
 
-fn describe_machine(gpu: Option<&Gpu>) -> String {
+pub fn describe_machine(gpu: Option<&Gpu>) -> String {
     let cpu_info = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
     let model = cpu_info
         .lines()

@@ -18,6 +18,8 @@ pub struct Lap {
     pub report: Duration,
     /// Kernels, transfers and the island pass.
     pub end: Duration,
+    /// The part of that in which a resident host has submitted, and waits for the device.
+    pub waiting: Duration,
 }
 
 enum Feeding {
@@ -102,10 +104,15 @@ impl Rig {
                 let mut encoder = gpu.device().create_command_encoder(&Default::default());
                 sleep.encode_active_set(&mut encoder)?;
                 sleep.encode_end_step(&mut encoder, dt)?;
-                gpu.queue().submit([encoder.finish()]);
-                while sleep.try_finish_step()?.is_none() {
-                    // A fault shows in the next try.
+                let (commands, submitted) = (encoder.finish(), Instant::now());
+                gpu.queue().submit([commands]);
+                loop {
+                    // A fault shows in the try that follows.
                     let _ = gpu.device().poll(wgpu::PollType::wait_indefinitely());
+                    lap.waiting = submitted.elapsed();
+                    if sleep.try_finish_step()?.is_some() {
+                        break;
+                    }
                 }
                 lap.end = start.elapsed();
             }

@@ -50,6 +50,11 @@ fn scene_names(wanted: fn(&&Scene) -> bool) -> String {
 }
 
 impl SceneOptions {
+    pub fn new(scene: &'static Scene, bodies: u32, steps: u64, evaluator: EvaluatorChoice) -> Self {
+        let (steps, bodies, evaluator) = (Some(steps), Some(bodies), Some(evaluator));
+        Self { scene, steps, bodies, evaluator, audit: false }
+    }
+
     pub fn check(&self) -> anyhow::Result<()> {
         if self.bodies.is_some() && !self.scene.scales {
             return Err(bad_input(anyhow!(
@@ -95,10 +100,16 @@ impl SceneOptions {
     /// beside it. That run is one of its own, so that the reference is in none of the times.
     pub fn build_ours(&self, settings: Settings, opened: &Opened) -> anyhow::Result<Simulation> {
         if opened.verifies() {
-            let mut simulation = self.build_with(settings, opened, true)?;
-            drive(&mut simulation, self.steps(), &format!("verifying {}", self.scene.name), None)?;
+            self.verify(settings, opened)?;
         }
         self.build_with(settings, opened, false)
+    }
+
+    /// Takes the whole run with the reference beside the evaluator.
+    pub fn verify(&self, settings: Settings, opened: &Opened) -> anyhow::Result<()> {
+        let mut simulation = self.build_with(settings, opened, true)?;
+        drive(&mut simulation, self.steps(), &format!("verifying {}", self.scene.name), None)?;
+        Ok(())
     }
 
     fn build_with(

@@ -20,6 +20,7 @@ use crate::output::{OutputFile, note, print_json, same_file};
 use crate::report::{self, Recording};
 use crate::scenes::{Simulation, Sleep};
 pub use drive::{Outcome, SceneOptions, WholeRun, drive, in_metres, quantile};
+pub use on_gpu::verify_grains;
 use staged::Staged;
 use summary::Summary;
 pub use summary::{Rules, milliseconds};

@@ -43,13 +43,7 @@ pub(super) fn run(
 
     // These runs are of their own, so that their readbacks are in none of the times.
     if args.backend.verify {
-        let (mut grains, mut progress) =
-            (build(true)?, Progress::new(&format!("verifying {label}"), Some(steps.into())));
-        for _ in 0..steps {
-            grains.run(1)?;
-            grains.evaluator().map(|sleep| gpu.block_on(sleep.verify())).transpose()?;
-            progress.advance();
-        }
+        verify_grains(build(true)?, steps, label)?;
     }
     let mut frame_log = None;
     if report.is_some() {
@@ -90,6 +84,18 @@ pub(super) fn run(
         asked.filter(|_| outcome.census.awake > 0).map(|all| all.survey(SURVEYED).describe(named));
     outcome.slipped = args.scene.audit.then(|| grains.audit(NEVER)).transpose()?;
     Ok(Summary { scene: label, rules, outcome, verified: args.backend.verify, survey, explanation })
+}
+
+/// Takes steps with an evaluator that is verified, and compares after each.
+pub fn verify_grains(mut grains: Grains, steps: u32, label: &str) -> anyhow::Result<()> {
+    let gpu = grains.gpu.clone();
+    let mut progress = Progress::new(&format!("verifying {label}"), Some(steps.into()));
+    for _ in 0..steps {
+        grains.run(1)?;
+        grains.evaluator().map(|sleep| gpu.block_on(sleep.verify())).transpose()?;
+        progress.advance();
+    }
+    Ok(())
 }
 
 fn open(args: &Args) -> anyhow::Result<Opened> {
