@@ -82,15 +82,30 @@ fn withhold_ready(body: u32) {
     if is_ready(body) {
         standing.verdict[body] &= IS_FAST;
     }
-    tell_island(body, HAS_UNREADY);
+}
+
+fn has_unready(body: u32) -> bool {
+    return standing.vetoed_in[standing.label[body]] == clock.step;
+}
+
+// Its place in the table of classes.
+fn kind_of(body: u32) -> u32 {
+    if PROFILES * RADII == 1u {
+        return 0u;
+    }
+    return standing.kind[body];
 }
 
 fn delay_of(body: u32) -> u32 {
-    return classes[standing.kind[body]].thresholds[0].delay & ~NEVER_READY;
+    return classes[kind_of(body)].fast_speeds_and_delay.z & ~NEVER_READY;
+}
+
+fn may_sleep(traits: u32) -> bool {
+    return is_on(SLEEP_ENABLED) && !has(traits, SLEEPLESS | UNDESCRIBED);
 }
 
 fn can_sleep(body: u32) -> bool {
-    return is_on(SLEEP_ENABLED) && !has_trait(body, SLEEPLESS | UNDESCRIBED);
+    return may_sleep(standing.traits[body]);
 }
 
 fn has_sleepers() -> bool {
@@ -102,18 +117,26 @@ fn home_of(body: u32) -> u32 {
     return min(standing.home[body], WORLDS);
 }
 
+var<private> last_stirred: u32 = NONE;
+
 // Has the sweeps of this step and the next visit the body's block.
 fn stir(body: u32) {
-    if atomicLoad(&control.block_stirred[body / BLOCK]) != control.step {
-        atomicStore(&control.block_stirred[body / BLOCK], control.step);
+    if body / BLOCK != last_stirred {
+        last_stirred = body / BLOCK;
+        atomicStore(&control.block_stirred[last_stirred], clock.step);
     }
 }
 
-fn is_visited(block: u32) -> bool {
-    return control.step - atomicLoad(&control.block_stirred[block]) <= 1u;
+fn is_visited(block: u32, wanted: u32) -> bool {
+    if wanted == OUTDATED {
+        return atomicLoad(&control.block_awake[block]) != 0u;
+    } else if wanted == RELABELLED {
+        return at_this_moment(atomicLoad(&control.block_rebuilt[block]));
+    }
+    return clock.step - atomicLoad(&control.block_stirred[block]) <= 1u;
 }
 
-// A thread's way through its share of the bodies: those of the stirred blocks, or of all.
+// A thread's way through its share of the bodies: those of the blocks that may hold what it wants, or of all.
 struct Sweep {
     body: u32,
     end: u32,
@@ -136,7 +159,7 @@ fn is_wanted(body: u32, wanted: u32) -> bool {
     if wanted == EDITED {
         return has_edit(body, DESCRIBED);
     } else if wanted == OUTDATED {
-        return is_dynamic(body) && (island_is(body, IS_OUTDATED) || (!FRONTIER && is_end() && is_awake(body)));
+        return is_dynamic(body) && island_is(body, IS_OUTDATED);
     } else if wanted == RELABELLED {
         return is_marked(body, REBUILT);
     } else if wanted == REQUESTED {
@@ -158,7 +181,7 @@ fn is_wanted(body: u32, wanted: u32) -> bool {
 fn seek(start: Sweep) -> Sweep {
     var it = start;
     while it.body < it.end {
-        if !it.is_whole && !is_visited(it.body / BLOCK) {
+        if !it.is_whole && !is_visited(it.body / BLOCK, it.wanted) {
             it.body = (it.body / BLOCK + 1u) * BLOCK + it.body % 64u;
         } else if is_wanted(it.body, it.wanted) {
             break;
@@ -178,28 +201,33 @@ fn sweep_on(it: Sweep) -> Sweep {
     return seek(Sweep(it.body + 64u, it.end, it.is_whole, it.wanted));
 }
 
-// Clears what held only for the last moment. After the solver that includes the chains of live links.
+// Clears what held only for the last moment. After the solver that includes the chains of live links that
+// are out of date, which under `island` is all of them.
 @compute @workgroup_size(64)
 fn tidy_bodies(thread: Thread) {
     let is_whole = control.was_unfinished != 0u;
     for (var it = sweep_for(ANY, thread, true, is_whole); it.body < it.end; it = sweep_on(it)) {
         let body = it.body;
-        let unchains = is_end() || is_whole;
-        unmark(body, PASSING_MARKS | bit_if(HAS_LIVE_JOINT, unchains));
-        if has(atomicLoad(&standing.island[body]), PASSING_OF_ISLAND) {
-            atomicAnd(&standing.island[body], ~PASSING_OF_ISLAND);
+        let marks = standing.marks[body];
+        let unchains = is_whole || (is_end() && (!FRONTIER || has(marks, MUST_RECHAIN)));
+        let cleared = PASSING_MARKS | bit_if(HAS_LIVE_JOINT | MUST_RECHAIN, unchains);
+        // One that is waiting must know whether its lost link is back.
+        let minds = !FRONTIER && is_end() && has_trait(body, WAITED);
+        standing.marks[body] = (marks & ~cleared) | bit_if(UNCHAINED, FRONTIER && unchains) | bit_if(MINDS_LOSSES, minds);
+        standing.island[body] &= ~PASSING_OF_ISLAND;
+        if unchains {
+            standing.live_head[body] = 0u;
+            standing.live_count[body] = 0u;
         }
-        if unchains && atomicLoad(&standing.live_head[body]) != 0u {
-            atomicStore(&standing.live_head[body], 0u);
-            atomicStore(&standing.live_count[body], 0u);
-        }
-        if !is_end() && standing.edit[body] != 0u {
-            standing.edit[body] = bit_if(CARRIED_BEFORE, has_edit(body, CARRIES));
+        let edit = bit_if(standing.edit[body], !is_end());
+        if edit != 0u {
+            standing.edit[body] = bit_if(CARRIED_BEFORE, has(edit, CARRIES));
+            set_trait(body, IS_LISTED, false);
             stir(body);
         }
         if FRONTIER {
-            atomicStore(&standing.borne[body], 0u);
-            atomicStore(&standing.jolted[body], 0u);
+            standing.borne[body] = 0u;
+            standing.jolted[body] = 0u;
         }
     }
 }

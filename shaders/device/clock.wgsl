@@ -1,10 +1,9 @@
 // The start of a step: the clock, and each world's own.
 
-// One thread.
 @compute @workgroup_size(1)
 fn open_step() {
     control.step += 1u;
-    let now = step_end();
+    let now = later(step_start(), control.ticks);
     let nanos = control.carry + rules.nanos;
     control.now = array(now.x, now.y);
     control.ticks = rules.step.ticks + nanos / 1000u;
@@ -14,27 +13,40 @@ fn open_step() {
 
     // After a fault links may be missing, so nothing that sleeps can be trusted.
     let has_changed = control.epoch != rules.epoch && control.step > 1u;
-    let had_fault = atomicExchange(&control.faults, 0u) != 0u || control.is_open != 0u;
+    let had_fault = control.faults != 0u || control.is_open != 0u;
     control.wake_all = select(bit_if(BY_SETTINGS_CHANGED, has_changed), BY_INVALID_VALUE, had_fault);
     control.epoch = rules.epoch;
     control.was_unfinished = control.is_open;
+    control.faults = bit_if(UNFINISHED_STEP, control.is_open != 0u);
+    control.unreported |= control.faults;
     if control.is_open != 0u {
-        fault(UNFINISHED_STEP);
-        stamp(KEPT_ARE_DUE, control.step);
+        control.kept_are_due = 2u * control.step;
+        control.any_outdated = 2u * control.step;
+        control.sleepers_outdated = 2u * control.step;
+        control.old_pairs = max(control.old_pairs, control.fresh_pairs);
     } else {
         control.side = 1u - control.side;
-        control.old_links = control.new_links;
-        control.old_waits = min(atomicExchange(&control.new_waits, 0u), WAIT_ROOM);
+        control.old_pairs = control.listed_pairs;
+        control.old_waits = min(control.new_waits, WAIT_ROOM);
+        control.new_waits = 0u;
     }
     control.is_open = 1u;
-    control.had_sleepers = atomicLoad(&control.counts[1]) | atomicLoad(&control.counts[2]);
-    for (var list = 0u; list < LISTS; list++) {
-        atomicStore(&control.lengths[list], 0u);
-    }
-    let free = u32(max(i32(atomicLoad(&control.free_kept)), 0));
-    let end = min(atomicLoad(&control.kept_end), LINKS);
-    atomicStore(&control.free_kept, bit_if(free, free < end));
-    atomicStore(&control.kept_end, bit_if(end, free < end));
+    control.had_sleepers = control.checking_count[0] | control.asleep_count[0];
+
+    control.total_wakes = later(control.total_wakes, control.wakes[0]);
+    control.total_sleeps = later(control.total_sleeps, control.sleeps[0]);
+    control.wakes[0] = 0u;
+    control.sleeps[0] = 0u;
+    control.event_count[0] = min(control.event_count[0], SIGN);
+    control.woken_counts = array(0u, 0u);
+    control.watched_count = 0u;
+    control.work_counts = array(0u, 0u);
+    control.origin_counts = array(0u, 0u, 0u);
+
+    let free = u32(max(i32(control.free_kept), 0));
+    let end = kept_count();
+    control.free_kept = bit_if(free, free < end);
+    control.kept_end = bit_if(end, free < end);
 }
 
 // Each world counts its rounds and its turns to relax from its own start.
@@ -45,20 +57,20 @@ fn open_worlds(thread: Thread) {
         let now = step_start();
         if world < WORLDS && host_resets[world] != 0u {
             host_resets[world] = 0u;
-            control.world_reset_in[world] = control.step;
+            control.world_reset_in[world] = clock.step;
             control.world_start[2u * world] = now.x;
             control.world_start[2u * world + 1u] = now.y;
-            stamp(ANY_RESET, control.step);
+            stamp(ANY_RESET);
         }
         if FRONTIER {
             if control.world_has_round[world] != 0u {
                 control.world_last_round[2u * world] = now.x;
                 control.world_last_round[2u * world + 1u] = now.y;
             }
-            let has_round = is_on(MARGIN) && into_round(world) + control.ticks >= rules.round;
+            let has_round = is_on(MARGIN) && into_round(world) + clock.ticks >= rules.round;
             control.world_has_round[world] = u32(has_round);
             if has_round {
-                stamp(ANY_ROUND, control.step);
+                stamp(ANY_ROUND);
             }
         }
     }

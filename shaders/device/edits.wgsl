@@ -2,9 +2,13 @@
 
 @compute @workgroup_size(64)
 fn edit_bodies(thread: Thread) {
-    let visits_all = in_this_step(ANY_RESET) || control.wake_all != 0u || control.must_read_all != 0u;
+    let visits_all = in_this_step(control.any_reset) || control.wake_all != 0u || control.must_read_all != 0u;
     for (var own = share(thread, BODIES); own.x < own.y; own.x += 64u) {
-        while own.x < own.y && host_flags[own.x] == 0u && !(visits_all && is_concerned(own.x)) {
+        // The usual case has a loop of its own, which software drivers run twice as fast.
+        while own.x < own.y && !visits_all && host_flags[own.x] == 0u {
+            own.x += 64u;
+        }
+        while own.x < own.y && visits_all && host_flags[own.x] == 0u && !is_concerned(own.x) {
             own.x += 64u;
         }
         if own.x < own.y {
@@ -15,7 +19,7 @@ fn edit_bodies(thread: Thread) {
 
 fn is_reset(body: u32) -> bool {
     let world = standing.home[body];
-    return world < WORLDS && control.world_reset_in[world] == control.step;
+    return world < WORLDS && control.world_reset_in[world] == clock.step;
 }
 
 fn is_concerned(body: u32) -> bool {
@@ -33,10 +37,10 @@ fn edit_body(body: u32) {
     if has(given, REMOVE | ADD_DYNAMIC | ADD_KINEMATIC | ADD_STATIC) || (before != ABSENT && is_reset(body)) {
         replace_body(body, given);
         edit = bit_if(REPLACED, before != ABSENT) | bit_if(DESCRIBED | IS_NEW_BODY, standing.state[body] != ABSENT);
-        edit |= bit_if(IS_LISTED, is_ground(body));
+        edit |= bit_if(WAS_PLACED, is_ground(body));
     } else if is_ground(body) {
         let is_felt = has(given, WAKE) || (has(given, MOVED) && (before == KINEMATIC || is_on(MOVED_STATIC_WAKES)));
-        edit |= bit_if(SHAKES, is_felt) | bit_if(DESCRIBED | IS_LISTED, has(given, MOVED));
+        edit |= bit_if(SHAKES, is_felt) | bit_if(DESCRIBED | WAS_PLACED, has(given, MOVED));
     } else if is_dynamic(body) && (given | control.wake_all) != 0u {
         // A sleeper wakes with the rest, once the host has listed its contacts.
         let by_hand = select(BY_EDITED, BY_REQUESTED, given == WAKE);
@@ -53,12 +57,14 @@ fn edit_body(body: u32) {
     edit |= bit_if(CARRIES | SHAKES, standing.state[body] == KINEMATIC && has(given, MOVED));
     // No link of a body that goes on carrying is kept.
     let goes_on = has(edit, CARRIES) && has_edit(body, CARRIED_BEFORE) && !has(edit, REPLACED);
-    if has(edit, REPLACED | SHAKES | IS_LISTED) && before > AWAKE && !goes_on {
-        stamp(KEPT_ARE_DUE, control.step);
+    if has(edit, REPLACED | SHAKES | WAS_PLACED) && before > AWAKE && !goes_on {
+        stamp(KEPT_ARE_DUE);
     }
     standing.edit[body] |= edit;
+    set_trait(body, IS_LISTED, has(edit, WAS_PLACED));
+    stamp(bit_if(ANY_FELT_EDIT, has(edit, REPLACED | SHAKES | WAS_PLACED)));
     stir(body);
-    stamp(ANY_EDIT, control.step);
+    stamp(ANY_EDIT);
 }
 
 fn follow_switch(body: u32, switched: u32, given: u32, on: u32, off: u32) {
@@ -79,7 +85,7 @@ fn replace_body(body: u32, given: u32) {
         traits = 0u;
     }
     if is_dynamic(body) {
-        outdate_island(body, moment());
+        outdate_island(body, NOW);
     }
     show_awake(body, false);
     count_state(before, NONE);
@@ -92,28 +98,28 @@ fn replace_body(body: u32, given: u32) {
     if state != ABSENT && standing.home[body] >= WORLDS && standing.home[body] != NONE {
         fault(BAD_WORLD);
     }
-    atomicStore(&standing.marks[body], 0u);
+    standing.marks[body] = 0u;
     atomicStore(&standing.request[body], 0u);
-    atomicStore(&standing.wait[body], 0u);
-    atomicStore(&standing.live_head[body], 0u);
-    atomicStore(&standing.live_count[body], 0u);
+    standing.wait[body] = 0u;
+    standing.live_head[body] = 0u;
+    standing.live_count[body] = 0u;
     if FRONTIER {
-        atomicStore(&standing.kept_head[body], 0u);
-        atomicStore(&standing.kept_count[body], 0u);
-        atomicStore(&standing.load[body], 0u);
-        atomicStore(&standing.jolt[body], 0u);
+        standing.kept_head[body] = 0u;
+        standing.kept_count[body] = 0u;
+        standing.load[body] = 0u;
+        standing.jolt[body] = 0u;
     }
     if state == AWAKE {
         change_state(body, PENDING, AWAKE, BY_ADDED);
-        outdate_island(body, moment());
-        stamp(RESTARTS_ARE_DUE, control.step);
+        outdate_island(body, NOW);
+        stamp(RESTARTS_ARE_DUE);
     }
 }
 
 // Finds the limits that a body's radius and profile give it. A static or kinematic one has the first.
 @compute @workgroup_size(64)
 fn classify_bodies(thread: Thread) {
-    for (var it = sweep_for(EDITED, thread, in_this_step(ANY_EDIT), false); it.body < it.end; it = sweep_on(it)) {
+    for (var it = sweep_for(EDITED, thread, in_this_step(control.any_edit), false); it.body < it.end; it = sweep_on(it)) {
         let body = it.body;
         let radius = read_radius(body).x;
         let size = max((min(radius, EXPONENT) + 0xfffu) >> 12u, SMALLEST_RADIUS) - SMALLEST_RADIUS;
@@ -138,6 +144,6 @@ fn classify_bodies(thread: Thread) {
 fn refuse_unless(body: u32, is_valid: bool) {
     if !is_valid && is_dynamic(body) {
         set_trait(body, UNDESCRIBED, true);
-        atomicOr(&control.unreported, BAD_PROPERTY);
+        fault(BAD_PROPERTY);
     }
 }

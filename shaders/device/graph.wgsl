@@ -1,81 +1,80 @@
 // The links that the evaluator remembers.
 //
-// *Live* links are a copy of the host's list, in its order: the last step's, and this one's. A link moves
-// to the *kept* ones when no end is awake any more, and is let go when one is again. *Fresh* links are
-// those that came before the solver. A dynamic body has a chain of its live and fresh links, and one of
-// its kept ones. Under `island` only live ones are chained, in the steps that must look a pair up.
+// A *live* link has the place that it has in the host's list, with the joints after the room for contacts.
+// One that keeps its place from step to step is *steady*, and costs one comparison. A link moves to the *kept*
+// ones when no end is awake any more, and is let go when one is again.
+//
+// The other two kinds have a live link's places too, and are all absent between steps. *Fresh* links came
+// before the solver. *Former* ones lost their place after it.
+//
+// A dynamic body has a chain of its live and fresh links, and one of its kept ones. Under `island` only those
+// live ones are chained that may have to be looked up.
 
 struct Link {
     ends: vec2<u32>,
     flags: u32,
 }
 
-const KEPT: u32 = 2u * LINKS;
-
-fn old_live() -> u32 {
-    return (1u - control.side) * LINKS;
-}
-
-fn new_live() -> u32 {
-    return control.side * LINKS;
-}
-
-fn fresh() -> u32 {
-    return select(new_live(), 3u * LINKS, FRONTIER);
-}
+// Where each kind starts. The live ones are first.
+const KEPT: u32 = LINKS;
+const FRESH: u32 = 2u * LINKS;
+const FORMER: u32 = select(FRESH, 3u * LINKS, FRONTIER);
 
 // The flags are in the bits that no index needs.
 fn link_at(link: u32) -> Link {
-    let words = vec2(graph.first[link], graph.second[link]);
+    let words = graph.links[link];
     return Link(words & vec2(INDEX_BITS), (words.x >> 27u) | ((words.y >> 27u) << 5u));
 }
 
 fn put_link(link: u32, it: Link) {
-    graph.first[link] = it.ends.x | (it.flags << 27u);
-    graph.second[link] = it.ends.y | ((it.flags >> 5u) << 27u);
+    graph.links[link] = it.ends | (vec2(it.flags, it.flags >> 5u) << vec2(27u));
 }
 
 fn is_present(it: Link) -> bool {
     return has(it.flags, PRESENT);
 }
 
+// How many places of contacts and of joints may be in use in this step.
+fn live_span() -> vec2<u32> {
+    return max(max(control.old_pairs, control.fresh_pairs), select(vec2(0u), control.listed_pairs, is_end()));
+}
+
+// Numbers those places from zero.
+fn place_in(span: vec2<u32>, index: u32) -> u32 {
+    return index + bit_if(CONTACTS - span.x, JOINTS > 0u && index >= span.x);
+}
+
+// When no place is free, the count of free ones goes below zero, and the kept links grow by as much.
 fn kept_count() -> u32 {
-    return min(atomicLoad(&control.kept_end), LINKS);
+    return min(control.kept_end + u32(max(-i32(control.free_kept), 0)), LINKS);
 }
 
-// The old links are the last step's live ones, and then the kept ones if those are due.
-fn old_count() -> u32 {
-    return control.old_links + bit_if(kept_count(), in_this_step(KEPT_ARE_DUE));
-}
-
-fn old_link(index: u32) -> u32 {
-    return select(KEPT + index - control.old_links, old_live() + index, index < control.old_links);
-}
-
-// An entry of a chain is twice a link, plus the side, plus one. Both steps' live links share their places.
+// An entry of a chain is twice a link, plus the side, plus one.
 fn next_of(entry: u32) -> u32 {
-    return entry - 1u - bit_if(2u * LINKS, entry > 2u * LINKS);
+    return entry - 1u;
 }
 
-fn chain(link: u32, it: Link) {
-    let is_kept = link - KEPT < LINKS;
-    for (var side = 0u; side < 2u; side++) {
-        let body = it.ends[side];
-        let entry = 2u * link + side + 1u;
-        if is_dynamic(body) {
-            stir(body);
-            if FRONTIER && is_kept {
-                graph.next[next_of(entry)] = atomicExchange(&standing.kept_head[body], entry);
-                atomicAdd(&standing.kept_count[body], 1u);
-            } else {
-                graph.next[next_of(entry)] = atomicExchange(&standing.live_head[body], entry);
-                atomicAdd(&standing.live_count[body], 1u);
-            }
-            if FRONTIER {
-                let joint = bit_if(select(HAS_LIVE_JOINT, HAS_KEPT_JOINT, is_kept), has(it.flags, JOINT));
-                mark(body, joint | bit_if(RECHECK, is_sleeper(body)));
+fn chain_end(link: u32, it: Link, side: u32) {
+    let body = it.ends[side];
+    let entry = 2u * link + side + 1u;
+    graph.next[next_of(entry)] = atomicExchange(&standing.live_head[body], entry);
+    atomicAdd(&standing.live_count[body], 1u);
+    if FRONTIER {
+        mark(body, bit_if(HAS_LIVE_JOINT, has(it.flags, JOINT)) | bit_if(RECHECK, is_sleeper(body)));
+    } else {
+        stir(body);
+    }
+}
+
+// Has the chains of a link's ends made again after the solver.
+fn rechain(it: Link) {
+    if FRONTIER && is_present(it) {
+        for (var side = 0u; side < 2u; side++) {
+            if is_dynamic(it.ends[side]) {
+                mark(it.ends[side], MUST_RECHAIN);
             }
         }
+        stamp(ANY_RECHAINED);
     }
 }
 
@@ -149,14 +148,30 @@ fn is_chained(it: Link, with_kept: bool) -> bool {
     return end.entry != 0u;
 }
 
-// Ends a link. It stays in its chains until they are pruned or cleared, and the walks pass over it.
-fn drop_link(link: u32, it: Link) {
-    put_link(link, Link(it.ends, 0u));
-    if link - KEPT < LINKS {
-        control.free_places[atomicAdd(&control.free_kept, 1u)] = link - KEPT;
-        if FRONTIER {
-            mark(it.ends.x, MUST_PRUNE);
-            mark(it.ends.y, MUST_PRUNE);
-        }
+// The places of the kept links that this thread has dropped, each of which holds the one before.
+var<private> last_freed: u32;
+var<private> freed_count: u32;
+
+// Ends a kept link. It stays in its chains until they are pruned, and the walks pass over it. The pass must
+// end with `free_places`.
+fn drop_kept(link: u32, it: Link) {
+    graph.links[link] = vec2(last_freed, 0u);
+    last_freed = link - KEPT;
+    freed_count++;
+    if FRONTIER {
+        mark(it.ends.x, MUST_PRUNE);
+        mark(it.ends.y, MUST_PRUNE);
+    }
+}
+
+fn free_places(lane: u32) {
+    let part = part_of_group(freed_count);
+    if lane == 0u && part.total != 0u {
+        group_start = atomicAdd(&control.free_kept, part.total);
+    }
+    let first = workgroupUniformLoad(&group_start) + part.start;
+    for (var nth = 0u; nth < freed_count; nth++) {
+        control.free_places[first + nth] = last_freed;
+        last_freed = graph.links[KEPT + last_freed].x;
     }
 }

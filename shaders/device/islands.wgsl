@@ -3,25 +3,22 @@
 // Every dynamic body has its island's label, which is the index of one member. An island is *outdated* when
 // it may have split or joined another, and is then found afresh by a union-find. The rest cost nothing.
 
-fn outdate_island(body: u32, when: u32) {
-    tell_island(body, IS_OUTDATED);
-    stamp(ANY_OUTDATED + when % 2u, when);
-    if island_is(body, HAS_SLEEPERS) {
-        stamp(SLEEPERS_OUTDATED + when % 2u, when);
+// When an outdated island is found afresh: at this moment, or at the next.
+const NOW: bool = true;
+const NEXT: bool = false;
+
+fn outdate_island(body: u32, is_now: bool) {
+    let label = standing.label[body];
+    let bits = atomicLoad(&standing.island[label]);
+    if !has(bits, IS_OUTDATED) {
+        atomicOr(&standing.island[label], IS_OUTDATED);
     }
+    stamp(select(ANY_OUTDATED_NEXT, ANY_OUTDATED, is_now));
+    stamp(bit_if(select(SLEEPERS_OUTDATED_NEXT, SLEEPERS_OUTDATED, is_now), has(bits, HAS_SLEEPERS)));
 }
 
-fn has_outdated() -> bool {
-    return at_this_moment(ANY_OUTDATED + params.is_end) || (!FRONTIER && is_end());
-}
-
-// Sleepers may be in any block.
-fn has_outdated_sleepers() -> bool {
-    return at_this_moment(SLEEPERS_OUTDATED + params.is_end);
-}
-
-fn sweep_islands(wanted: u32, thread: Thread) -> Sweep {
-    return sweep_for(wanted, thread, has_outdated(), has_outdated_sleepers());
+fn sweep_rebuilt(thread: Thread) -> Sweep {
+    return sweep_for(RELABELLED, thread, at_this_moment(control.any_rebuilt), false);
 }
 
 // There are two forests: the islands, and under `frontier` the sleepers that welds join.
@@ -31,84 +28,92 @@ fn parent_of(forest: u32, body: u32) -> u32 {
     return atomicLoad(&standing.parent[forest + body]);
 }
 
-// One hop towards the root, which halves the path.
-fn hop(forest: u32, body: u32, parent: u32) -> u32 {
-    let above = parent_of(forest, parent);
-    if above != parent {
-        atomicStore(&standing.parent[forest + body], above);
-    }
-    return above;
-}
-
 fn root_of(forest: u32, body: u32) -> u32 {
-    var at = body;
-    var parent = parent_of(forest, at);
+    var at = NONE;
+    var parent = body;
     for (var hops = 0u; parent != at && hops < MOST_HOPS; hops++) {
-        at = hop(forest, at, parent);
+        at = parent;
         parent = parent_of(forest, at);
     }
-    if parent != at {
-        fault(EXHAUSTED);
-    }
+    fault(bit_if(EXHAUSTED, parent != at));
     return at;
 }
 
-// It ends with both in one tree, or with a fault. A root hooks under one of lower scrambled index, so every
+// It ends with both in one tree, or with a fault. A root hooks under a body of lower scrambled index, so every
 // tree is shallow, whatever the graph's numbering.
 fn unite(forest: u32, ends: vec2<u32>) {
-    var pair = ends;
+    let parents = vec2(parent_of(forest, ends.x), parent_of(forest, ends.y));
+    var pair = parents;
     for (var hops = 0u; pair.x != pair.y && hops < MOST_HOPS; hops++) {
         pair = select(pair, pair.yx, scramble(pair.x) < scramble(pair.y));
         let parent = parent_of(forest, pair.x);
         if parent != pair.x {
-            pair.x = hop(forest, pair.x, parent);
+            pair.x = parent;
         } else if atomicCompareExchangeWeak(&standing.parent[forest + pair.x], pair.x, pair.y).exchanged {
             pair.x = pair.y;
         }
     }
-    if pair.x != pair.y {
-        fault(EXHAUSTED);
+    fault(bit_if(EXHAUSTED, pair.x != pair.y));
+    // Both go straight to where they met. An end that is not there is no root.
+    if pair.x == pair.y && pair.x != parents.x {
+        atomicStore(&standing.parent[forest + ends.x], pair.x);
+    }
+    if pair.x == pair.y && pair.x != parents.y {
+        atomicStore(&standing.parent[forest + ends.y], pair.x);
     }
 }
 
 @compute @workgroup_size(64)
 fn clear_islands(thread: Thread) {
-    for (var it = sweep_islands(OUTDATED, thread); it.body < it.end; it = sweep_on(it)) {
-        atomicOr(&standing.marks[it.body], REBUILT);
-        atomicStore(&standing.parent[it.body], it.body);
-        // The other members may have yet to read that bit.
-        atomicAnd(&standing.island[it.body], IS_OUTDATED);
+    let is_due = at_this_moment(control.any_outdated) || at_last_moment(control.any_outdated_next);
+    // Sleepers may be in any block.
+    let is_whole = at_this_moment(control.sleepers_outdated) || at_last_moment(control.sleepers_outdated_next);
+    var last_block = NONE;
+    for (var it = sweep_for(OUTDATED, thread, is_due, is_whole); it.body < it.end; it = sweep_on(it)) {
+        let body = it.body;
+        standing.marks[body] = (standing.marks[body] & ~ANCHORS_WELDS) | REBUILT;
+        standing.parent[body] = body;
         if FRONTIER {
-            atomicStore(&standing.members[it.body], 0u);
-            atomicStore(&standing.sleepers[it.body], 0u);
-            atomicStore(&standing.parent[WELDS + it.body], it.body);
-            unmark(it.body, ANCHORS_WELDS);
+            standing.members[body] = 0u;
+            standing.sleepers[body] = 0u;
         }
+        if HAS_JOINT_LOADS {
+            standing.parent[WELDS + body] = body;
+        }
+        if body / BLOCK != last_block {
+            last_block = body / BLOCK;
+            atomicStore(&control.block_rebuilt[last_block], moment());
+        }
+        stamp(ANY_REBUILT | bit_if(SLEEPERS_REBUILT, is_sleeper(body)));
     }
 }
 
-// Before the solver the links are the old, the fresh and the kept ones; after it, the live and the kept.
+// The links are the live ones, the fresh ones if there are any, and the kept ones if they can matter.
 @compute @workgroup_size(64)
 fn join_islands(thread: Thread) {
-    let with_kept = has_outdated_sleepers() || (in_this_step(KEPT_ARE_DUE) && !is_end());
-    let lives = select(control.old_links, control.new_links, is_end());
-    let unkept = lives + control.fresh_links;
-    let count = bit_if(unkept + bit_if(kept_count(), with_kept), has_outdated());
+    let span = live_span();
+    let lives = span.x + span.y;
+    let unkept = lives + bit_if(lives, !is_end() && at_this_moment(control.any_new));
+    let with_kept = at_this_moment(control.sleepers_rebuilt) || (between_solvers(control.kept_are_due) && !is_end());
+    let count = bit_if(unkept + bit_if(kept_count(), with_kept), at_this_moment(control.any_rebuilt));
     for (var own = share(thread, count); own.x < own.y; own.x += 64u) {
         var it = Link();
         for (; own.x < own.y; own.x += 64u) {
-            let later = select(KEPT + own.x - unkept, fresh() + own.x - lives, own.x < unkept);
-            it = link_at(select(later, select(old_live(), new_live(), is_end()) + own.x, own.x < lives));
+            let place = place_in(span, own.x - bit_if(lives, own.x >= lives)) + bit_if(FRESH, own.x >= lives);
+            it = link_at(select(KEPT + own.x - unkept, place, own.x < unkept));
             it.ends = select(it.ends.yx, it.ends, is_dynamic(it.ends.x));
-            // Under `island`, the kept links that the host has listed again have yet to be let go.
-            let is_stale = is_end() && own.x >= unkept && (is_listed(it.ends.x) || is_listed(it.ends.y));
-            if is_present(it) && is_marked(it.ends.x, REBUILT) && (FRONTIER || !is_stale) {
+            if is_present(it) && is_marked(it.ends.x, REBUILT) {
                 break;
             }
         }
-        if own.x < own.y {
+        // Under `island`, the kept links that the host has listed again have yet to be let go.
+        if own.x < own.y && !(!FRONTIER && is_end() && own.x >= unkept && is_relisted(it)) {
             join(it);
         }
+    }
+    // Every member has read the bits of its old island by now.
+    for (var it = sweep_rebuilt(thread); it.body < it.end; it = sweep_on(it)) {
+        standing.island[it.body] = 0u;
     }
 }
 
@@ -117,36 +122,39 @@ fn join(it: Link) {
     if is_dynamic(it.ends.y) {
         unite(0u, it.ends);
     } else {
-        mark(it.ends.x, ON_GROUND);
+        atomicOr(&standing.marks[it.ends.x], ON_GROUND);
     }
-    if FRONTIER && HAS_JOINT_LOADS && has(it.flags, WELD) && is_sleeper(it.ends.x) {
+    if HAS_JOINT_LOADS && has(it.flags, WELD) && is_sleeper(it.ends.x) {
         if is_sleeper(it.ends.y) {
             unite(WELDS, it.ends);
         } else if standing.state[it.ends.y] == STATIC {
-            mark(it.ends.x, WELDED_TO_STATIC);
+            atomicOr(&standing.marks[it.ends.x], WELDED_TO_STATIC);
         }
     }
 }
 
 @compute @workgroup_size(64)
 fn label_islands(thread: Thread) {
-    for (var it = sweep_islands(RELABELLED, thread); it.body < it.end; it = sweep_on(it)) {
+    // This thread has told that island so much already.
+    var told = vec2(NONE, 0u);
+    for (var it = sweep_rebuilt(thread); it.body < it.end; it = sweep_on(it)) {
         let body = it.body;
         let label = root_of(0u, body);
         standing.label[body] = label;
-        if has(atomicLoad(&standing.island[body]), IS_OUTDATED) {
-            atomicAnd(&standing.island[body], ~IS_OUTDATED);
+        let bits = bit_if(HAS_GROUND, is_marked(body, ON_GROUND)) | bit_if(HAS_SLEEPERS, is_sleeper(body));
+        told = vec2(label, bit_if(told.y, told.x == label));
+        if has(bits, ~told.y) {
+            atomicOr(&standing.island[label], bits);
+            told.y |= bits;
         }
-        tell_island(body, bit_if(HAS_GROUND, unmark(body, ON_GROUND)) | bit_if(HAS_SLEEPERS, is_sleeper(body)));
         if FRONTIER {
-            atomicAdd(&standing.members[label], 1u);
-            atomicAdd(&standing.sleepers[label], u32(is_sleeper(body)));
-            standing.weld[body] = body;
-            if HAS_JOINT_LOADS {
-                standing.weld[body] = root_of(WELDS, body);
-                if unmark(body, WELDED_TO_STATIC) {
-                    mark(standing.weld[body], ANCHORS_WELDS);
-                }
+            add_to_members(label, 1u);
+            add_to_sleepers(label, u32(has(bits, HAS_SLEEPERS)));
+        }
+        if HAS_JOINT_LOADS {
+            standing.weld[body] = root_of(WELDS, body);
+            if is_marked(body, WELDED_TO_STATIC) {
+                atomicOr(&standing.marks[standing.weld[body]], ANCHORS_WELDS);
             }
         }
     }
@@ -154,22 +162,35 @@ fn label_islands(thread: Thread) {
 
 @compute @workgroup_size(64)
 fn support_islands(thread: Thread) {
-    for (var it = sweep_islands(RELABELLED, thread); it.body < it.end; it = sweep_on(it)) {
-        let body = it.body;
-        let is_grounded = island_is(body, HAS_GROUND);
-        let has_lifted = has_trait(body, GROUNDED) && !is_grounded;
-        set_trait(body, GROUNDED, is_grounded);
-        let marks = atomicAnd(&standing.marks[body], ~(REBUILT | LOST_A_LINK));
-        if has_lifted && has(marks, LOST_A_LINK) {
-            standing.grace_end[body] = control.now[0] + delay_of(body);
+    for (var it = sweep_rebuilt(thread); it.body < it.end; it = sweep_on(it)) {
+        var marks = 0u;
+        var has_lifted = false;
+        var minds = false;
+        for (; it.body < it.end; it = sweep_on(it)) {
+            let is_grounded = island_is(it.body, HAS_GROUND);
+            let traits = standing.traits[it.body];
+            has_lifted = has(traits, GROUNDED) && !is_grounded;
+            standing.traits[it.body] = (traits & ~GROUNDED) | bit_if(GROUNDED, is_grounded);
+            marks = atomicAnd(&standing.marks[it.body], ~(REBUILT | LOST_A_LINK | ON_GROUND | WELDED_TO_STATIC));
+            // Under `island` the lost links are looked for later, and only if one could matter.
+            minds = !FRONTIER && is_end() && (has_lifted || (is_awake(it.body) && is_nearly_ready(it.body)));
+            if has_lifted || minds || has(marks, GRACED) {
+                break;
+            }
         }
-        if has(marks, GRACED) || (has_lifted && has(marks, LOST_A_LINK)) {
-            follow_grace(body);
+        if it.body >= it.end {
+            break;
         }
-        // Under `island` the lost links are looked for later, and only if one could matter.
-        if !FRONTIER && is_end() && (has_lifted || (is_awake(body) && is_nearly_ready(body))) {
-            mark(body, MINDS_LOSSES | bit_if(HAS_LIFTED, has_lifted));
-            stamp(ANY_MINDS_LOSSES, control.step);
+        let gets_grace = has_lifted && has(marks, LOST_A_LINK);
+        if gets_grace {
+            standing.grace_end[it.body] = control.now[0] + delay_of(it.body);
+        }
+        if gets_grace || has(marks, GRACED) {
+            follow_grace(it.body);
+        }
+        if minds {
+            mark(it.body, MINDS_LOSSES | bit_if(HAS_LIFTED, has_lifted));
+            stamp(ANY_MINDS_LOSSES);
         }
     }
 }
@@ -180,7 +201,7 @@ fn follow_grace(body: u32) {
     if i32(standing.grace_end[body] - until) > 0 {
         mark(body, GRACED);
         tell_island(body, HAS_GRACE);
-        outdate_island(body, moment() + 1u);
+        outdate_island(body, NEXT);
     } else {
         unmark(body, GRACED);
     }

@@ -1,11 +1,48 @@
 // Rest, and falling asleep.
 
-fn recall(body: u32, part: u32) -> u32 {
-    return rest_states[part * BODIES + body];
+// A body's rest state is four rows of four words, each row in a column of its own. The rule works on this copy,
+// which has the words in its own order.
+var<private> memory: array<u32, 16>;
+
+fn recall(body: u32, word: u32) -> u32 {
+    return memory[word];
 }
 
-fn keep(body: u32, part: u32, value: u32) {
-    rest_states[part * BODIES + body] = value;
+fn keep(body: u32, word: u32, value: u32) {
+    memory[word] = value;
+}
+
+fn recall_row(first: u32, last: u32) -> vec4<u32> {
+    return vec4(recall_three(0u, first), memory[last]);
+}
+
+fn keep_row(first: u32, last: u32, row: vec4<u32>) {
+    keep_three(0u, first, row.xyz);
+    memory[last] = row.w;
+}
+
+fn store_anchor(body: u32) {
+    motions.anchor[body] = recall_row(ANCHOR, FAILED_TEST);
+    motions.anchor_rotation[body] = recall_row(ANCHOR + 3u, ANCHOR + 6u);
+}
+
+fn store_filters(body: u32) {
+    motions.filter_and_timer[body] = recall_row(FILTER, TIMER);
+    motions.spin_filter_and_swings[body] = recall_row(FILTER + 3u, SWINGS);
+}
+
+fn timer_of(body: u32) -> u32 {
+    return motions.filter_and_timer[body].w;
+}
+
+fn thresholds_of(kind: u32) -> array<RestThresholds, 2> {
+    let a = classes[kind].speeds_and_accelerations;
+    let b = classes[kind].fast_speeds_and_delay;
+    let drifts = classes[kind].drifts;
+    return array(
+        RestThresholds(a.x, a.y, drifts.x, drifts.y, a.z, a.w, b.x, b.y, b.z),
+        RestThresholds(a.x, a.y, drifts.z, drifts.w, a.z, a.w, b.x, b.y, b.z),
+    );
 }
 
 fn hosts_motion(body: u32) -> Motion {
@@ -20,71 +57,123 @@ fn is_creeping(motion: Motion, thresholds: RestThresholds) -> bool {
 // The anchor of a body that woke is its pose before the solver.
 @compute @workgroup_size(64)
 fn restart_bodies(thread: Thread) {
-    for (var own = share(thread, bit_if(control.listed, in_this_step(RESTARTS_ARE_DUE))); own.x < own.y; own.x += 64u) {
+    for (var own = share(thread, bit_if(control.listed, between_solvers(control.restarts_are_due))); own.x < own.y; own.x += 64u) {
         while own.x < own.y && !has_trait(control.awake[own.x], RESTARTS | RESUMES) {
             own.x += 64u;
         }
         if own.x < own.y {
             let body = control.awake[own.x];
-            let thresholds = classes[standing.kind[body]].thresholds[0];
+            let thresholds = thresholds_of(kind_of(body))[0];
             let motion = motion_of(body);
             restart_filter(body, motion, thresholds);
             restart_timer(body, motion, !has_trait(body, RESTARTS));
+            store_anchor(body);
+            store_filters(body);
             set_trait(body, RESTARTS | RESUMES, false);
             set_trait(body, CREEPS, is_creeping(motion, thresholds));
+            if !FRONTIER {
+                // The host may not list all its kept links again.
+                outdate_island(body, NEXT);
+            }
         }
     }
 }
 
 @compute @workgroup_size(64)
 fn judge_bodies(thread: Thread) {
-    let step = Step(control.ticks, rules.step.leak, rules.step.leak_shift, u32(FRONTIER));
-    let is_vetoed = atomicLoad(&control.faults) != 0u;
-    for (var own = share(thread, control.listed); own.x < own.y; own.x += 64u) {
-        let body = control.awake[own.x];
-        let is_strict = (is_on(STRICT_WHEN_UNSUPPORTED) && !is_supported(body))
-            || (is_on(STRICT_WHEN_DRIVEN) && has_trait(body, IS_DRIVEN));
-        let thresholds = classes[standing.kind[body]].thresholds[u32(is_strict)];
-        let motion = motion_of(body);
-        standing.verdict[body] = rest(body, motion, thresholds, step);
-
-        let wait = atomicLoad(&standing.wait[body]);
-        if wait != 0u {
-            atomicStore(&standing.wait[body], wait - min(wait, step.ticks));
-        }
-        let waits = wait > step.ticks || is_marked(body, AWAITS_A_FALL);
-        let found = bit_if(CREEPS, is_creeping(motion, thresholds)) | bit_if(IS_STRICT, is_strict) | bit_if(WAITED, waits);
-        standing.traits[body] = (standing.traits[body] & ~(CREEPS | IS_STRICT | WAITED)) | found;
-        if !is_ready(body) || !can_sleep(body) || waits || is_vetoed {
-            withhold_ready(body);
-        }
-        if FRONTIER {
-            follow_motion(body);
-        }
-        stir(body);
-    }
+    let step = Step(clock.ticks, rules.step.leak, rules.step.leak_shift, u32(FRONTIER));
+    let is_vetoed = control.faults != 0u;
     if is_first(thread) {
         control.was_vetoed = u32(is_vetoed);
-        control.must_read_all = 0u;
+    }
+    var both = thresholds_of(0u);
+    for (var own = share(thread, control.listed); own.x < own.y; own.x += 64u) {
+        let body = control.awake[own.x];
+        if PROFILES * RADII > 1u {
+            both = thresholds_of(kind_of(body));
+        }
+        let traits = standing.traits[body];
+        let is_strict = (is_on(STRICT_WHEN_UNSUPPORTED) && !is_supported(body)) || (is_on(STRICT_WHEN_DRIVEN) && has(traits, IS_DRIVEN));
+        var thresholds = both[0];
+        if is_strict {
+            thresholds = both[1];
+        }
+        let motion = hosts_motion(body);
+        var verdict = judge(body, motion, thresholds, step);
+
+        let wait = standing.wait[body];
+        if wait != 0u {
+            standing.wait[body] = wait - min(wait, step.ticks);
+        }
+        let waits = wait > step.ticks || is_marked(body, AWAITS_A_FALL);
+        if (verdict & CODE) == IS_READY && (!may_sleep(traits) || waits || is_vetoed) {
+            verdict &= IS_FAST;
+        }
+        standing.verdict[body] = verdict;
+        stamp(bit_if(ANY_READY, (verdict & CODE) == IS_READY));
+        var found = traits & ~(CREEPS | IS_STRICT | WAITED);
+        found |= bit_if(CREEPS, is_creeping(motion, thresholds)) | bit_if(IS_STRICT, is_strict) | bit_if(WAITED, waits);
+        if FRONTIER {
+            copy_motion(body, motion);
+            found = follow_motion(body, found, verdict, thresholds.delay & ~NEVER_READY);
+        }
+        if found != traits {
+            standing.traits[body] = found;
+        }
+    }
+}
+
+// Runs the rule on the stored state. A body that is too fast does not read its anchor, and one that rests seldom
+// writes it.
+fn judge(body: u32, motion: Motion, thresholds: RestThresholds, step: Step) -> u32 {
+    keep_row(FILTER, TIMER, motions.filter_and_timer[body]);
+    keep_row(FILTER + 3u, SWINGS, motions.spin_filter_and_swings[body]);
+    if !is_valid(motion) || !exceeds(size(motion.velocity, thresholds.speed), thresholds.speed) {
+        keep_row(ANCHOR, FAILED_TEST, motions.anchor[body]);
+        keep_row(ANCHOR + 3u, ANCHOR + 6u, motions.anchor_rotation[body]);
+    }
+    let verdict = rest(body, motion, thresholds, step);
+    store_filters(body);
+    if (memory[TIMER] & ~READY) == 0u {
+        store_anchor(body);
+    }
+    return verdict;
+}
+
+// An island sleeps only if none of its bodies objects.
+@compute @workgroup_size(64)
+fn veto_islands(thread: Thread) {
+    var last_label = NONE;
+    for (var own = share(thread, bit_if(awake_count(), in_this_step(control.any_ready))); own.x < own.y; own.x += 64u) {
+        while own.x < own.y && is_ready(control.awake[own.x]) {
+            own.x += 64u;
+        }
+        if own.x < own.y {
+            let label = standing.label[control.awake[own.x]];
+            if label != last_label {
+                atomicStore(&standing.vetoed_in[label], clock.step);
+                last_label = label;
+            }
+        }
     }
 }
 
 fn falls_asleep(body: u32) -> bool {
-    return !island_is(body, HAS_UNREADY) || (FRONTIER && is_marked(body, MAY_FREEZE_NOW));
+    return !has_unready(body) || (FRONTIER && is_marked(body, MAY_FREEZE_NOW));
 }
 
 @compute @workgroup_size(64)
 fn put_to_sleep(thread: Thread) {
-    for (var own = share(thread, control.listed); own.x < own.y; own.x += 64u) {
+    for (var own = share(thread, bit_if(control.listed, in_this_step(control.any_ready))); own.x < own.y; own.x += 64u) {
         while own.x < own.y && !falls_asleep(control.awake[own.x]) {
             own.x += 64u;
         }
         if own.x < own.y {
             let body = control.awake[own.x];
-            stamp(ANY_SLEPT, control.step);
+            stamp(ANY_SLEPT);
             tell_island(body, HAS_SLEEPERS);
             if island_is(body, IS_OUTDATED) {
-                outdate_island(body, moment() + 1u);
+                outdate_island(body, NEXT);
             }
             if FRONTIER {
                 freeze(body);
@@ -98,9 +187,10 @@ fn put_to_sleep(thread: Thread) {
 @compute @workgroup_size(64)
 fn close_step(thread: Thread) {
     for (var own = share(thread, WORLDS); own.x < own.y; own.x += 64u) {
-        world_counts[own.x] = atomicLoad(&control.world_awake[own.x]);
+        world_counts[own.x] = control.world_awake[own.x];
     }
     if is_first(thread) {
         control.is_open = 0u;
+        control.must_read_all = 0u;
     }
 }

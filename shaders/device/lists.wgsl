@@ -12,12 +12,12 @@ fn arguments(count: u32) -> vec4<u32> {
 // One workgroup.
 @compute @workgroup_size(64)
 fn scan_blocks(thread: Thread) {
-    let is_stale = u32(is_stamped(LIST_IS_STALE, 1u));
+    let is_stale = u32(control.unlisted[0] != 0u);
     let each = is_stale * ((BLOCKS + 63u) / 64u);
     let end = min(BLOCKS, (thread.lane + 1u) * each);
     var sum = 0u;
     for (var block = thread.lane * each; block < end; block++) {
-        sum += atomicLoad(&control.block_awake[block]);
+        sum += control.block_awake[block];
     }
     sums[thread.lane] = sum;
     storageBarrier();
@@ -28,24 +28,24 @@ fn scan_blocks(thread: Thread) {
     }
     for (var block = thread.lane * each; block < end; block++) {
         control.block_starts[block] = sum;
-        sum += atomicLoad(&control.block_awake[block]);
+        sum += control.block_awake[block];
     }
     if thread.lane == 63u {
         control.list_is_due = is_stale;
-        stamp(LIST_IS_STALE, 0u);
+        control.unlisted[0] = 0u;
         control.listed = select(control.listed, sum, is_stale != 0u);
         awake_args = arguments(control.listed);
-        woken_args = arguments(length_of(WOKEN_EARLY));
+        woken_args = arguments(control.woken_counts[0]);
     }
 }
 
 @compute @workgroup_size(64)
 fn list_awake(thread: Thread) {
     for (var own = share(thread, control.list_is_due * ((BODIES + 31u) / 32u)); own.x < own.y; own.x += 64u) {
-        var bits = atomicLoad(&control.awake_bits[own.x]);
+        var bits = control.awake_bits[own.x];
         var at = control.block_starts[own.x * 32u / BLOCK];
         for (var earlier = own.x - own.x % (BLOCK / 32u); earlier < own.x && bits != 0u; earlier++) {
-            at += countOneBits(atomicLoad(&control.awake_bits[earlier]));
+            at += countOneBits(control.awake_bits[earlier]);
         }
         for (; bits != 0u; bits &= bits - 1u) {
             control.awake[at] = own.x * 32u + firstTrailingBit(bits);
@@ -55,16 +55,27 @@ fn list_awake(thread: Thread) {
     }
 }
 
-// The lists that passes add to start each step empty.
-fn length_of(list: u32) -> u32 {
-    return atomicLoad(&control.lengths[list]);
-}
-
-fn next_place(list: u32) -> u32 {
-    return atomicAdd(&control.lengths[list], 1u);
-}
-
 // The bodies that were solved, and after them those that have woken since.
 fn awake_count() -> u32 {
-    return control.listed + length_of(WOKEN_LATE);
+    return control.listed + control.woken_counts[1];
+}
+
+// A workgroup takes its places in a list all at once: one thread adds the total to the list's length, and
+// leaves the old length here.
+var<workgroup> group_start: u32;
+var<workgroup> group_total: atomic<u32>;
+
+struct Part {
+    start: u32,
+    total: u32,
+}
+
+// Every thread must call it, once.
+fn part_of_group(count: u32) -> Part {
+    var start = 0u;
+    if count != 0u {
+        start = atomicAdd(&group_total, count);
+    }
+    workgroupBarrier();
+    return Part(start, atomicLoad(&group_total));
 }

@@ -1,16 +1,16 @@
 // The links that the host no longer lists. The twin of `sleep/lost_links.rs`.
 
 fn losses_matter() -> bool {
-    return FRONTIER || in_this_step(ANY_MINDS_LOSSES) || control.old_waits > 0u;
+    return FRONTIER || in_this_step(control.any_minds_losses) || control.old_waits > 0u;
 }
 
 // For how long a body must be simulated before a free fall is sure to show.
 fn ticks_to_notice(body: u32) -> u32 {
     let creeps = has_trait(body, CREEPS);
     if !FRONTIER {
-        return classes[standing.kind[body]].waits[u32(creeps)];
+        return classes[kind_of(body)].waits[u32(creeps)];
     }
-    let change = times(classes[standing.kind[body]].thresholds[0].speed, select(power(1), UNITY | 0x400000u, creeps));
+    let change = times(classes[kind_of(body)].speeds_and_accelerations.x, select(power(1), UNITY | 0x400000u, creeps));
     let fall = length3(free_fall(body));
     let ticks = u32(whole_part(times(over(change, fall), float_of(1000000)))) + 1u;
     return select(max(min(ticks, delay_of(body)), 1u), 1u, is_zero(fall));
@@ -20,24 +20,38 @@ fn ticks_to_notice(body: u32) -> u32 {
 fn is_nearly_ready(body: u32) -> bool {
     var wait = delay_of(body);
     if !FRONTIER {
-        wait = classes[standing.kind[body]].waits[u32(has_trait(body, CREEPS))];
+        wait = classes[kind_of(body)].waits[u32(has_trait(body, CREEPS))];
     }
-    return wait > control.ticks && recall(body, TIMER) + wait >= delay_of(body);
+    return wait > clock.ticks && timer_of(body) + wait >= delay_of(body);
 }
 
-// Lets go of the old links that the host has had to list again, and notes those that it has not.
+// Lets go of the former links, and of the kept ones that the host has had to list again. It notes those that are
+// no longer listed.
 @compute @workgroup_size(64)
 fn lose_links(thread: Thread) {
-    let skipped = bit_if(control.old_links, !FRONTIER && !in_this_step(ANY_MINDS_LOSSES));
-    for (var own = share(thread, old_count() - skipped) + skipped; own.x < own.y; own.x += 64u) {
+    let span = live_span();
+    let has_former = at_this_moment(control.any_displaced) || (!FRONTIER && (in_this_step(control.any_new) || control.was_unfinished != 0u));
+    let formers = bit_if(span.x + span.y, has_former);
+    let count = formers + bit_if(control.kept_end, between_solvers(control.kept_are_due));
+    let minds = FRONTIER || in_this_step(control.any_minds_losses);
+    for (var own = share(thread, count); own.x < own.y; own.x += 64u) {
+        var link = 0u;
         var it = Link();
         for (; own.x < own.y; own.x += 64u) {
-            it = link_at(old_link(own.x));
-            if is_lost(old_link(own.x), it) {
+            link = select(KEPT + own.x - formers, FORMER + place_in(span, own.x), own.x < formers);
+            it = link_at(link);
+            if is_present(it) && own.x < formers {
+                put_link(link, Link());
+            }
+            if is_present(it) && select(own.x >= formers && is_relisted(it), minds && is_minded(it), own.x < formers) {
                 break;
             }
         }
-        for (var side = 0u; side < 2u && own.x < own.y; side++) {
+        if own.x < own.y && own.x >= formers {
+            let_go(link, it);
+        }
+        let is_lost = own.x < own.y && is_minded(it) && !is_chained(it, false);
+        for (var side = 0u; side < 2u && is_lost; side++) {
             lose_link(it.ends[side], it.ends[1u - side], it.flags);
         }
     }
@@ -52,30 +66,30 @@ fn lose_links(thread: Thread) {
             wait_for(it, control.waits[at + 2u]);
         }
     }
-    notice_cut_loops();
+    free_places(thread.lane);
 }
 
-// Whether an old link is lost, and that matters. It lets go of a kept one that was due to be listed.
-fn is_lost(link: u32, it: Link) -> bool {
-    let is_kept = link >= KEPT;
-    if !is_present(it) || (is_kept && !is_listed(it.ends.x) && !is_listed(it.ends.y)) {
-        return false;
+// Whether the host has had to list a kept link in this step.
+fn is_relisted(it: Link) -> bool {
+    return is_listed(it.ends.x) || is_listed(it.ends.y);
+}
+
+fn is_minded(it: Link) -> bool {
+    return FRONTIER || is_marked(it.ends.x, MINDS_LOSSES) || is_marked(it.ends.y, MINDS_LOSSES);
+}
+
+fn let_go(link: u32, it: Link) {
+    drop_kept(link, it);
+    if FRONTIER && has(it.flags, HAS_TAKEN) {
+        raise_load(it.ends.x, LOAD_VOIDED);
+        raise_load(it.ends.y, LOAD_VOIDED);
     }
-    if is_kept {
-        drop_link(link, it);
-        if FRONTIER && has(it.flags, HAS_TAKEN) {
-            raise_load(it.ends.x, LOAD_VOIDED);
-            raise_load(it.ends.y, LOAD_VOIDED);
-        }
-        // A static body has moved under a sleeper, and the settings let it sleep on.
-        let sleeper = select(it.ends.y, it.ends.x, is_sleeper(it.ends.x));
-        if !FRONTIER && is_sleeper(sleeper) {
-            mark(sleeper, LOST_A_LINK);
-            outdate_island(sleeper, moment() + 1u);
-        }
+    // A static body has moved under a sleeper, and the settings let it sleep on.
+    let sleeper = select(it.ends.y, it.ends.x, is_sleeper(it.ends.x));
+    if !FRONTIER && is_sleeper(sleeper) {
+        mark(sleeper, LOST_A_LINK);
+        outdate_island(sleeper, NEXT);
     }
-    let matters = FRONTIER || is_marked(it.ends.x, MINDS_LOSSES) || is_marked(it.ends.y, MINDS_LOSSES);
-    return matters && !is_chained(it, false);
 }
 
 fn lose_link(body: u32, other: u32, flags: u32) {
@@ -84,7 +98,7 @@ fn lose_link(body: u32, other: u32, flags: u32) {
     }
     if FRONTIER {
         mark(body, LOST_A_LINK);
-        outdate_island(body, moment());
+        outdate_island(body, NOW);
         if has(flags, JOINT) {
             request(body, BY_LINK_REMOVED);
             request_jolt(body, removal(flags));
@@ -103,7 +117,7 @@ fn lose_link(body: u32, other: u32, flags: u32) {
 // The first end must be simulated without this link for so long, or until the link is back. If the list of
 // those is full, it waits whatever comes back.
 fn wait_for(it: Link, ticks: u32) {
-    if ticks <= control.ticks {
+    if ticks <= clock.ticks {
         return;
     }
     mark(it.ends.x, AWAITS_A_FALL);
@@ -115,5 +129,5 @@ fn wait_for(it: Link, ticks: u32) {
     let at = 3u * (control.side * WAIT_ROOM + place);
     control.waits[at] = it.ends.x | ((it.flags & JOINT) << 27u);
     control.waits[at + 1u] = it.ends.y;
-    control.waits[at + 2u] = ticks - control.ticks;
+    control.waits[at + 2u] = ticks - clock.ticks;
 }

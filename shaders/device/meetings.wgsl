@@ -1,65 +1,150 @@
 // The host's lists, and what their links and the edits wake. The twin of `sleep/wake.rs`.
 
-fn contact_count() -> u32 {
-    return min(read_contact_count(0u).x, CONTACTS);
-}
-
-// The host's contacts, then its joints.
-fn listed_count() -> u32 {
-    return contact_count() + min(read_joint_count(0u).x, JOINTS);
+// Of contacts, and of joints.
+fn given_counts() -> vec2<u32> {
+    return vec2(read_contact_count(0u).x, read_joint_count(0u).x);
 }
 
 fn is_listed(body: u32) -> bool {
-    return has_trait(body, SHOWN_AWAKE) || has_edit(body, IS_LISTED);
+    return has_trait(body, SHOWN_AWAKE | IS_LISTED);
+}
+
+// The entry of the host's lists that is in this place, if they have so many.
+fn given_link(place: u32, counts: vec2<u32>) -> Link {
+    if JOINTS > 0u && place >= CONTACTS {
+        let joint = place - CONTACTS;
+        let is_together = !HAS_JOINT_LOADS || has(read_joint_freedom(joint).x, JOINT_TOGETHER);
+        return Link(read_joint(joint).xy, bit_if(PRESENT | JOINT | bit_if(TOGETHER, is_together), joint < counts.y));
+    }
+    return Link(read_contact(place).xy, bit_if(PRESENT, place < counts.x));
+}
+
+fn is_steady(given: Link, live: Link) -> bool {
+    let differences = given.ends ^ live.ends;
+    let flags = live.flags & (PRESENT | JOINT | TOGETHER | HAS_EDITED_END);
+    return is_present(given) && (differences.x | differences.y) == 0u && given.flags == flags;
 }
 
 // It is not present unless the host had to list it.
-fn listed_link(index: u32) -> Link {
-    var it = Link(vec2(0u), PRESENT);
-    if JOINTS > 0u && index >= contact_count() {
-        let is_together = !HAS_JOINT_LOADS || has(read_joint_freedom(index - contact_count()).x, JOINT_TOGETHER);
-        it = Link(read_joint(index - contact_count()).xy, PRESENT | JOINT | bit_if(TOGETHER, is_together));
-    } else {
-        it.ends = read_contact(index).xy;
-    }
-    let is_pair = max(it.ends.x, it.ends.y) < BODIES && it.ends.x != it.ends.y;
-    it.ends = select(vec2(0u), it.ends, is_pair);
-    let both = vec2(standing.state[it.ends.x], standing.state[it.ends.y]);
-    if !is_pair || min(both.x, both.y) == ABSENT {
-        fault(BAD_INDEX);
-        it.flags = 0u;
-    } else if all(both != vec2(AWAKE)) && !(min(both.x, both.y) <= ASLEEP && (is_listed(it.ends.x) || is_listed(it.ends.y))) {
-        it.flags = 0u;
-    }
+fn checked(given: Link) -> Link {
+    let is_pair = max(given.ends.x, given.ends.y) < BODIES && given.ends.x != given.ends.y;
+    let ends = select(vec2(0u), given.ends, is_pair);
+    let both = vec2(standing.state[ends.x], standing.state[ends.y]);
+    let is_bad = !is_pair || min(both.x, both.y) == ABSENT;
+    fault(bit_if(BAD_INDEX, is_bad && is_present(given)));
+    let is_idle = both.x != AWAKE && both.y != AWAKE;
+    let is_due = !is_idle || (min(both.x, both.y) <= ASLEEP && (is_listed(ends.x) || is_listed(ends.y)));
+    let it = Link(ends, bit_if(given.flags, is_due && !is_bad));
+    stamp(bit_if(ANY_IDLE, is_present(it) && is_idle));
     return it;
 }
 
-// Before the solver, it notes the fresh links. After it, it copies the list.
+// Finds the entries that are not steady. Before the solver it notes the fresh links among them, and after it
+// they take their places.
 @compute @workgroup_size(64)
 fn read_links(thread: Thread) {
-    let count = bit_if(listed_count(), is_end() || has_sleepers() || in_this_step(ANY_EDIT) || FRONTIER);
-    for (var own = share(thread, count); own.x < own.y; own.x += 64u) {
-        var it = listed_link(own.x);
-        var is_new = false;
-        if is_present(it) && (FRONTIER || !is_awake(it.ends.x) || !is_awake(it.ends.y)) {
-            // Under `island` only a link that can wake something matters, and such a one is new.
-            is_new = is_sleeper(it.ends.x) || is_sleeper(it.ends.y) || has_edit(it.ends.x, CARRIES) || has_edit(it.ends.y, CARRIES);
-            if FRONTIER {
-                is_new = !is_chained(it, true);
+    let counts = min(given_counts(), vec2(CONTACTS, JOINTS));
+    var span = max(counts, control.old_pairs);
+    if is_end() {
+        span = max(span, control.fresh_pairs);
+    }
+    let is_due = is_end() || has_sleepers() || in_this_step(control.any_edit) || FRONTIER;
+    let has_chains = control.was_unfinished == 0u;
+    for (var own = share(thread, bit_if(span.x + span.y, is_due)); own.x < own.y; own.x += 64u) {
+        var given = Link();
+        var live = Link();
+        for (; own.x < own.y; own.x += 64u) {
+            given = given_link(place_in(span, own.x), counts);
+            live = link_at(place_in(span, own.x));
+            if !has_chains || !is_steady(given, live) {
+                break;
             }
-            meet(it.ends.x, it.ends.y, it.flags, is_new);
-            meet(it.ends.y, it.ends.x, it.flags, is_new);
         }
-        it.flags = bit_if(it.flags | bit_if(IS_NEW, is_new), is_new || is_end());
-        put_link(select(fresh(), new_live(), is_end()) + own.x, it);
+        if own.x < own.y {
+            follow_entry(place_in(span, own.x), checked(given), live);
+        }
     }
     if is_first(thread) {
-        control.fresh_links = bit_if(count, !is_end());
-        control.new_links = select(control.new_links, count, is_end());
-        control.listed_contacts = min(contact_count(), count);
-        fault(bit_if(TOO_MANY_LINKS, read_contact_count(0u).x > CONTACTS || read_joint_count(0u).x > JOINTS));
+        if is_end() {
+            control.listed_pairs = counts;
+        } else {
+            control.fresh_pairs = counts;
+        }
+        fault(bit_if(TOO_MANY_LINKS, any(given_counts() > counts)));
     }
-    notice_cut_loops();
+}
+
+fn follow_entry(place: u32, it: Link, live: Link) {
+    var is_new = false;
+    if is_present(it) {
+        if FRONTIER {
+            is_new = !is_chained(it, true);
+        } else {
+            // Under `island` only a link that can wake something matters, and such a one is new.
+            is_new = is_sleeper(it.ends.x) || is_sleeper(it.ends.y) || has_edit(it.ends.x, CARRIES) || has_edit(it.ends.y, CARRIES);
+        }
+        meet(it.ends.x, it.ends.y, it.flags, is_new);
+        meet(it.ends.y, it.ends.x, it.flags, is_new);
+        if is_new || (!FRONTIER && is_end()) {
+            outdate_for(it);
+        }
+    }
+    stamp(bit_if(ANY_NEW, is_new));
+    let flags = it.flags | bit_if(IS_NEW, is_new && FRONTIER);
+    if !is_end() {
+        put_link(FRESH + place, Link(it.ends, bit_if(flags, is_new)));
+    } else if is_present(it) || is_present(live) {
+        stamp(ANY_DISPLACED);
+        // Other threads are walking the chains, so under `frontier` it waits where the former link will be.
+        put_link(FORMER + place, Link(select(live.ends, it.ends, FRONTIER), select(live.flags, flags | DISPLACES, FRONTIER)));
+        if !FRONTIER {
+            put_link(place, it);
+            if is_present(live) {
+                outdate_island(select(live.ends.y, live.ends.x, is_dynamic(live.ends.x)), NOW);
+            }
+        }
+    }
+}
+
+// Outdates the islands that a link may join to each other, or to the ground.
+fn outdate_for(it: Link) {
+    let ends = select(it.ends.yx, it.ends, is_dynamic(it.ends.x));
+    if !is_dynamic(ends.y) {
+        if !island_is(ends.x, HAS_GROUND) {
+            outdate_island(ends.x, NOW);
+        }
+    } else if standing.label[ends.x] != standing.label[ends.y] {
+        outdate_island(ends.x, NOW);
+        outdate_island(ends.y, NOW);
+    }
+}
+
+// Under `frontier`, the links that `read_links` left waiting change places with the live ones.
+@compute @workgroup_size(64)
+fn displace_links(thread: Thread) {
+    let span = live_span();
+    let is_due = at_this_moment(control.any_displaced) || in_this_step(control.any_new) || control.was_unfinished != 0u;
+    for (var own = share(thread, bit_if(span.x + span.y, is_due)); own.x < own.y; own.x += 64u) {
+        var it = Link();
+        for (; own.x < own.y; own.x += 64u) {
+            it = link_at(FORMER + place_in(span, own.x));
+            if has(it.flags, DISPLACES) || is_present(link_at(FRESH + place_in(span, own.x))) {
+                break;
+            }
+        }
+        if own.x < own.y {
+            let place = place_in(span, own.x);
+            rechain(link_at(FRESH + place));
+            put_link(FRESH + place, Link());
+            if has(it.flags, DISPLACES) {
+                let former = link_at(place);
+                put_link(FORMER + place, former);
+                put_link(place, Link(it.ends, it.flags & ~(IS_NEW | DISPLACES)));
+                rechain(former);
+                rechain(it);
+            }
+        }
+    }
 }
 
 // What a listed link to `other` does to a body.
@@ -67,44 +152,51 @@ fn meet(body: u32, other: u32, flags: u32, is_new: bool) {
     if !is_dynamic(body) {
         return;
     }
-    if has_edit(other, CARRIES) {
-        request(body, STRONGLY | BY_SUPPORT_CHANGED);
-    }
-    if !is_new {
-        return;
-    }
-    if select(!island_is(body, HAS_GROUND), standing.label[body] != standing.label[other], is_dynamic(other)) || !FRONTIER {
-        outdate_island(body, moment());
-    }
+    let is_carried = has_edit(other, CARRIES);
     // Under `frontier` a contact with an awake body is only a change of load.
     let is_gentle = select(FRONTIER && is_awake(other), !is_on(MOVED_STATIC_WAKES), standing.state[other] == STATIC);
-    if is_sleeper(body) && (has(flags, JOINT) || !is_gentle) {
-        request(body, STRONGLY | BY_LINK_ADDED);
+    let is_woken = is_new && is_sleeper(body) && (has(flags, JOINT) || !is_gentle);
+    if is_carried || is_woken {
+        request(body, STRONGLY | bit_if(BY_SUPPORT_CHANGED, is_carried) | bit_if(BY_LINK_ADDED, is_woken));
     }
 }
 
 // Wakes what was linked to a body that moved or went.
 @compute @workgroup_size(64)
 fn follow_edits(thread: Thread) {
-    for (var own = share(thread, bit_if(old_count(), in_this_step(ANY_EDIT))); own.x < own.y; own.x += 64u) {
-        while own.x < own.y && !is_edited(link_at(old_link(own.x))) {
-            own.x += 64u;
+    let span = control.old_pairs;
+    let lives = span.x + span.y;
+    let count = lives + bit_if(control.kept_end, between_solvers(control.kept_are_due));
+    for (var own = share(thread, bit_if(count, in_this_step(control.any_felt_edit))); own.x < own.y; own.x += 64u) {
+        var link = 0u;
+        for (; own.x < own.y; own.x += 64u) {
+            link = select(KEPT + own.x - lives, place_in(span, own.x), own.x < lives);
+            if is_edited(link_at(link)) {
+                break;
+            }
         }
         if own.x < own.y {
-            let link = old_link(own.x);
-            let it = link_at(link);
-            for (var side = 0u; side < 2u; side++) {
-                follow_edit(it.ends[side], it.ends[1u - side], it.flags);
-            }
-            if has_edit(it.ends.x, REPLACED) || has_edit(it.ends.y, REPLACED) {
-                drop_link(link, it);
-            }
+            follow_edited(link, link_at(link));
         }
+    }
+    free_places(thread.lane);
+}
+
+fn follow_edited(link: u32, it: Link) {
+    for (var side = 0u; side < 2u; side++) {
+        follow_edit(it.ends[side], it.ends[1u - side], it.flags);
+    }
+    let is_void = has_edit(it.ends.x, REPLACED) || has_edit(it.ends.y, REPLACED);
+    if link < KEPT {
+        put_link(link, Link(it.ends, bit_if(it.flags | HAS_EDITED_END, !is_void)));
+        rechain(it);
+    } else if is_void {
+        drop_kept(link, it);
     }
 }
 
 fn is_edited(it: Link) -> bool {
-    return is_present(it) && has(standing.edit[it.ends.x] | standing.edit[it.ends.y], REPLACED | SHAKES | IS_LISTED);
+    return is_present(it) && has(standing.edit[it.ends.x] | standing.edit[it.ends.y], REPLACED | SHAKES | WAS_PLACED);
 }
 
 fn follow_edit(body: u32, edited: u32, flags: u32) {
@@ -115,8 +207,8 @@ fn follow_edit(body: u32, edited: u32, flags: u32) {
         request(body, STRONGLY | BY_LINK_REMOVED);
         request_jolt(body, removal(flags));
         mark(body, LOST_A_LINK);
-        outdate_island(body, moment());
-    } else if has_edit(edited, SHAKES) || (has_edit(edited, IS_LISTED) && has(flags, JOINT)) {
+        outdate_island(body, NOW);
+    } else if has_edit(edited, SHAKES) || (has_edit(edited, WAS_PLACED) && has(flags, JOINT)) {
         request(body, STRONGLY | select(BY_LINK_CHANGED, BY_SUPPORT_CHANGED, has_edit(edited, SHAKES)));
         if FRONTIER && has_edit(edited, SHOVED) {
             request_jolt(body, shove(edited, body));
@@ -124,60 +216,38 @@ fn follow_edit(body: u32, edited: u32, flags: u32) {
     }
 }
 
-// Before the solver it chains the fresh links, and after it the live ones.
+// Before the solver it chains the fresh links, and after it the live ones of the bodies that were unchained.
 @compute @workgroup_size(64)
 fn chain_links(thread: Thread) {
-    let first = select(fresh(), new_live(), is_end());
-    let count = select(control.fresh_links, control.new_links, is_end());
-    for (var own = share(thread, bit_if(count, FRONTIER || losses_matter())); own.x < own.y; own.x += 64u) {
-        while own.x < own.y && !is_present(link_at(first + own.x)) {
-            own.x += 64u;
-        }
-        if own.x < own.y {
-            chain(first + own.x, link_at(first + own.x));
-        }
-    }
-}
-
-// Keeps the links that have no awake end.
-@compute @workgroup_size(64)
-fn keep_links(thread: Thread) {
-    let is_due = in_this_step(ANY_SLEPT) || in_this_step(ANY_EDIT);
-    for (var own = share(thread, bit_if(control.new_links, is_due)); own.x < own.y; own.x += 64u) {
-        while own.x < own.y && !is_idle(link_at(new_live() + own.x)) {
-            own.x += 64u;
-        }
-        if own.x < own.y {
-            keep_link(own.x);
-        }
-    }
-}
-
-fn is_idle(it: Link) -> bool {
-    return is_present(it) && !is_awake(it.ends.x) && !is_awake(it.ends.y);
-}
-
-fn keep_link(index: u32) {
-    let it = link_at(new_live() + index);
-    put_link(new_live() + index, Link(it.ends, 0u));
-    let free = i32(atomicSub(&control.free_kept, 1u));
-    var place: u32;
-    if free > 0 {
-        place = control.free_places[u32(free) - 1u];
-    } else {
-        place = atomicAdd(&control.kept_end, 1u);
-    }
-    if place >= LINKS {
-        fault(TOO_MANY_LINKS);
-        return;
-    }
-    put_link(KEPT + place, Link(it.ends, it.flags & ~IS_NEW));
+    let span = live_span();
+    let first = bit_if(FRESH, !is_end());
+    var is_due = losses_matter();
     if FRONTIER {
-        atomicSub(&standing.live_count[it.ends.x], u32(is_dynamic(it.ends.x)));
-        atomicSub(&standing.live_count[it.ends.y], u32(is_dynamic(it.ends.y)));
-        chain(KEPT + place, it);
-        for (var word = 0u; word < LOAD_WORDS; word++) {
-            loads[(LINKS + place) * LOAD_WORDS + word] = loads[index * LOAD_WORDS + word];
+        is_due = select(at_this_moment(control.any_new), moment() - control.any_rechained <= 2u, is_end());
+    }
+    for (var own = share(thread, bit_if(span.x + span.y, is_due)); own.x < own.y; own.x += 64u) {
+        var it = Link();
+        var sides = vec2(false);
+        for (; own.x < own.y; own.x += 64u) {
+            it = link_at(first + place_in(span, own.x));
+            sides = sides_to_chain(it);
+            if any(sides) {
+                break;
+            }
+        }
+        for (var side = 0u; side < 2u; side++) {
+            if own.x < own.y && sides[side] && is_dynamic(it.ends[side]) {
+                chain_end(first + place_in(span, own.x), it, side);
+            }
         }
     }
+}
+
+fn sides_to_chain(it: Link) -> vec2<bool> {
+    if !is_present(it) {
+        return vec2(false);
+    } else if !FRONTIER {
+        return vec2(is_minded(it));
+    }
+    return vec2(!is_end() || is_marked(it.ends.x, UNCHAINED), !is_end() || is_marked(it.ends.y, UNCHAINED));
 }

@@ -1,6 +1,8 @@
 // What the device evaluator's passes share. `src/device/columns.rs` says what each column and bit means,
 // and `src/device/passes.rs` gives the order of the passes. Each rule names its twin in `src/sleep/`.
 //
+// A column is atomic only in the passes that write it so. In the others, `atomicLoad` is a plain read.
+//
 // A pass has a fixed number of workgroups, which share out a count that is on the device. So none needs an
 // indirect dispatch, and one with nothing to do ends at once.
 
@@ -26,8 +28,10 @@ struct Params {
 }
 
 struct Class {
-    // Ordinary, then strict.
-    thresholds: array<RestThresholds, 2>,
+    // The thresholds of rest, in fours. The last has drift and turn, and then the strict ones.
+    speeds_and_accelerations: vec4<u32>,
+    fast_speeds_and_delay: vec4<u32>,
+    drifts: vec4<u32>,
     // After a lost link, in the world's gravity: ordinary, then for a body that creeps.
     waits: array<u32, 2>,
     ticks_to_show_a_load: u32,
@@ -73,46 +77,62 @@ fn is_end() -> bool {
     return params.is_end != 0u;
 }
 
+// Each thread reads these once, before its pass.
+struct Clock {
+    step: u32,
+    ticks: u32,
+}
+
+var<private> clock: Clock;
+
 // A step has two *moments*: before the solver, and after it.
 fn moment() -> u32 {
-    return 2u * control.step + params.is_end;
+    return 2u * clock.step + params.is_end;
 }
 
-// A *stamp* holds the step or the moment for which it is true, and so is never cleared. Many threads set
-// the same one, and reading is far cheaper than writing.
-fn stamp(which: u32, when: u32) {
-    if !is_stamped(which, when) {
-        atomicStore(&control.stamps[which], when);
-    }
-}
+// A *stamp* is a word that holds the last moment at which something happened, and so is never cleared. A
+// thread gathers its stamps and faults, and writes them after its pass. So no pass reads one that it sets.
+var<private> stamped: u32;
+var<private> faults: u32;
 
-fn is_stamped(which: u32, when: u32) -> bool {
-    return atomicLoad(&control.stamps[which]) == when;
-}
-
-fn in_this_step(which: u32) -> bool {
-    return is_stamped(which, control.step);
-}
-
-fn at_this_moment(which: u32) -> bool {
-    return is_stamped(which, moment());
+fn stamp(which: u32) {
+    stamped |= which;
 }
 
 fn fault(bit: u32) {
-    if (atomicLoad(&control.faults) & bit) != bit {
-        atomicOr(&control.faults, bit);
-        atomicOr(&control.unreported, bit);
-    }
+    faults |= bit;
+}
+
+fn at_this_moment(when: u32) -> bool {
+    return when == moment();
+}
+
+fn at_last_moment(when: u32) -> bool {
+    return when + 1u == moment();
+}
+
+fn in_this_step(when: u32) -> bool {
+    return when - 2u * clock.step < 2u;
+}
+
+// Whether it was after the last step's solver, and before this one's.
+fn between_solvers(when: u32) -> bool {
+    return in_this_step(when + 1u);
 }
 
 // lavapipe ends every loop after one turn, once a thread has taken 65,535 in all. A chain may be longer than
-// that, so a pass that walks any ends with this.
-fn notice_cut_loops() {
+// that, so passes end with this.
+fn report_faults() {
     var turns = 0u;
     while turns < 2u + params.is_end {
         turns++;
     }
     fault(bit_if(EXHAUSTED, turns < 2u));
+    if faults != 0u {
+        // A bad property keeps only its own body awake.
+        atomicOr(&control.faults, faults & ~BAD_PROPERTY);
+        atomicOr(&control.unreported, faults);
+    }
 }
 
 // A bijection that leaves zero alone.
@@ -136,5 +156,5 @@ fn step_start() -> vec2<u32> {
 }
 
 fn step_end() -> vec2<u32> {
-    return later(step_start(), control.ticks);
+    return later(step_start(), clock.ticks);
 }

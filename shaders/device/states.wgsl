@@ -9,21 +9,30 @@ fn show_awake(body: u32, is_shown: bool) {
     let change = select(NONE, 1u, is_shown);
     atomicXor(&control.awake_bits[body / 32u], 1u << (body % 32u));
     atomicAdd(&control.block_awake[body / BLOCK], change);
-    atomicAdd(&control.world_awake[home_of(body)], change);
-    stamp(LIST_IS_STALE, 1u);
+    add_to_world_awake(home_of(body), change);
+    add_to_unlisted(0u, 1u);
     stir(body);
 }
 
 fn count_state(state: u32, change: u32) {
-    if state - AWAKE <= ASLEEP - AWAKE {
-        atomicAdd(&control.counts[state - AWAKE], change);
-    }
+    add_to_awake_count(0u, bit_if(change, state == AWAKE));
+    add_to_checking_count(0u, bit_if(change, state == CHECKING));
+    add_to_asleep_count(0u, bit_if(change, state == ASLEEP));
 }
 
-// Wakes, then sleeps. Each has two words.
-fn count_total(first: u32) {
-    if atomicAdd(&control.totals[first], 1u) == NONE {
-        atomicAdd(&control.totals[first + 1u], 1u);
+var<private> events_are_full: bool;
+
+fn note_event(body: u32, what: u32) {
+    if events_are_full {
+        add_to_event_count(0u, 1u);
+        return;
+    }
+    let at = atomicAdd(&control.event_count[0], 1u);
+    events_are_full = at >= EVENT_ROOM;
+    if !events_are_full {
+        control.events[3u * at] = clock.step;
+        control.events[3u * at + 1u] = body;
+        control.events[3u * at + 2u] = what;
     }
 }
 
@@ -35,19 +44,14 @@ fn change_state(body: u32, before: u32, state: u32, reason: u32) {
     count_state(state, 1u);
     show_awake(body, state == AWAKE);
     let place = firstTrailingBit(reason);
-    atomicAdd(&control.hash, scramble(scramble(body + 1u) + control.step * 8u + state));
+    add_to_hash(0u, scramble(scramble(body + 1u) + clock.step * 8u + state));
     if before == AWAKE {
-        count_total(2u);
+        add_to_sleeps(0u, 1u);
     } else if state == AWAKE && before != PENDING {
-        count_total(0u);
+        add_to_wakes(0u, 1u);
         standing.history[body] = (min((standing.history[body] >> 8u) + 1u, 0xffffu) << 8u) | place;
     }
-    if EVENT_ROOM > 0u && atomicLoad(&control.event_count) < SIGN {
-        let at = atomicAdd(&control.event_count, 1u);
-        if at < EVENT_ROOM {
-            control.events[3u * at] = control.step;
-            control.events[3u * at + 1u] = body;
-            control.events[3u * at + 2u] = before | (state << 8u) | (place << 16u);
-        }
+    if EVENT_ROOM > 0u {
+        note_event(body, before | (state << 8u) | (place << 16u));
     }
 }

@@ -8,21 +8,21 @@ fn request(body: u32, what: u32) {
     if (atomicLoad(&standing.request[body]) & what) != what {
         atomicOr(&standing.request[body], what);
         stir(body);
-        stamp(ANY_REQUEST, moment());
+        stamp(ANY_REQUEST);
     }
 }
 
 fn wake_island(body: u32, is_strong: bool) {
     if island_is(body, HAS_SLEEPERS) {
         tell_island(body, WAKES_WHOLE | bit_if(WAKES_STRONGLY, is_strong));
-        stamp(ANY_WHOLE, moment());
+        stamp(ANY_WHOLE);
     }
 }
 
 // Finds how far each request reaches.
 @compute @workgroup_size(64)
 fn spread_requests(thread: Thread) {
-    for (var it = sweep_for(REQUESTED, thread, at_this_moment(ANY_REQUEST), false); it.body < it.end; it = sweep_on(it)) {
+    for (var it = sweep_for(REQUESTED, thread, at_this_moment(control.any_request), false); it.body < it.end; it = sweep_on(it)) {
         let what = atomicLoad(&standing.request[it.body]);
         if !FRONTIER || !confine(it.body, what) {
             wake_island(it.body, has(what, IS_STRONG));
@@ -30,12 +30,25 @@ fn spread_requests(thread: Thread) {
     }
 }
 
+// This thread's next place in the list of woken bodies.
+var<private> next_woken: u32;
+
 @compute @workgroup_size(64)
 fn wake_bodies(thread: Thread) {
-    let is_whole = at_this_moment(ANY_WHOLE);
-    for (var it = sweep_for(WAKING, thread, at_this_moment(ANY_REQUEST), is_whole); it.body < it.end; it = sweep_on(it)) {
+    let first = sweep_for(WAKING, thread, at_this_moment(control.any_request), at_this_moment(control.any_whole));
+    var count = 0u;
+    for (var it = first; it.body < it.end; it = sweep_on(it)) {
+        count += u32(is_sleeper(it.body) && !has_trait(it.body, SHOWN_AWAKE));
+    }
+    let part = part_of_group(count);
+    if thread.lane == 0u && part.total != 0u {
+        group_start = atomicAdd(&control.woken_counts[params.is_end], part.total);
+    }
+    next_woken = workgroupUniformLoad(&group_start) + part.start;
+    for (var it = first; it.body < it.end; it = sweep_on(it)) {
         let body = it.body;
-        let what = atomicExchange(&standing.request[body], 0u);
+        let what = standing.request[body];
+        standing.request[body] = 0u;
         if FRONTIER {
             follow_request(body, what);
         }
@@ -49,7 +62,7 @@ fn wake_bodies(thread: Thread) {
 
 fn restart(body: u32, how: u32) {
     set_trait(body, how, true);
-    stamp(RESTARTS_ARE_DUE, control.step + params.is_end);
+    stamp(RESTARTS_ARE_DUE);
     if is_end() {
         withhold_ready(body);
     }
@@ -64,16 +77,19 @@ fn is_woken_strongly(body: u32, what: u32) -> bool {
 }
 
 fn wake_body(body: u32, what: u32) {
-    if is_end() {
-        control.awake[control.listed + next_place(WOKEN_LATE)] = body;
-    } else if !has_trait(body, SHOWN_AWAKE) {
-        woken[next_place(WOKEN_EARLY)] = body;
+    if !has_trait(body, SHOWN_AWAKE) {
+        if is_end() {
+            control.awake[control.listed + next_woken] = body;
+        } else {
+            woken[next_woken] = body;
+        }
+        next_woken++;
     }
     // Until it is judged, it may be as fast as any.
     standing.verdict[body] = IS_FAST;
     restart(body, select(RESUMES, RESTARTS, is_woken_strongly(body, what)));
     change_state(body, standing.state[body], AWAKE, select(what, BY_ISLAND, what == 0u));
-    stamp(KEPT_ARE_DUE, control.step + params.is_end);
+    stamp(KEPT_ARE_DUE);
     if FRONTIER {
         thaw(body, what);
     }

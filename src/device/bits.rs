@@ -14,20 +14,8 @@ macro_rules! shared {
 }
 pub(super) use shared;
 
-pub(super) const ALL: [&[(&str, u32)]; 13] = [
-    STATES,
-    TRAITS,
-    EDITS,
-    MARKS,
-    OF_ISLANDS,
-    EFFECTS,
-    OF_LINKS,
-    STAMP_NAMES,
-    LIST_NAMES,
-    FAULTS,
-    SWITCHES,
-    VERDICTS,
-    BOUNDS,
+pub(super) const ALL: [&[(&str, u32)]; 11] = [
+    STATES, TRAITS, EDITS, MARKS, OF_ISLANDS, EFFECTS, OF_LINKS, FAULTS, SWITCHES, VERDICTS, BOUNDS,
 ];
 
 shared! { STATES:
@@ -65,6 +53,8 @@ shared! { TRAITS:
     TRIED = 1 << 12;
     /// A check woke it lately.
     WAS_UPSET = 1 << 13;
+    /// It is static or kinematic, and the host lists its pairs in this step.
+    IS_LISTED = 1 << 14;
 }
 
 shared! { EDITS:
@@ -77,8 +67,8 @@ shared! { EDITS:
     ONLY_READ = 1 << 3;
     /// It is static or kinematic, and wakes what it supports.
     SHAKES = 1 << 4;
-    /// It is static or kinematic, and the host lists its pairs in this step.
-    IS_LISTED = 1 << 5;
+    /// It is static or kinematic, and was added or moved.
+    WAS_PLACED = 1 << 5;
     /// It is kinematic and moves; and did in the last step.
     pub CARRIES = 1 << 6;
     CARRIED_BEFORE = 1 << 7;
@@ -107,32 +97,35 @@ shared! { MARKS:
     REBUILT = 1 << 9;
     ON_GROUND = 1 << 10;
     WELDED_TO_STATIC = 1 << 11;
+    MUST_RECHAIN = 1 << 12;
 
     /// The rest hold for one moment.
-    PASSING_MARKS = !0 << 12;
+    PASSING_MARKS = !0 << 13;
     /// A wake has reached it; and reaches what leans on it.
-    REACHED = 1 << 12;
-    REACHED_WITH_LEANERS = 1 << 13;
-    JUST_WOKE = 1 << 14;
-    JUST_FROZE = 1 << 15;
+    REACHED = 1 << 13;
+    REACHED_WITH_LEANERS = 1 << 14;
+    JUST_WOKE = 1 << 15;
+    JUST_FROZE = 1 << 16;
     /// It is the label of welded sleepers, one of which has woken.
-    WELDS_STIRRED = 1 << 16;
+    WELDS_STIRRED = 1 << 17;
     /// A lost link could matter to it; and its island has just lost the ground.
-    MINDS_LOSSES = 1 << 17;
-    HAS_LIFTED = 1 << 18;
-    AWAITS_A_FALL = 1 << 19;
-    RELAXES = 1 << 20;
-    IN_WORK = 1 << 21;
+    MINDS_LOSSES = 1 << 18;
+    HAS_LIFTED = 1 << 19;
+    AWAITS_A_FALL = 1 << 20;
+    RELAXES = 1 << 21;
+    IN_WORK = 1 << 22;
     /// It held load, and does no more.
-    RELIEVED = 1 << 22;
-    LOAD_SHIFTED = 1 << 23;
-    PASSES_FORCE = 1 << 24;
+    RELIEVED = 1 << 23;
+    LOAD_SHIFTED = 1 << 24;
+    PASSES_FORCE = 1 << 25;
     /// It is being tried, and a cause still leads to it.
-    HELD = 1 << 25;
-    IN_SMALL_ISLAND = 1 << 26;
-    MAY_FREEZE_NOW = 1 << 27;
+    HELD = 1 << 26;
+    IN_SMALL_ISLAND = 1 << 27;
+    MAY_FREEZE_NOW = 1 << 28;
     /// It stays awake beside one that may freeze.
-    STAYS = 1 << 28;
+    STAYS = 1 << 29;
+    /// Its chain of live links is being made again.
+    UNCHAINED = 1 << 30;
 }
 
 shared! { OF_ISLANDS:
@@ -145,10 +138,9 @@ shared! { OF_ISLANDS:
     PASSING_OF_ISLAND = !0 << 4;
     WAKES_WHOLE = 1 << 4;
     WAKES_STRONGLY = 1 << 5;
-    HAS_UNREADY = 1 << 6;
-    HAS_SHIFTED = 1 << 7;
-    HAS_TRIED = 1 << 8;
-    WAS_SEARCHED = 1 << 9;
+    HAS_SHIFTED = 1 << 6;
+    HAS_TRIED = 1 << 7;
+    WAS_SEARCHED = 1 << 8;
 }
 
 /// A request has the bit of each reason's place here, and the first counts. They are in the order of
@@ -210,44 +202,12 @@ shared! { OF_LINKS:
     /// The pair had no such link before.
     IS_NEW = 1 << 5;
     pub HAS_TAKEN = 1 << 6;
+    /// It is about to take the place of a live link.
+    DISPLACES = 1 << 7;
+    /// An edit of one of its bodies keeps it from being steady.
+    HAS_EDITED_END = 1 << 8;
     /// Of the word of each end. The flags are in the others.
     pub INDEX_BITS = (1 << 27) - 1;
-}
-
-shared! { STAMP_NAMES:
-    // These hold a step.
-    ANY_RESET = 0;
-    ANY_EDIT = 1;
-    pub KEPT_ARE_DUE = 2;
-    pub RESTARTS_ARE_DUE = 3;
-    ANY_MINDS_LOSSES = 4;
-    ANY_ROUND = 5;
-    ANY_SHIFTED = 6;
-    ANY_CANDIDATE = 7;
-    ANY_SLEPT = 8;
-    // These hold a moment.
-    pub ANY_REQUEST = 9;
-    ANY_WHOLE = 10;
-    ANY_WELDS_STIRRED = 11;
-    /// Each has a second, for the moments after the solver.
-    pub ANY_OUTDATED = 12;
-    pub SLEEPERS_OUTDATED = 14;
-    /// It holds one or zero.
-    pub LIST_IS_STALE = 16;
-    pub STAMPS = 17;
-}
-
-shared! { LIST_NAMES:
-    WOKEN_EARLY = 0;
-    WOKEN_LATE = 1;
-    WATCHED = 2;
-    WORK_BODIES = 3;
-    WORK_LINKS = 4;
-    QUEUE = 5;
-    PUSHES = 6;
-    /// It has a second, for the moment after the solver.
-    JOLTS = 7;
-    pub LISTS = 9;
 }
 
 shared! { FAULTS:
@@ -289,10 +249,10 @@ shared! { VERDICTS:
 
 shared! { BOUNDS:
     pub BLOCK = 1024;
-    /// lavapipe silently ends a thread's loops after 65,535 turns in all. No thread has more than 64
-    /// items of a kind, and none of those takes more hops than this.
+    /// No tree of the union-find is so deep, unless a driver is at fault.
     MOST_HOPS = 256;
-    pub TALLIES = 4;
+    /// The threads of each workgroup of `closures.wgsl`.
+    pub CLOSERS = 256;
     /// The bits of 2^-40 and 2^40.
     pub LIGHTEST_MASS = 87 << 23;
     pub HEAVIEST_MASS = 167 << 23;

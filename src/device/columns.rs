@@ -1,48 +1,68 @@
-//! The three buffers that are structs of named columns. [`bits`](super::bits) has what is in them.
-//!
-//! A column is atomic only if two threads of one pass may write the same word of it.
+//! The buffers that are structs of named columns. [`bits`](super::bits) has what is in them.
 
-use std::fmt::Write;
 use std::ops::Range;
 
-use super::bits::{BLOCK, LISTS, STAMPS, TALLIES};
+use super::bits::BLOCK;
 use super::layout::Layout;
+
+/// What the items of a column are.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    Word,
+    /// Columns of these two come first, where they are aligned.
+    Pair,
+    Row,
+    /// The last moment at which something happened. See `shared.wgsl`.
+    Stamp,
+    /// Words that many threads add to at once. See `sum.wgsl`.
+    Sum,
+}
+
+use Kind::*;
+
+impl Kind {
+    pub fn words(self) -> usize {
+        match self {
+            Pair => 2,
+            Row => 4,
+            Word | Stamp | Sum => 1,
+        }
+    }
+}
+
+/// A column as the shaders declare it.
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    pub name: &'static str,
+    pub kind: Kind,
+    /// If it is an array. That is never empty.
+    pub length: Option<u64>,
+}
 
 /// The name of a column.
 pub(super) trait Column: Copy + 'static {
     const STRUCT: &str;
     const ALL: &[Self];
 
-    /// Its name and type in the shaders, and its length if it is an array.
-    fn shape(self, layout: &Layout) -> (&'static str, &'static str, Option<u64>);
+    fn shape(self, layout: &Layout) -> Shape;
 
     fn index(self) -> usize;
 
     /// Its words in the buffer.
     fn range(self, layout: &Layout) -> Range<usize> {
-        let length = |column: &Self| column.shape(layout).2.unwrap_or(1).max(1) as usize;
+        let length = |column: &Self| {
+            let Shape { kind, length, .. } = column.shape(layout);
+            kind.words() * length.unwrap_or(1) as usize
+        };
         let start = Self::ALL[..self.index()].iter().map(length).sum();
         start..start + length(&self)
     }
 
+    /// Of the whole buffer, which is padded to the widest item.
     fn words(layout: &Layout) -> u64 {
-        Self::ALL.last().map_or(0, |last| last.range(layout).end as u64)
-    }
-
-    fn wgsl(layout: &Layout) -> String {
-        let mut text = format!("struct {} {{\n", Self::STRUCT);
-        for (name, kind, length) in Self::ALL.iter().map(|column| column.shape(layout)) {
-            let _ = match length {
-                Some(length) => writeln!(text, "    {name}: array<{kind}, {}>,", length.max(1)),
-                None => writeln!(text, "    {name}: {kind},"),
-            };
-        }
-        text + "}\n"
+        Self::ALL.last().map_or(0, |last| last.range(layout).end.next_multiple_of(4) as u64)
     }
 }
-
-const PLAIN: &str = "u32";
-const ATOMIC: &str = "atomic<u32>";
 
 macro_rules! columns {
     ($(#[$doc:meta])* $table:ident, $layout:ident:
@@ -58,9 +78,12 @@ macro_rules! columns {
             const STRUCT: &str = stringify!($table);
             const ALL: &[Self] = &[$(Self::$name),+];
 
-            fn shape(self, $layout: &Layout) -> (&'static str, &'static str, Option<u64>) {
+            fn shape(self, $layout: &Layout) -> Shape {
                 match self {
-                    $(Self::$name => (stringify!($name), $kind, None $(.or(Some($length)))?)),+
+                    $(Self::$name => {
+                        let length = None $(.or(Some(u64::max($length, 1))))?;
+                        Shape { name: stringify!($name), kind: $kind, length }
+                    })+
                 }
             }
 
@@ -74,133 +97,208 @@ macro_rules! columns {
 columns! {
     /// The step, the worlds and the lists. A report reads all up to the end of the events.
     Control, it:
+    /// How many contacts and joints the host listed: in the last step, before this one's solver, and after.
+    old_pairs: Pair;
+    fresh_pairs: Pair;
+    listed_pairs: Pair;
+    /// Before this step, with the low word first.
+    total_wakes: Pair;
+    total_sleeps: Pair;
     /// The number of steps begun.
-    step: PLAIN;
+    step: Word;
     /// The step's start and length in ticks, and the nanoseconds left over.
-    now: PLAIN[2];
-    ticks: PLAIN;
-    carry: PLAIN;
-    dt: PLAIN;
-    last_dt: PLAIN;
+    now: Word[2];
+    ticks: Word;
+    carry: Word;
+    dt: Word;
+    last_dt: Word;
     /// The checksum of the settings, and the reason's bit if everything wakes in this step.
-    epoch: PLAIN;
-    wake_all: PLAIN;
-    is_open: PLAIN;
-    was_unfinished: PLAIN;
+    epoch: Word;
+    wake_all: Word;
+    is_open: Word;
+    was_unfinished: Word;
     /// Whether a fault kept everything awake in this step.
-    was_vetoed: PLAIN;
-    had_sleepers: PLAIN;
+    was_vetoed: Word;
+    had_sleepers: Word;
     /// Set by the migration of a snapshot that lacks the bodies' properties.
-    must_read_all: PLAIN;
-    /// Which half of the live links and of the waits is this step's.
-    side: PLAIN;
-    old_links: PLAIN;
-    new_links: PLAIN;
-    fresh_links: PLAIN;
-    listed_contacts: PLAIN;
-    old_waits: PLAIN;
-    new_waits: ATOMIC;
-    kept_end: ATOMIC;
-    free_kept: ATOMIC;
-    /// The length of the active list, and whether that is being written.
-    listed: PLAIN;
-    list_is_due: PLAIN;
-    stamps: ATOMIC[STAMPS.into()];
-    lengths: ATOMIC[LISTS.into()];
+    must_read_all: Word;
+    /// Which half of the waits is this step's.
+    side: Word;
+    old_waits: Word;
+    new_waits: Word;
+    kept_end: Word;
+    free_kept: Word;
+    /// The length of the active list, the changes that it lacks, and whether it is being written.
+    listed: Word;
+    unlisted: Sum[1];
+    list_is_due: Word;
+    /// The lengths of lists that each step starts empty. The woken are before the solver and after it; the
+    /// work has bodies and links.
+    woken_counts: Word[2];
+    watched_count: Word;
+    work_counts: Word[2];
+    origin_counts: Word[3];
+
+    any_reset: Stamp;
+    any_edit: Stamp;
+    /// An edit that linked bodies feel.
+    any_felt_edit: Stamp;
+    /// The host must list some kept links again.
+    kept_are_due: Stamp;
+    restarts_are_due: Stamp;
+    /// Of links.
+    any_new: Stamp;
+    any_displaced: Stamp;
+    any_idle: Stamp;
+    any_rechained: Stamp;
+    /// Of islands.
+    any_outdated: Stamp;
+    any_outdated_next: Stamp;
+    sleepers_outdated: Stamp;
+    sleepers_outdated_next: Stamp;
+    any_rebuilt: Stamp;
+    sleepers_rebuilt: Stamp;
+    any_whole: Stamp;
+    /// Of bodies and worlds.
+    any_minds_losses: Stamp;
+    any_request: Stamp;
+    any_ready: Stamp;
+    any_slept: Stamp;
+    any_round: Stamp;
+    any_nominated: Stamp;
+    any_candidate: Stamp;
+    any_shifted: Stamp;
+    any_tried: Stamp;
+    any_welds_stirred: Stamp;
+
     /// This step's faults, and all since the last report.
-    faults: ATOMIC;
-    unreported: ATOMIC;
-    event_count: ATOMIC;
-    /// Awake, checking and asleep.
-    counts: ATOMIC[3];
-    hash: ATOMIC;
-    totals: ATOMIC[4];
-    world_awake: ATOMIC[it.homes()];
-    events: PLAIN[3 * u64::from(it.events)];
-    world_reset_in: PLAIN[it.homes()];
-    world_start: PLAIN[2 * it.homes()];
-    world_has_round: PLAIN[it.homes()];
+    faults: Word;
+    unreported: Word;
+    event_count: Sum[1];
+    awake_count: Sum[1];
+    checking_count: Sum[1];
+    asleep_count: Sum[1];
+    hash: Sum[1];
+    /// In this step.
+    wakes: Sum[1];
+    sleeps: Sum[1];
+    world_awake: Sum[it.homes()];
+    events: Word[3 * u64::from(it.events)];
+    world_reset_in: Word[it.homes()];
+    world_start: Word[2 * it.homes()];
+    world_has_round: Word[it.homes()];
     /// When its last round began.
-    world_last_round: PLAIN[2 * it.homes()];
-    awake_bits: ATOMIC[it.all().div_ceil(32)];
-    block_awake: ATOMIC[it.all().div_ceil(BLOCK.into())];
-    block_starts: PLAIN[it.all().div_ceil(BLOCK.into())];
+    world_last_round: Word[2 * it.homes()];
+    awake_bits: Word[it.all().div_ceil(32)];
+    block_awake: Word[it.all().div_ceil(BLOCK.into())];
+    block_starts: Word[it.all().div_ceil(BLOCK.into())];
     /// The last step in which something happened to one of its bodies.
-    block_stirred: ATOMIC[it.all().div_ceil(BLOCK.into())];
-    awake: PLAIN[it.all()];
+    block_stirred: Word[it.all().div_ceil(BLOCK.into())];
+    /// The last moment at which the island of one was found afresh.
+    block_rebuilt: Word[it.all().div_ceil(BLOCK.into())];
+    awake: Word[it.all()];
     /// The places among the kept links that are free.
-    free_places: PLAIN[it.links()];
+    free_places: Word[it.links()];
     /// For each side: the body with its link's kind, the partner, and the ticks to go.
-    waits: PLAIN[6 * it.wait_room()];
-    watched: PLAIN[it.on_frontier()];
+    waits: Word[6 * it.wait_room()];
+    watched: Word[it.on_frontier()];
     /// The bodies from which searches start, and what each workgroup's has found.
-    origins: PLAIN[it.on_frontier()];
-    found: PLAIN[it.searchers() * it.found_room()];
-    queue: PLAIN[2 * it.on_frontier()];
+    origins: Word[it.on_frontier()];
+    found: Word[it.searchers() * it.found_room()];
+    queue_heads: Word[it.closers()];
+    queue: Word[2 * it.on_frontier()];
 }
 
 columns! {
     /// A word or more for each body.
     Standing, it:
-    state: PLAIN[it.all()];
+    state: Word[it.all()];
     /// Only its own thread writes these, while any may set its marks.
-    traits: PLAIN[it.all()];
-    marks: ATOMIC[it.all()];
+    traits: Word[it.all()];
+    marks: Word[it.all()];
     /// What the host did to it in this step.
-    edit: PLAIN[it.all()];
+    edit: Word[it.all()];
     /// The rest kernel's, or for a sleeper that of watching.
-    verdict: PLAIN[it.all()];
+    verdict: Word[it.all()];
     /// Its place in the table of classes.
-    kind: PLAIN[it.all()];
-    home: PLAIN[it.all()];
+    kind: Word[it.all()];
+    home: Word[it.all()];
     /// How often it has woken, above the place of the last reason.
-    history: PLAIN[it.all()];
-    request: ATOMIC[it.all()];
+    history: Word[it.all()];
+    request: Word[it.all()];
     /// For how many more ticks it must be simulated.
-    wait: ATOMIC[it.all()];
-    grace_end: PLAIN[it.all()];
-    label: PLAIN[it.all()];
-    /// Of the island whose label it is.
-    island: ATOMIC[it.all()];
-    parent: ATOMIC[it.all() + it.on_frontier()];
-    live_head: ATOMIC[it.all()];
-    live_count: ATOMIC[it.all()];
+    wait: Word[it.all()];
+    grace_end: Word[it.all()];
+    label: Word[it.all()];
+    /// These two are of the island whose label it is: its bits, and the last step in which a member was not ready.
+    island: Word[it.all()];
+    vetoed_in: Word[it.all()];
+    parent: Word[it.all() + it.with_welds()];
+    live_head: Word[it.all()];
+    live_count: Word[it.all()];
 
-    kept_head: ATOMIC[it.on_frontier()];
-    kept_count: ATOMIC[it.on_frontier()];
+    kept_head: Word[it.on_frontier()];
+    kept_count: Word[it.on_frontier()];
     /// The label of the sleepers that it is welded to.
-    weld: PLAIN[it.on_frontier()];
+    weld: Word[it.with_welds()];
     /// How a sleeper's load stands.
-    load: ATOMIC[it.on_frontier()];
+    load: Word[it.on_frontier()];
     /// The mass that its request can move.
-    jolt: ATOMIC[it.on_frontier()];
+    jolt: Word[it.on_frontier()];
     /// How much of its weight rests on bodies that are simulated.
-    borne: ATOMIC[it.on_frontier()];
-    searches: ATOMIC[it.on_frontier()];
+    borne: Word[it.on_frontier()];
+    searches: Word[it.on_frontier()];
     /// For how many more ticks it is a cause.
-    cause: PLAIN[it.on_frontier()];
-    spare_mass: PLAIN[it.on_frontier()];
-    relapses: PLAIN[it.on_frontier()];
-    waits_until: PLAIN[2 * it.on_frontier()];
-    work_place: PLAIN[it.on_frontier()];
-    sleeping_links: PLAIN[it.on_frontier()];
+    cause: Word[it.on_frontier()];
+    spare_mass: Word[it.on_frontier()];
+    relapses: Word[it.on_frontier()];
+    waits_until: Word[2 * it.on_frontier()];
+    work_place: Word[it.on_frontier()];
+    sleeping_links: Word[it.on_frontier()];
     /// The verdict of relaxing.
-    relaxed: PLAIN[it.on_frontier()];
+    relaxed: Word[it.on_frontier()];
     /// The rest are of the island whose label it is.
-    members: ATOMIC[it.on_frontier()];
-    sleepers: ATOMIC[it.on_frontier()];
+    members: Sum[it.on_frontier()];
+    sleepers: Sum[it.on_frontier()];
     /// How many bodies this moment's jolts have reached.
-    jolted: ATOMIC[it.on_frontier()];
-    tallies: ATOMIC[u64::from(TALLIES) * it.on_frontier()];
+    jolted: Word[it.on_frontier()];
+    /// A round's tallies.
+    nominees: Sum[it.on_frontier()];
+    loose_nominees: Sum[it.on_frontier()];
+    restless: Sum[it.on_frontier()];
 }
 
 columns! {
-    /// Both sides' live links, the kept ones, and under `frontier` the fresh ones.
+    /// Each body's rest state, and under `frontier` its last motion.
+    Motions, it:
+    /// The position, and the last failed test.
+    anchor: Row[it.all()];
+    anchor_rotation: Row[it.all()];
+    filter_and_timer: Row[it.all()];
+    spin_filter_and_swings: Row[it.all()];
+    position: Row[it.on_frontier()];
+    rotation: Row[it.on_frontier()];
+    velocity: Row[it.on_frontier()];
+    spin: Row[it.on_frontier()];
+}
+
+impl Motions {
+    /// The rows of a rest state, each with the places of its words in a [`RestState`](crate::rest::RestState).
+    pub const OF_REST: [(Self, [usize; 4]); 4] = [
+        (Self::anchor, [0, 1, 2, 14]),
+        (Self::anchor_rotation, [3, 4, 5, 6]),
+        (Self::filter_and_timer, [7, 8, 9, 13]),
+        (Self::spin_filter_and_swings, [10, 11, 12, 15]),
+    ];
+}
+
+columns! {
+    /// See `graph.wgsl`.
     Graph, it:
-    first: PLAIN[it.links() * if it.is_frontier() { 4 } else { 3 }];
-    second: PLAIN[it.links() * if it.is_frontier() { 4 } else { 3 }];
+    /// The live, the kept, the fresh and the former ones. Under `island` the last two share their places.
+    links: Pair[it.links() * if it.is_frontier() { 4 } else { 3 }];
     /// For each end, the next entry of its body's chain.
-    next: PLAIN[it.links() * if it.is_frontier() { 6 } else { 2 }];
+    next: Word[it.links() * if it.is_frontier() { 6 } else { 2 }];
 }
 
 /// A copy of a buffer, or of its start.

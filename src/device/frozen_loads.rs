@@ -41,7 +41,7 @@ impl DeviceEvaluator {
             let [control, graph] = [control, graph].map(|words| Table { layout, words });
             let links = layout.links() as usize;
             let frozen = |place: usize| {
-                let (ends, flags) = link_at(&graph, 2 * links + place)?;
+                let (ends, flags) = link_at(&graph, links + place)?;
                 let words: [u32; 16] = padded(&loads, links + place, layout.load_words as usize);
                 let vector =
                     |first: u32| std::array::from_fn(|i| f32::from_bits(words[first as usize + i]));

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use super::DeviceEvaluator;
 use super::bits::*;
-use super::columns::{Control, Graph, Standing, Table};
+use super::columns::{Control, Graph, Motions, Standing, Table};
 use super::layout::{Layout, Own};
 use super::report::counts;
 use super::rules::Terms;
@@ -30,7 +30,7 @@ pub struct Inspection {
     dt: f32,
     counts: Counts,
     standing: Table,
-    rest_states: Vec<u32>,
+    motions: Table,
     /// The last step's links that have an awake end: a body, the other, and the place. Each is here from
     /// both ends, in order.
     links: Vec<[u32; 3]>,
@@ -52,7 +52,7 @@ fn handle(body: u32) -> BodyHandle {
 
 /// A link's ends and flags, if it is present. The twin of `link_at` in `shaders/device/graph.wgsl`.
 pub(super) fn link_at(graph: &Table, link: usize) -> Option<([u32; 2], u32)> {
-    let words = [Graph::first, Graph::second].map(|column| graph.column(column)[link]);
+    let words = graph.column(Graph::links).as_chunks::<2>().0[link];
     let (ends, flags) = (words.map(|word| word & INDEX_BITS), words[0] >> 27 | words[1] >> 27 << 5);
     (has(flags, PRESENT) && ends.iter().all(|&end| end < graph.layout.bodies))
         .then_some((ends, flags))
@@ -67,22 +67,21 @@ impl DeviceEvaluator {
         let (layout, terms, dt) = (self.layout, self.terms.clone(), self.dt);
         let copied = self.read_between_steps(
             "inspect",
-            &[Own::Control, Own::Standing, Own::Graph, Own::RestStates],
+            &[Own::Control, Own::Standing, Own::Graph, Own::Motions],
         );
         async move {
-            let [control, standing, graph, rest_states] =
-                copied.await?.try_into().unwrap_or_default();
-            let [control, standing, graph] =
-                [control, standing, graph].map(|words| Table { layout, words });
-            let first = layout.links() as usize * (control.word(Control::side) as usize % 2);
-            let places = 0..control.word(Control::new_links).min(layout.links() as u32);
-            let present = places
-                .filter_map(|place| Some((link_at(&graph, first + place as usize)?.0, place)));
+            let copies: [_; 4] = copied.await?.try_into().unwrap_or_default();
+            let [control, standing, graph, motions] = copies.map(|words| Table { layout, words });
+            let listed = control.column(Control::listed_pairs);
+            let joints = layout.contacts..layout.contacts + listed[1].min(layout.joints);
+            let places = (0..listed[0].min(layout.contacts)).chain(joints).zip(0..);
+            let present =
+                places.filter_map(|(link, place)| Some((link_at(&graph, link as usize)?.0, place)));
             let mut links: Vec<_> =
                 present.flat_map(|([a, b], place)| [[a, b, place], [b, a, place]]).collect();
             links.sort_unstable();
             let (counts, routes) = (counts(&control), OnceLock::new());
-            Ok(Inspection { layout, terms, dt, counts, standing, rest_states, links, routes })
+            Ok(Inspection { layout, terms, dt, counts, standing, motions, links, routes })
         }
     }
 }
@@ -225,9 +224,11 @@ impl Inspection {
     fn own_cause(&self, body: u32) -> Cause {
         let traits = self.word(Standing::traits, body);
         let limits = self.terms.limits_of(self.word(Standing::kind, body));
-        let words: [u32; 16] = std::array::from_fn(|part| {
-            self.rest_states[part * self.layout.bodies as usize + body as usize]
-        });
+        let mut words = [0; 16];
+        for (column, places) in Motions::OF_REST {
+            let row = &self.motions.column(column)[4 * body as usize..];
+            places.iter().zip(row).for_each(|(&place, &word)| words[place] = word);
+        }
         let state: RestState = bytemuck::cast(words);
         let is_failing = self.word(Standing::verdict, body) & CODE > IS_READY;
         let carrier =

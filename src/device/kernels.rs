@@ -163,7 +163,7 @@ pub(super) fn library(
 ) -> Library {
     let most_groups = gpu.device().limits().max_compute_workgroups_per_dimension.min(1 << 30);
     let own = [("HOST_WORKGROUP", workgroup), ("MOST_GROUPS", most_groups)];
-    Library::new(&preamble(layout, terms, inputs, &own))
+    Library::new(layout, &preamble(layout, terms, inputs, &own))
 }
 
 impl Kernels {

@@ -2,15 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::bits::{BLOCK, FRICTION_WORD};
-use super::columns::{Column, Control, Graph, Standing};
+use super::bits::{BLOCK, CLOSERS, FRICTION_WORD};
+use super::columns::{Column, Control, Graph, Motions, Standing};
 use crate::equilibrium::{BalanceState, WorkBody, WorkLink};
 use crate::gpu::{BODY_STATE_WORDS, LINK_STATE_WORDS, NET_WORDS};
-use crate::rest::RestState;
 use crate::sleep::LARGEST_SEARCH;
 
 /// The words of the shaders' `Properties`.
-pub(super) const PROPERTY_WORDS: u32 = 38;
+pub(super) const PROPERTY_WORDS: u32 = 25;
 
 /// What decides the size of every buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,7 +30,7 @@ pub(super) enum Own {
     Control,
     Standing,
     Graph,
-    RestStates,
+    Motions,
     Loads,
     Taken,
     Properties,
@@ -50,7 +49,7 @@ pub(super) const STORED: [Own; 14] = {
         Control,
         Standing,
         Graph,
-        RestStates,
+        Motions,
         Loads,
         Taken,
         Properties,
@@ -82,6 +81,11 @@ impl Layout {
         if self.is_frontier() { self.all() } else { 0 }
     }
 
+    /// The length of a column that only a feed with the loads of joints has.
+    pub fn with_welds(&self) -> u64 {
+        if self.load_words > FRICTION_WORD + 1 { self.all() } else { 0 }
+    }
+
     /// The worlds, and one more for the bodies of none.
     pub fn homes(&self) -> u64 {
         u64::from(self.worlds) + 1
@@ -100,6 +104,11 @@ impl Layout {
         (self.all() / 4096).clamp(2, 32)
     }
 
+    /// The threads that share the closures.
+    pub fn closers(&self) -> u64 {
+        u64::from(CLOSERS) * (self.on_frontier() / 16_384).clamp(1, 64)
+    }
+
     pub fn found_room(&self) -> u64 {
         self.on_frontier().min(LARGEST_SEARCH.into())
     }
@@ -115,7 +124,7 @@ impl Layout {
 
     /// Only a joint takes up torque.
     pub fn taken_words(&self) -> u64 {
-        if self.load_words > FRICTION_WORD + 1 { 6 } else { self.load_words.min(3).into() }
+        if self.with_welds() > 0 { 6 } else { self.load_words.min(3).into() }
     }
 
     /// In the order of [`Own`]: the name and type in the shaders, and the length in words.
@@ -127,7 +136,7 @@ impl Layout {
             ("control", Control::STRUCT, Control::words(self)),
             ("standing", Standing::STRUCT, Standing::words(self)),
             ("graph", Graph::STRUCT, Graph::words(self)),
-            ("rest_states", "array<u32>", all * words::<RestState>()),
+            ("motions", Motions::STRUCT, Motions::words(self)),
             ("loads", "array<u32>", items(2 * self.links() * u64::from(self.load_words), 1)),
             ("taken", "array<u32>", items(self.links() * self.taken_words(), 1)),
             ("properties", "array<Properties>", items(frontier, PROPERTY_WORDS.into())),
@@ -146,7 +155,7 @@ impl Layout {
         ]
     }
 
-    pub fn constants(&self) -> [(&'static str, u64); 14] {
+    pub fn constants(&self) -> [(&'static str, u64); 15] {
         [
             ("BODIES", self.all()),
             ("BLOCKS", self.all().div_ceil(BLOCK.into())),
@@ -159,6 +168,7 @@ impl Layout {
             ("LOAD_WORDS", self.load_words.into()),
             ("TAKEN_WORDS", self.taken_words()),
             ("SEARCHERS", self.searchers()),
+            ("CLOSER_GROUPS", self.closers() / u64::from(CLOSERS)),
             ("FOUND_ROOM", self.found_room()),
             ("WORK_BODY_ROOM", self.work_room()[0]),
             ("WORK_LINK_ROOM", self.work_room()[1]),

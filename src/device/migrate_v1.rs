@@ -4,7 +4,7 @@
 //! sleepers that are linked wake together when a load on one of them next changes.
 
 use super::bits::*;
-use super::columns::{Control, Graph, Standing, Table};
+use super::columns::{Control, Graph, Motions, Standing, Table};
 use super::layout::{Layout, Own, STORED};
 use crate::envelope::damaged;
 use crate::{Reason, Result};
@@ -112,13 +112,13 @@ pub(super) fn upgrade(layout: Layout, old: Vec<Vec<u32>>) -> Result<Vec<Vec<u32>
         .0
         .iter()
         .take(links.min(words[at::NEW_LINKS] as usize));
-    for (link, &pair) in lives.enumerate() {
-        new.copy_link(side * links + link, pair);
+    for &pair in lives {
+        new.copy_live_link(pair);
     }
     let kept_pairs = kept.as_chunks().0.iter().take(links.min(words[at::KEPT_END] as usize));
     let present = kept_pairs.filter(|[a, b]| (a & !IS_JOINT).max(*b) < layout.bodies);
     for (place, &pair) in present.enumerate() {
-        new.copy_link(2 * links + place, pair);
+        new.copy_link(links + place, pair);
         new.set(Control::kept_end, place as u32 + 1);
     }
     let waits = kept[3 * (links + side * wait_room)..].as_chunks().0.iter();
@@ -133,7 +133,13 @@ pub(super) fn upgrade(layout: Layout, old: Vec<Vec<u32>>) -> Result<Vec<Vec<u32>
     let shown = |&state: &u32| if is_dynamic(state) { state } else { 0 };
     all[Own::States as usize] = new.standing.column(Standing::state).iter().map(shown).collect();
     all[Own::WorldCounts as usize] = new.control.column(Control::world_awake)[..worlds].to_vec();
-    all[Own::RestStates as usize] = old[1][..16 * bodies].to_vec();
+    let mut motions = Table { layout, words: std::mem::take(&mut all[Own::Motions as usize]) };
+    for (column, places) in Motions::OF_REST {
+        for (body, row) in motions.column_mut(column).as_chunks_mut().0.iter_mut().enumerate() {
+            *row = places.map(|place| old[1][place * bodies + body]);
+        }
+    }
+    all[Own::Motions as usize] = motions.words;
     all[Own::Loads as usize] = new.loads;
     all[..3].swap_with_slice(&mut [new.control.words, new.standing.words, new.graph.words]);
     Ok(all)
@@ -160,10 +166,9 @@ impl New {
         ] {
             self.set(column, words[old]);
         }
-        self.set(side, words[at::SIDE] % 2);
-        self.set(new_links, words[at::NEW_LINKS].min(layout.links() as u32));
         self.set(must_read_all, layout.is_frontier().into());
-        self.control.column_mut(totals).copy_from_slice(&words[at::TOTALS..][..4]);
+        self.control.column_mut(total_wakes).copy_from_slice(&words[at::TOTALS..][..2]);
+        self.control.column_mut(total_sleeps).copy_from_slice(&words[at::TOTALS + 2..][..2]);
         self.control.column_mut(block_stirred).fill(words[at::STEP]);
         let old_events = words[at::COLUMNS + layout.worlds as usize..].as_chunks().0;
         for (event, &[when, body, what]) in
@@ -172,12 +177,11 @@ impl New {
             *event = [when, body, what & 0xffff | reason(what >> 16) << 16];
         }
         // The next step finds every island, and carries out what is due.
-        let due = self.control.column_mut(stamps);
-        [KEPT_ARE_DUE, RESTARTS_ARE_DUE].into_iter().for_each(|stamp| due[stamp as usize] = next);
-        [ANY_REQUEST, ANY_OUTDATED, SLEEPERS_OUTDATED]
-            .into_iter()
-            .for_each(|stamp| due[stamp as usize] = next.wrapping_mul(2));
-        due[LIST_IS_STALE as usize] = 1;
+        for stamp in [kept_are_due, restarts_are_due, any_request, any_outdated, sleepers_outdated]
+        {
+            self.set(stamp, next.wrapping_mul(2));
+        }
+        self.set(unlisted, 1);
     }
 
     fn copy_body(
@@ -218,7 +222,8 @@ impl New {
             self.standing.column_mut(column)[body] = value;
         }
         if is_dynamic(status & 7) {
-            self.control.column_mut(Control::counts)[((status & 7) - AWAKE) as usize] += 1;
+            let counts = [Control::awake_count, Control::checking_count, Control::asleep_count];
+            self.control.column_mut(counts[((status & 7) - AWAKE) as usize])[0] += 1;
         }
         if is_awake {
             let world = world.min(self.control.layout.worlds) as usize;
@@ -228,7 +233,20 @@ impl New {
         }
     }
 
-    /// The twin of `chain` in `shaders/device/graph.wgsl`.
+    /// Gives it the next place of its kind, if there is one.
+    fn copy_live_link(&mut self, pair: [u32; 2]) {
+        let (layout, is_joint) = (self.graph.layout, has(pair[0], IS_JOINT));
+        let (first, room) =
+            if is_joint { (layout.contacts, layout.joints) } else { (0, layout.contacts) };
+        let count = &mut self.control.column_mut(Control::listed_pairs)[usize::from(is_joint)];
+        if *count < room && pair[1] < layout.bodies {
+            let link = first + *count;
+            *count += 1;
+            self.copy_link(link as usize, pair);
+        }
+    }
+
+    /// Stores a link and chains it, as `shaders/device/graph.wgsl` does.
     fn copy_link(&mut self, link: usize, [first, second]: [u32; 2]) {
         let (layout, ends) = (self.graph.layout, [first & !IS_JOINT, second]);
         let (links, is_joint) = (layout.links() as usize, has(first, IS_JOINT));
@@ -236,16 +254,15 @@ impl New {
             return;
         }
         let flags = PRESENT | TOGETHER | if is_joint { JOINT } else { 0 };
-        self.graph.column_mut(Graph::first)[link] = ends[0] | flags << INDEX_BITS.count_ones();
-        self.graph.column_mut(Graph::second)[link] = ends[1];
+        self.graph.column_mut(Graph::links).as_chunks_mut().0[link] =
+            [ends[0] | flags << INDEX_BITS.count_ones(), ends[1]];
         if !layout.is_frontier() {
             return;
         }
-        let (place, is_kept) = (if link >= links { link - links } else { link }, link >= 2 * links);
         if is_joint && layout.load_words > FRICTION_WORD {
-            self.loads[place * layout.load_words as usize + FRICTION_WORD as usize] = ALL_FREE;
+            self.loads[link * layout.load_words as usize + FRICTION_WORD as usize] = ALL_FREE;
         }
-        let (head, count, jointed) = match is_kept {
+        let (head, count, jointed) = match link >= links {
             true => (Standing::kept_head, Standing::kept_count, HAS_KEPT_JOINT),
             false => (Standing::live_head, Standing::live_count, HAS_LIVE_JOINT),
         };
@@ -253,7 +270,7 @@ impl New {
             if is_dynamic(self.standing.column(Standing::state)[body]) {
                 let entry = (2 * link + side + 1) as u32;
                 let next = std::mem::replace(&mut self.standing.column_mut(head)[body], entry);
-                self.graph.column_mut(Graph::next)[2 * place + side] = next;
+                self.graph.column_mut(Graph::next)[2 * link + side] = next;
                 self.standing.column_mut(count)[body] += 1;
                 self.standing.column_mut(Standing::marks)[body] |=
                     if is_joint { jointed } else { 0 };

@@ -2,9 +2,13 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::bits::CLOSERS;
 use super::layout::Layout;
 use crate::equilibrium::{SWEEPS, TRIALS};
 use crate::gpu::Gpu;
+
+/// They have about as many threads as an H100 runs at once.
+const GROUPS_TO_FILL_A_GPU: u64 = 4096;
 
 /// What a pass shares out among its workgroups, at most.
 #[derive(Clone, Copy)]
@@ -16,6 +20,7 @@ enum Work {
     Bodies,
     Links,
     Searches,
+    Closures,
     Nets,
     Efforts,
 }
@@ -93,7 +98,10 @@ impl Phase {
     fn after_solver(&mut self) {
         self.params.is_end = 1;
         self.both(Links, &["read_links"]);
-        self.frontier(Links, &["find_impacts", "read_contact_loads", "read_joint_loads"]);
+        self.frontier(
+            Links,
+            &["find_impacts", "displace_links", "read_contact_loads", "read_joint_loads"],
+        );
         self.both(Bodies, &["tidy_bodies"]);
         if self.is_frontier {
             // The lost links say which islands may have split.
@@ -106,16 +114,18 @@ impl Phase {
             self.islands();
             self.both(Links, &["chain_links", "lose_links"]);
         }
-        self.frontier(Bodies, &["wake_unfit", "list_checking", "copy_motions"]);
+        self.frontier(Bodies, &["wake_unfit", "list_checking"]);
         self.both(Bodies, &["judge_bodies"]);
         self.check();
         self.wakes();
-        self.frontier(Bodies, &["find_candidates", "find_staying"]);
-        self.frontier(OneGroup, &["bind_candidates"]);
+        self.frontier(Bodies, &["find_candidates"]);
+        self.both(Bodies, &["veto_islands"]);
+        self.frontier(Bodies, &["find_staying"]);
+        self.frontier(Closures, &["bind_candidates"]);
         self.both(Bodies, &["put_to_sleep"]);
         self.both(Links, &["keep_links"]);
         self.frontier(Bodies, &["infer_loads", "find_checking", "nominate_bodies"]);
-        self.frontier(OneGroup, &["hold_mechanisms"]);
+        self.frontier(Closures, &["hold_mechanisms"]);
         self.frontier(Bodies, &["tally_islands", "confirm_nominees"]);
         self.both(Worlds, &["close_step"]);
     }
@@ -134,7 +144,7 @@ impl Phase {
     fn wakes(&mut self) {
         self.both(Bodies, &["spread_requests"]);
         self.frontier(Searches, &["search_jolts"]);
-        self.frontier(OneGroup, &["bind_sleepers"]);
+        self.frontier(Closures, &["bind_sleepers"]);
         self.both(Bodies, &["wake_bodies"]);
         self.frontier(Bodies, &["follow_wakes"]);
     }
@@ -153,19 +163,21 @@ impl Phase {
         }
         self.frontier(Efforts, &["store_taken"]);
         self.frontier(Nets, &["judge_nets"]);
-        self.frontier(Bodies, &["watch_bodies", "heed_balances", "follow_causes"]);
-        self.frontier(OneGroup, &["pass_forces_on"]);
+        self.frontier(Bodies, &["watch_bodies", "heed_balances", "find_tried", "follow_causes"]);
+        self.frontier(Closures, &["pass_forces_on"]);
         self.frontier(Bodies, &["weigh_pushes"]);
         self.frontier(Searches, &["search_pushes"]);
     }
 }
 
 impl Pass {
-    /// Enough workgroups to fill the device, and to keep each thread's loops within what lavapipe allows.
+    /// Enough workgroups to fill a GPU. An idle one costs a software driver as much as a busy one, so that gets
+    /// just enough to keep each thread within the 65,535 turns of loops that lavapipe allows.
     pub fn groups(&self, gpu: &Gpu, layout: &Layout) -> u32 {
         let items = match self.work {
             OneGroup => return 1,
             Searches => return layout.searchers() as u32,
+            Closures => return layout.closers() as u32 / CLOSERS,
             Worlds => layout.homes(),
             Bits => layout.all() / 32,
             Bodies => layout.all(),
@@ -173,10 +185,37 @@ impl Pass {
             Nets => layout.work_room()[0],
             Efforts => layout.work_room()[1],
         };
-        // An idle workgroup costs a software driver as much as a busy one.
-        let each = if matches!(self.work, Nets | Efforts) { 256 } else { 64 };
-        let filling = if gpu.is_software() { 2 } else { 2048 };
-        let most = gpu.device().limits().max_compute_workgroups_per_dimension.min(65_535);
-        (items.div_ceil(64).min(filling).max(items.div_ceil(64 * each)) as u32).clamp(1, most)
+        let (rows, most) =
+            (items.div_ceil(64), gpu.device().limits().max_compute_workgroups_per_dimension);
+        let groups = match gpu.is_software() {
+            true => rows.div_ceil(65_536 / self.turns(layout)),
+            false => rows.min(GROUPS_TO_FILL_A_GPU),
+        };
+        (groups as u32).clamp(1, most.min(65_535))
+    }
+
+    /// The turns of loops that are allowed for an item, on average.
+    fn turns(&self, layout: &Layout) -> u64 {
+        match self.name {
+            "watch_bodies" | "infer_loads" | "follow_causes" | "weigh_pushes" | "describe_work" => {
+                1024
+            }
+            "sweep_links" | "couple_links" | "describe_links" | "find_impacts" | "list_work" => 256,
+            "find_candidates"
+            | "find_staying"
+            | "nominate_bodies"
+            | "heed_balances"
+            | "choose_relaxing"
+            | "wake_unfit"
+            | "find_checking"
+            | "list_checking"
+            | "follow_wakes"
+            | "prune_chains"
+            | "read_edited_motions"
+            | "list_awake"
+            | "open_worlds" => 128,
+            "read_links" | "lose_links" | "follow_edits" if layout.is_frontier() => 128,
+            _ => 32,
+        }
     }
 }

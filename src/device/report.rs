@@ -99,15 +99,15 @@ pub struct Footprint {
 }
 
 pub(super) fn counts(control: &Table) -> Counts {
-    let [awake, checking, asleep] =
-        std::array::from_fn(|i| control.column(Control::counts)[i] as usize);
+    let counts = [Control::awake_count, Control::checking_count, Control::asleep_count];
+    let [awake, checking, asleep] = counts.map(|count| control.word(count) as usize);
     Counts { pending: 0, awake, checking, asleep }
 }
 
 fn decode(control: &Table) -> Report {
-    let total = |at: usize| {
-        let words = &control.column(Control::totals)[at..];
-        u64::from(words[1]) << 32 | u64::from(words[0])
+    let total = |before: Control, since: Control| {
+        let words = control.column(before);
+        (u64::from(words[1]) << 32 | u64::from(words[0])) + u64::from(control.word(since))
     };
     let count = control.word(Control::event_count) as usize;
     let mut events: Vec<_> =
@@ -123,7 +123,11 @@ fn decode(control: &Table) -> Report {
     let faults = Fault::BITS.iter().filter(|(_, bit)| control.word(Control::unreported) & bit != 0);
     Report {
         counts: counts(control),
-        totals: Totals { steps, wakes: total(0), sleeps: total(2) },
+        totals: Totals {
+            steps,
+            wakes: total(Control::total_wakes, Control::wakes),
+            sleeps: total(Control::total_sleeps, Control::sleeps),
+        },
         decision_hash: control.word(Control::hash).into(),
         awake_by_world: control.column(Control::world_awake)[..control.layout.worlds as usize]
             .to_vec(),

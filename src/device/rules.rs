@@ -43,7 +43,10 @@ pub(super) struct Rules {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Class {
-    pub thresholds: [RestThresholds; 2],
+    /// The thresholds of rest, in fours. Only drift and turn have strict ones, which come last.
+    pub speeds_and_accelerations: [f32; 4],
+    pub fast_speeds_and_delay: [u32; 4],
+    pub drifts: [f32; 4],
     pub waits: [u32; 2],
     pub ticks_to_show_a_load: u32,
     pub rest: [i32; 2],
@@ -196,8 +199,21 @@ impl Terms {
                 false => ticks_to_notice(&limits, creeps, gravity),
             };
             let [rest, wake] = limits_in_units(&limits, unit);
+            let [it, strict] = [false, true].map(|strict| RestThresholds::new(&limits, strict, dt));
             Class {
-                thresholds: [false, true].map(|strict| RestThresholds::new(&limits, strict, dt)),
+                speeds_and_accelerations: [
+                    it.speed,
+                    it.spin,
+                    it.acceleration,
+                    it.spin_acceleration,
+                ],
+                fast_speeds_and_delay: [
+                    it.fast_speed.to_bits(),
+                    it.fast_spin.to_bits(),
+                    it.delay,
+                    0,
+                ],
+                drifts: [it.drift, it.turn, strict.drift, strict.turn],
                 waits: [false, true].map(wait),
                 ticks_to_show_a_load: ticks_to_show_a_load(&limits),
                 rest,

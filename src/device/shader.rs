@@ -1,13 +1,14 @@
 //! Puts each pass's shader together, from just the declarations that it reaches.
 //!
-//! So a pass binds only the buffers that it names, and a driver compiles only what the pass runs.
+//! So a pass binds only the buffers that it names, and a driver compiles only what the pass runs. A column is
+//! atomic only in the passes that write it so: DirectX 12 makes every load of an atomic an interlocked one.
 
 use std::fmt::Write;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bits::{self, REASONS};
-use super::columns::{Column, Control, Graph, Standing};
+use super::columns::{Column, Control, Graph, Kind, Motions, Shape, Standing};
 use super::inputs::{Input, Quantity};
 use super::layout::Layout;
 use super::rules::Terms;
@@ -33,6 +34,7 @@ const COMMON: &str = sources!(
     "device/lists",
     "device/graph",
     "device/meetings",
+    "device/keeping",
     "device/islands",
     "device/losses",
     "device/wakes",
@@ -42,7 +44,7 @@ const COMMON: &str = sources!(
     "device/frontier/loads",
     "device/frontier/sudden",
     "device/frontier/region",
-    "device/frontier/closures",
+    "device/frontier/queue",
     "device/frontier/parts",
     "device/frontier/rounds",
     "device/frontier/pushes",
@@ -50,9 +52,10 @@ const COMMON: &str = sources!(
     "device/frontier/balance"
 );
 
-/// The kernels that an `Evaluator` shares use some of the same names. A pass gets the set that it is in, or
-/// else the last.
-const KERNELS: [&str; 3] = [
+/// These sets use some of the same names as each other, or as the common one. A pass gets the set that it is
+/// in, or else the last.
+const KERNELS: [&str; 4] = [
+    sources!("device/frontier/closures"),
     sources!(
         "equilibrium_body",
         "watch_body",
@@ -95,7 +98,7 @@ pub(super) fn preamble(
     inputs: &[Input],
     own: &[(&str, u32)],
 ) -> String {
-    let mut text = [Control::wgsl, Standing::wgsl, Graph::wgsl].map(|wgsl| wgsl(layout)).concat();
+    let mut text = String::new();
     let of_terms = [
         ("SMALLEST_RADIUS", terms.radii[0]),
         ("RADII", terms.radii[1]),
@@ -156,34 +159,138 @@ fn declarations(source: &str) -> FxHashMap<String, String> {
     found
 }
 
+/// A buffer that is a struct of columns.
+struct Columns {
+    name: &'static str,
+    shapes: Vec<Shape>,
+}
+
+impl Columns {
+    fn of<C: Column>(layout: &Layout) -> Self {
+        Self { name: C::STRUCT, shapes: C::ALL.iter().map(|it| it.shape(layout)).collect() }
+    }
+
+    fn named(&self, kind: Kind) -> impl Iterator<Item = &'static str> + '_ {
+        self.shapes.iter().filter(move |it| it.kind == kind).map(|it| it.name)
+    }
+
+    /// Adds the struct to a shader, and makes plain the loads of each column that no atomic writes.
+    fn declare(&self, source: &mut String) {
+        let (buffer, mut members) = (self.name.to_lowercase(), String::new());
+        for &Shape { name, kind, length } in &self.shapes {
+            let pointer = format!("(&{buffer}.{name}{}", if length.is_some() { "[" } else { "," });
+            let mut uses = source.match_indices(&pointer).map(|(at, _)| &source[..at]);
+            let item = match kind {
+                Kind::Pair => "vec2<u32>",
+                Kind::Row => "vec4<u32>",
+                _ if uses.any(|before| !before.ends_with("atomicLoad")) => "atomic<u32>",
+                _ => {
+                    *source =
+                        source.replace(&format!("atomicLoad{pointer}"), &pointer.replace('&', ""));
+                    "u32"
+                }
+            };
+            let _ = match length {
+                Some(length) => writeln!(members, "    {name}: array<{item}, {length}>,"),
+                None => writeln!(members, "    {name}: {item},"),
+            };
+        }
+        let _ = writeln!(source, "struct {} {{\n{members}}}", self.name);
+    }
+}
+
 pub(super) struct Library {
     common: FxHashMap<String, String>,
-    kernels: [FxHashMap<String, String>; 3],
+    kernels: [FxHashMap<String, String>; 4],
+    /// The control is first.
+    tables: [Columns; 4],
 }
 
 impl Library {
-    pub fn new(preamble: &str) -> Self {
-        Self {
-            common: declarations(&[preamble, COMMON].concat()),
-            kernels: KERNELS.map(declarations),
+    pub fn new(layout: &Layout, preamble: &str) -> Self {
+        let tables = [
+            Columns::of::<Control>,
+            Columns::of::<Standing>,
+            Columns::of::<Graph>,
+            Columns::of::<Motions>,
+        ];
+        let (tables, mut common) = (tables.map(|of| of(layout)), [preamble, COMMON].concat());
+        for (place, stamp) in tables[0].named(Kind::Stamp).enumerate() {
+            let _ = writeln!(common, "const {}: u32 = {}u;", stamp.to_uppercase(), 1u32 << place);
         }
+        for table in &tables {
+            let pattern = sources!("device/sum").replace("TABLE", &table.name.to_lowercase());
+            common.extend(table.named(Kind::Sum).map(|sum| pattern.replace("NAME", sum)));
+        }
+        Self { common: declarations(&common), kernels: KERNELS.map(declarations), tables }
     }
 
     pub fn shader(&self, pass: &str, buffers: &[Declared]) -> Shader {
         let kernel =
-            self.kernels.iter().find(|it| it.contains_key(pass)).unwrap_or(&self.kernels[2]);
+            self.kernels.iter().find(|it| it.contains_key(pass)).unwrap_or(&self.kernels[3]);
+        let entry = kernel.get(pass).or(self.common.get(pass)).map_or("", String::as_str);
+        let (_, reached) = self.gather(entry, kernel, buffers);
+        let entry = self.framed(entry, &reached);
+        let (mut shader, reached) = self.gather(&entry, kernel, buffers);
+        for table in self.tables.iter().filter(|table| reached.contains(table.name)) {
+            table.declare(&mut shader.source);
+        }
+        shader
+    }
+
+    /// Has an entry point start by reading the clock, and end by writing what its threads have gathered.
+    fn framed(&self, entry: &str, reached: &FxHashSet<&str>) -> String {
+        let mut text = entry.trim_end().trim_end_matches('}').replacen(
+            "{\n",
+            "{\n    clock = Clock(control.step, control.ticks);\n",
+            1,
+        );
+        for stamp in self.tables[0].named(Kind::Stamp) {
+            let bit = stamp.to_uppercase();
+            if reached.contains(bit.as_str()) {
+                let _ = writeln!(
+                    text,
+                    "    if has(stamped, {bit}) {{ atomicStore(&control.{stamp}, moment()); }}"
+                );
+            }
+        }
+        // The passes that read the faults have none of their own, and no long loops.
+        if !entry.contains("control.faults") {
+            text += "    report_faults();\n";
+        }
+        let sums = self.tables.iter().flat_map(|table| table.named(Kind::Sum));
+        let sums: Vec<_> =
+            sums.filter(|sum| reached.contains(format!("add_to_{sum}").as_str())).collect();
+        if !sums.is_empty() {
+            text.extend(sums.iter().map(|sum| format!("    offer_{sum}();\n")));
+            text += "    workgroupBarrier();\n";
+            text.extend(sums.iter().map(|sum| format!("    pool_{sum}();\n")));
+            text += "    workgroupBarrier();\n";
+            text.extend(sums.iter().map(|sum| format!("    finish_{sum}(thread.lane);\n")));
+        }
+        text + "}\n"
+    }
+
+    /// An entry point with all that it reaches, and the names of that.
+    fn gather<'a>(
+        &'a self,
+        entry: &'a str,
+        kernel: &'a FxHashMap<String, String>,
+        buffers: &[Declared],
+    ) -> (Shader, FxHashSet<&'a str>) {
+        let declaration = |name| kernel.get(name).or(self.common.get(name)).map(String::as_str);
         let mut shader = Shader { source: String::new(), buffers: Vec::new() };
-        let (mut open, mut seen) = (vec![pass], FxHashSet::from_iter([pass]));
-        while let Some(name) = open.pop() {
-            let Some(code) = kernel.get(name).or(self.common.get(name)) else { continue };
+        // It starts with its own name.
+        let own = names(entry).map(|(name, _)| name).skip_while(|&name| name != "fn").nth(1);
+        let (mut open, mut seen) = (vec![entry], FxHashSet::from_iter(own));
+        while let Some(code) = open.pop() {
             shader.source += code;
             for (name, after) in names(code) {
-                let is_declared = kernel.contains_key(name) || self.common.contains_key(name);
-                let is_declared = is_declared && !after.starts_with(':');
+                let declared = declaration(name).filter(|_| !after.starts_with(':'));
                 let is_accessed = after.starts_with(['[', '.']) || after.starts_with(" = ");
                 let place = buffers.iter().position(|it| it.name == name && is_accessed);
-                if is_declared && seen.insert(name) {
-                    open.push(name);
+                if let Some(code) = declared {
+                    open.extend(seen.insert(name).then_some(code));
                 } else if let Some(place) = place.filter(|_| seen.insert(name)) {
                     let Declared { kind, is_written, .. } = buffers[place];
                     let (binding, access) =
@@ -193,10 +300,11 @@ impl Library {
                         "@group(0) @binding({binding}) var<storage, {access}> {name}: {kind};"
                     );
                     shader.buffers.push(place);
-                    open.extend(names(kind).map(|(name, _)| name).filter(|name| seen.insert(name)));
+                    let types = names(kind).map(|(name, _)| name).filter(|name| seen.insert(name));
+                    open.extend(types.filter_map(declaration));
                 }
             }
         }
-        shader
+        (shader, seen)
     }
 }

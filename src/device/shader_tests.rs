@@ -67,10 +67,6 @@ fn each_pass_is_exact_portable_and_laid_out_as_the_rust_structs() {
     let [island, frontier] = [Policy::Island, Policy::Frontier].map(shaders);
     for (name, (source, buffers)) in island.iter().chain(&frontier) {
         assert!(*buffers <= 8, "{name} binds {buffers} buffers");
-        assert!(
-            !source.contains("fn end_from(") || source.contains("fn notice_cut_loops("),
-            "{name}"
-        );
         assert_translates(source, 1);
         let inexact: Vec<_> =
             float_operations(source).into_iter().filter(|it| !EXACT.contains(&&**it)).collect();
@@ -78,7 +74,7 @@ fn each_pass_is_exact_portable_and_laid_out_as_the_rust_structs() {
     }
     let source = &frontier["describe_work"].0;
     assert_layout!(source, Rules: step, gravity, dt, nanos, epoch, switches, round, mean_leak, unit, friction, spare);
-    assert_layout!(source, Class: thresholds, waits, ticks_to_show_a_load, rest, wake, impact);
+    assert_layout!(source, Class: speeds_and_accelerations, fast_speeds_and_delay, drifts, waits, ticks_to_show_a_load, rest, wake, impact);
     assert_layout!(&frontier["sweep_links"].0, Params: is_end, round, rounds, alone);
     assert_eq!(layout(source, "Properties").0, 4 * PROPERTY_WORDS as usize);
 }

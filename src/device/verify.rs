@@ -89,7 +89,7 @@ impl DeviceEvaluator {
         for source in self.inputs.iter().filter_map(|input| input.source.as_ref()) {
             buffers.extend((!buffers.contains(&source.buffer)).then(|| source.buffer.clone()));
         }
-        let clock = 0..4 * Control::stamps.range(&self.layout).start as u64;
+        let clock = 0..4 * Control::faults.range(&self.layout).start as u64;
         let decisions = [Own::States, Own::Awake, Own::AwakeArgs, Own::Woken, Own::WokenArgs]
             .map(|own| whole(self.kernels.buffer(own)));
         let (copies, _) = self.gpu.guarded(|| {

@@ -9,7 +9,7 @@ fn period_of(body: u32) -> u32 {
 
 fn has_turn(body: u32) -> bool {
     let period = period_of(body);
-    return age_of(home_of(body)).x % period + control.ticks >= period;
+    return age_of(home_of(body)).x % period + clock.ticks >= period;
 }
 
 fn is_holding(body: u32) -> bool {
@@ -20,7 +20,7 @@ fn is_holding(body: u32) -> bool {
 // theirs on.
 @compute @workgroup_size(64)
 fn choose_relaxing(thread: Thread) {
-    for (var own = share(thread, length_of(WATCHED)); own.x < own.y; own.x += 64u) {
+    for (var own = share(thread, control.watched_count); own.x < own.y; own.x += 64u) {
         let body = control.watched[own.x];
         if !is_holding(body) || !has_turn(body) {
             continue;
@@ -38,12 +38,11 @@ fn choose_relaxing(thread: Thread) {
             }
         }
     }
-    notice_cut_loops();
 }
 
 // There is no room to relax all that should, so those wake.
 fn is_work_too_large() -> bool {
-    return length_of(WORK_BODIES) > WORK_BODY_ROOM || length_of(WORK_LINKS) > WORK_LINK_ROOM;
+    return control.work_counts[0] > WORK_BODY_ROOM || control.work_counts[1] > WORK_LINK_ROOM;
 }
 
 // The verdict of relaxing, for a body that took part.
@@ -83,7 +82,7 @@ fn heed_verdict(body: u32, verdict: u32, is_beside_awake: bool, is_beside_fast: 
 
 @compute @workgroup_size(64)
 fn heed_balances(thread: Thread) {
-    for (var own = share(thread, length_of(WATCHED)); own.x < own.y; own.x += 64u) {
+    for (var own = share(thread, control.watched_count); own.x < own.y; own.x += 64u) {
         let body = control.watched[own.x];
         let relaxed = relaxed_verdict(body);
         var beside = vec3(false);
@@ -104,5 +103,4 @@ fn heed_balances(thread: Thread) {
             }
         }
     }
-    notice_cut_loops();
 }

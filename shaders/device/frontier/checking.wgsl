@@ -7,7 +7,7 @@ fn holds_load(body: u32) -> bool {
 // Takes the links that are gone out of a body's chain of kept ones.
 @compute @workgroup_size(64)
 fn prune_chains(thread: Thread) {
-    for (var it = sweep_for(PRUNED, thread, in_this_step(KEPT_ARE_DUE), false); it.body < it.end; it = sweep_on(it)) {
+    for (var it = sweep_for(PRUNED, thread, between_solvers(control.kept_are_due), false); it.body < it.end; it = sweep_on(it)) {
         var head = 0u;
         var count = 0u;
         var flags = 0u;
@@ -20,17 +20,16 @@ fn prune_chains(thread: Thread) {
             head = entry;
             count++;
         }
-        atomicStore(&standing.kept_head[it.body], head);
-        atomicStore(&standing.kept_count[it.body], count);
+        standing.kept_head[it.body] = head;
+        standing.kept_count[it.body] = count;
         unmark(it.body, MUST_PRUNE | bit_if(HAS_KEPT_JOINT, !has(flags, JOINT)));
     }
-    notice_cut_loops();
 }
 
 // The sleepers beside a body that woke must do without what their links to it had taken up.
 @compute @workgroup_size(64)
 fn follow_wakes(thread: Thread) {
-    for (var it = sweep_for(WOKEN, thread, at_this_moment(ANY_REQUEST), false); it.body < it.end; it = sweep_on(it)) {
+    for (var it = sweep_for(WOKEN, thread, at_this_moment(control.any_request), false); it.body < it.end; it = sweep_on(it)) {
         for (var end = first_end(it.body); end.entry != 0u; end = next_end(end)) {
             if has(end.flags, HAS_TAKEN) {
                 put_link(end.link, Link(link_at(end.link).ends, end.flags & ~HAS_TAKEN));
@@ -42,12 +41,13 @@ fn follow_wakes(thread: Thread) {
         }
     }
     // If they were welded to the ground, they took any load and passed none on.
-    for (var it = sweep_for(ANY, thread, at_this_moment(ANY_WELDS_STIRRED), true); it.body < it.end; it = sweep_on(it)) {
-        if is_marked(it.body, WAS_WATCHED) && is_marked(standing.weld[it.body], WELDS_STIRRED) {
-            raise_load(it.body, LOAD_CHANGING);
+    if HAS_JOINT_LOADS {
+        for (var it = sweep_for(ANY, thread, at_this_moment(control.any_welds_stirred), true); it.body < it.end; it = sweep_on(it)) {
+            if is_marked(it.body, WAS_WATCHED) && is_marked(standing.weld[it.body], WELDS_STIRRED) {
+                raise_load(it.body, LOAD_CHANGING);
+            }
         }
     }
-    notice_cut_loops();
 }
 
 // Some sleepers wake rather than check.
@@ -71,7 +71,6 @@ fn wake_unfit(thread: Thread) {
             request_jolt(body, WHOLE_ISLAND);
         }
     }
-    notice_cut_loops();
 }
 
 fn update_checking(body: u32) {
@@ -88,11 +87,10 @@ fn update_checking(body: u32) {
 
 @compute @workgroup_size(64)
 fn find_checking(thread: Thread) {
-    let is_due = has_sleepers() || in_this_step(ANY_SLEPT);
+    let is_due = has_sleepers() || in_this_step(control.any_slept);
     for (var it = sweep_for(WATCHABLE, thread, is_due, false); it.body < it.end; it = sweep_on(it)) {
         update_checking(it.body);
     }
-    notice_cut_loops();
 }
 
 // The same, for the equilibrium kernel.
@@ -101,8 +99,7 @@ fn list_checking(thread: Thread) {
     for (var it = sweep_for(WATCHABLE, thread, has_sleepers(), false); it.body < it.end; it = sweep_on(it)) {
         update_checking(it.body);
         if standing.state[it.body] == CHECKING {
-            control.watched[next_place(WATCHED)] = it.body;
+            control.watched[atomicAdd(&control.watched_count, 1u)] = it.body;
         }
     }
-    notice_cut_loops();
 }

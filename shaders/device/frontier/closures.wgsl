@@ -1,87 +1,81 @@
-// Searches that go on until nothing more is found. One workgroup takes the queue a ring at a time, and each
-// body that it visits may add others.
+// Searches that go on until nothing more is found. Each workgroup starts from its own part of the queue, and
+// takes what it finds a ring at a time. A body is found by whichever marks it first, so none waits for another.
 
-const CLOSERS: u32 = 256u;
-// With an entry of the queue: what leans on this body wakes too.
-const WITH_LEANERS: u32 = SIGN;
+// A list for each thread, for this ring and for the next.
+var<workgroup> heads: array<atomic<u32>, 2 * CLOSERS>;
+var<workgroup> has_more: u32;
+var<workgroup> was_added_to: atomic<u32>;
+// One for the first ring.
+var<private> depth: u32;
 
-var<workgroup> queue_end: u32;
-
-fn enqueue(entry: u32) {
-    control.queue[next_place(QUEUE)] = entry;
+// In these passes it stands in for that of `queue.wgsl`.
+fn enqueue_by(key: u32, entry: u32) {
+    control.queue[entry] = atomicExchange(&heads[depth % 2u * CLOSERS + scramble(entry) % CLOSERS], entry + 1u);
+    atomicStore(&was_added_to, 1u);
 }
 
-// A part of the queue.
-struct Ring {
-    start: u32,
-    end: u32,
-    // One for the first.
-    depth: u32,
-}
-
-fn next_ring(lane: u32, last: Ring) -> Ring {
+// Waits for the ring to end, and says whether there is another.
+fn has_ring(thread: Thread) -> bool {
     storageBarrier();
-    if lane == 0u {
-        queue_end = length_of(QUEUE);
+    workgroupBarrier();
+    if thread.lane == 0u {
+        has_more = atomicExchange(&was_added_to, 0u) | u32(depth == 0u);
     }
-    return Ring(last.end, workgroupUniformLoad(&queue_end), last.depth + 1u);
+    depth++;
+    return workgroupUniformLoad(&has_more) != 0u;
 }
 
-fn empty_queue(lane: u32) {
-    if lane == 0u {
-        atomicStore(&control.lengths[QUEUE], 0u);
+// The head of this thread's list.
+fn take_ring(thread: Thread) -> u32 {
+    if depth > 1u {
+        return atomicExchange(&heads[(depth - 1u) % 2u * CLOSERS + thread.lane], 0u);
     }
-    notice_cut_loops();
+    let list = thread.group.x * CLOSERS + thread.lane;
+    let head = control.queue_heads[list];
+    control.queue_heads[list] = 0u;
+    return head;
 }
 
 @compute @workgroup_size(CLOSERS)
-fn bind_sleepers(@builtin(local_invocation_index) lane: u32) {
-    for (var ring = next_ring(lane, Ring()); ring.start < ring.end; ring = next_ring(lane, ring)) {
-        for (var at = ring.start + lane; at < ring.end; at += CLOSERS) {
-            let entry = control.queue[at];
-            for (var it = first_end(entry & INDEX_BITS); it.entry != 0u; it = next_end(it)) {
-                bind_sleeper(entry & INDEX_BITS, it, has(entry, WITH_LEANERS));
+fn bind_sleepers(thread: Thread) {
+    while has_ring(thread) {
+        for (var at = take_ring(thread); at != 0u; at = control.queue[at - 1u]) {
+            for (var it = first_end((at - 1u) % BODIES); it.entry != 0u; it = next_end(it)) {
+                bind_sleeper((at - 1u) % BODIES, it, at > WITH_LEANERS);
             }
         }
     }
-    empty_queue(lane);
 }
 
 @compute @workgroup_size(CLOSERS)
-fn bind_candidates(@builtin(local_invocation_index) lane: u32) {
-    for (var ring = next_ring(lane, Ring()); ring.start < ring.end; ring = next_ring(lane, ring)) {
-        for (var at = ring.start + lane; at < ring.end; at += CLOSERS) {
-            let entry = control.queue[at];
-            for (var it = first_end(entry & INDEX_BITS); it.entry != 0u; it = next_end(it)) {
-                keep_awake(entry, it);
+fn bind_candidates(thread: Thread) {
+    while has_ring(thread) {
+        for (var at = take_ring(thread); at != 0u; at = control.queue[at - 1u]) {
+            for (var it = first_end(at - 1u); it.entry != 0u; it = next_end(it)) {
+                keep_awake(at - 1u, it);
             }
         }
     }
-    empty_queue(lane);
 }
 
 @compute @workgroup_size(CLOSERS)
-fn hold_mechanisms(@builtin(local_invocation_index) lane: u32) {
-    for (var ring = next_ring(lane, Ring()); ring.start < ring.end; ring = next_ring(lane, ring)) {
-        for (var at = ring.start + lane; at < ring.end; at += CLOSERS) {
-            let entry = control.queue[at];
-            for (var it = first_end(entry & INDEX_BITS); it.entry != 0u; it = next_end(it)) {
+fn hold_mechanisms(thread: Thread) {
+    while has_ring(thread) {
+        for (var at = take_ring(thread); at != 0u; at = control.queue[at - 1u]) {
+            for (var it = first_end(at - 1u); it.entry != 0u; it = next_end(it)) {
                 hold_mechanism(it);
             }
         }
     }
-    empty_queue(lane);
 }
 
 @compute @workgroup_size(CLOSERS)
-fn pass_forces_on(@builtin(local_invocation_index) lane: u32) {
-    for (var ring = next_ring(lane, Ring()); ring.start < ring.end; ring = next_ring(lane, ring)) {
-        for (var at = ring.start + lane; at < ring.end; at += CLOSERS) {
-            let entry = control.queue[at];
-            for (var it = first_end(entry & INDEX_BITS); it.entry != 0u; it = next_end(it)) {
-                pass_force_on(entry, it, ring.depth);
+fn pass_forces_on(thread: Thread) {
+    while has_ring(thread) {
+        for (var at = take_ring(thread); at != 0u; at = control.queue[at - 1u]) {
+            for (var it = first_end(at - 1u); it.entry != 0u; it = next_end(it)) {
+                pass_force_on(at - 1u, it, depth);
             }
         }
     }
-    empty_queue(lane);
 }

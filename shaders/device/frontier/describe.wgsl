@@ -10,7 +10,7 @@ struct Globals {
 var<private> globals: Globals;
 
 fn set_globals() {
-    globals = Globals(i32(control.ticks), rules.mean_leak, u32(is_on(IMPROVED)));
+    globals = Globals(i32(clock.ticks), rules.mean_leak, u32(is_on(IMPROVED)));
 }
 
 fn scale_of(exponent: i32) -> u32 {
@@ -28,8 +28,8 @@ fn length_exponent_of(it: WorkBody) -> i32 {
 }
 
 fn pose_of(body: u32) -> array<u32, 7> {
-    let p = properties[body].position;
-    let q = properties[body].rotation;
+    let p = position_of(body);
+    let q = motions.rotation[body];
     return array(p[0], p[1], p[2], q[0], q[1], q[2], q[3]);
 }
 
@@ -73,8 +73,8 @@ fn build(body: u32) -> WorkBody {
     it.arm_scale = power(16 - length_exponent);
     it.scales = array(scale_of(exponents.x), scale_of(exponents.y));
     it.gain = q16(over(power(summing), mass));
-    it.rest = classes[standing.kind[body]].rest;
-    it.wake = classes[standing.kind[body]].wake;
+    it.rest = classes[kind_of(body)].rest;
+    it.wake = classes[kind_of(body)].wake;
     it.delay = i32(delay_of(body));
     it.turn = i32(min(period_of(body), delay_of(body) / 4u));
     return it;
@@ -118,7 +118,7 @@ fn hold_on(body: u32) -> Hold {
 // Fits a body's limits to what holds it.
 fn fit_limits(it: ptr<function, WorkBody>, hold: Hold) {
     let wake = vec2((*it).wake[0], (*it).wake[1]);
-    if hold.is_welded && is_marked(standing.weld[(*it).slot], ANCHORS_WELDS) {
+    if HAS_JOINT_LOADS && hold.is_welded && is_marked(standing.weld[(*it).slot], ANCHORS_WELDS) {
         (*it).rest = array(OFF, OFF);
         (*it).wake = array(OFF, OFF);
     } else if hold.swings && !hold.is_held_up {

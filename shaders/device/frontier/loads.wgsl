@@ -12,9 +12,9 @@ struct Load {
     freedom: u32,
 }
 
-// Both steps' live links share their places.
+// Only live and kept links have loads.
 fn load_place(link: u32) -> u32 {
-    return (link - bit_if(LINKS, link >= LINKS)) * LOAD_WORDS;
+    return link * LOAD_WORDS;
 }
 
 fn load_three(link: u32, first: u32) -> vec3<u32> {

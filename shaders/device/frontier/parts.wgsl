@@ -4,7 +4,7 @@
 fn reach(body: u32, with_leaners: bool) {
     let is_new = mark(body, REACHED);
     if (with_leaners && mark(body, REACHED_WITH_LEANERS)) || (is_new && !with_leaners) {
-        enqueue(body | bit_if(WITH_LEANERS, with_leaners));
+        enqueue(body + bit_if(WITH_LEANERS, with_leaners));
     }
 }
 
@@ -37,10 +37,21 @@ fn is_beside(body: u32, sleepers: bool) -> bool {
     return it.entry != 0u;
 }
 
+fn is_of_interest(body: u32) -> bool {
+    return is_marked(body, NOMINATED) || (is_ready(body) && (!is_on(MARGIN) || !island_is(body, HAS_GROUND)));
+}
+
 // Where there is a margin, only the bodies that were nominated in the last step may freeze.
 @compute @workgroup_size(64)
 fn find_candidates(thread: Thread) {
-    for (var own = share(thread, control.listed); own.x < own.y; own.x += 64u) {
+    let has_work = in_this_step(control.any_ready) || in_this_step(control.any_nominated + 2u) || control.was_unfinished != 0u;
+    for (var own = share(thread, bit_if(control.listed, has_work)); own.x < own.y; own.x += 64u) {
+        while own.x < own.y && !is_of_interest(control.awake[own.x]) {
+            own.x += 64u;
+        }
+        if own.x >= own.y {
+            break;
+        }
         let body = control.awake[own.x];
         let is_due = unmark(body, NOMINATED) || !is_on(MARGIN);
         // A body that rests against a frozen one proves nothing while neither has a way to the ground.
@@ -49,17 +60,16 @@ fn find_candidates(thread: Thread) {
         }
         if is_due && is_ready(body) && is_free(body) {
             mark(body, MAY_FREEZE_NOW);
-            stamp(ANY_CANDIDATE, control.step);
+            stamp(ANY_CANDIDATE);
         }
     }
-    notice_cut_loops();
 }
 
 @compute @workgroup_size(64)
 fn find_staying(thread: Thread) {
-    for (var own = share(thread, bit_if(control.listed, in_this_step(ANY_CANDIDATE))); own.x < own.y; own.x += 64u) {
+    for (var own = share(thread, bit_if(control.listed, in_this_step(control.any_candidate))); own.x < own.y; own.x += 64u) {
         let body = control.awake[own.x];
-        if is_marked(body, MAY_FREEZE_NOW) && island_is(body, HAS_UNREADY) {
+        if is_marked(body, MAY_FREEZE_NOW) && has_unready(body) {
             for (var it = first_end(body); it.entry != 0u; it = next_end(it)) {
                 if is_awake(it.other) && !is_marked(it.other, MAY_FREEZE_NOW) && mark(it.other, STAYS) {
                     enqueue(it.other);
@@ -67,7 +77,6 @@ fn find_staying(thread: Thread) {
             }
         }
     }
-    notice_cut_loops();
 }
 
 // A body that stays awake keeps all that is bound to it awake. One that stays only because it may not sleep
@@ -87,28 +96,28 @@ fn freeze(body: u32) {
     standing.cause[body] = 0u;
     set_trait(body, TRIED, false);
     mark(body, JUST_FROZE | RECHECK);
-    atomicAdd(&standing.sleepers[standing.label[body]], 1u);
+    add_to_sleepers(standing.label[body], 1u);
     if HAS_JOINT_LOADS && has_joint(body) {
-        outdate_island(body, moment() + 1u);
+        outdate_island(body, NEXT);
     }
 }
 
 fn thaw(body: u32, what: u32) {
-    atomicStore(&standing.load[body], 0u);
+    standing.load[body] = 0u;
     unmark(body, WAS_WATCHED);
     mark(body, JUST_WOKE);
-    atomicSub(&standing.sleepers[standing.label[body]], 1u);
+    add_to_sleepers(standing.label[body], NONE);
     if HAS_JOINT_LOADS && has_joint(body) {
         mark(standing.weld[body], WELDS_STIRRED);
-        stamp(ANY_WELDS_STIRRED, moment());
-        outdate_island(body, moment() + 1u);
+        stamp(ANY_WELDS_STIRRED);
+        outdate_island(body, NEXT);
     }
     forget_old_upset(body);
     if has(what, NOT_BY_A_CHECK) {
         return;
     }
     if has(what, BY_A_CHECK) {
-        atomicStore(&standing.wait[body], classes[standing.kind[body]].ticks_to_show_a_load);
+        standing.wait[body] = classes[kind_of(body)].ticks_to_show_a_load;
     }
     // Freezing part of a mechanism may itself set the rest going.
     if has(what, BY_A_CHECK) || (has(what, BY_PUSHED) && has_joint(body)) {

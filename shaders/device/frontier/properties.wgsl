@@ -1,10 +1,6 @@
 // `frontier` keeps its own copy of what the host has said of each body, since it reads no sleeper's.
 
 struct Properties {
-    position: array<u32, 3>,
-    rotation: array<u32, 4>,
-    velocity: array<u32, 3>,
-    spin: array<u32, 3>,
     mass: u32,
     radius: u32,
     inertia: array<u32, 3>,
@@ -40,20 +36,18 @@ fn is_rotation(q: vec4<u32>) -> bool {
 const NO_ROTATION: vec4<u32> = vec4(0u, 0u, 0u, UNITY);
 
 fn position_of(body: u32) -> vec3<u32> {
-    return vector(properties[body].position);
+    return motions.position[body].xyz;
 }
 
 fn copied_motion(body: u32) -> Motion {
-    let q = properties[body].rotation;
-    let rotation = vec4(q[0], q[1], q[2], q[3]);
-    return Motion(position_of(body), rotation, vector(properties[body].velocity), vector(properties[body].spin));
+    return Motion(position_of(body), motions.rotation[body], motions.velocity[body].xyz, motions.spin[body].xyz);
 }
 
 fn copy_motion(body: u32, motion: Motion) {
-    properties[body].position = words_of(motion.position);
-    properties[body].rotation = array(motion.rotation.x, motion.rotation.y, motion.rotation.z, motion.rotation.w);
-    properties[body].velocity = words_of(motion.velocity);
-    properties[body].spin = words_of(motion.spin);
+    motions.position[body] = vec4(motion.position, 0u);
+    motions.rotation[body] = motion.rotation;
+    motions.velocity[body] = vec4(motion.velocity, 0u);
+    motions.spin[body] = vec4(motion.spin, 0u);
 }
 
 // The acceleration that gravity and its applied force give a dynamic body.

@@ -11,7 +11,7 @@ fn is_cause(body: u32) -> bool {
 
 // For a body whose request is being carried out.
 fn follow_request(body: u32, what: u32) {
-    atomicStore(&standing.jolt[body], 0u);
+    standing.jolt[body] = 0u;
     if has(what, BY_PUSHED) {
         set_trait(body, TRIED, true);
     }
@@ -22,14 +22,28 @@ fn follow_request(body: u32, what: u32) {
     }
 }
 
-// For a body that has just been judged.
-fn follow_motion(body: u32) {
-    tell_island(body, bit_if(HAS_TRIED, has_trait(body, TRIED)));
-    standing.cause[body] -= min(standing.cause[body], control.ticks);
-    let code = standing.verdict[body] & CODE;
+// For a body that has just been judged. It gives the new traits.
+fn follow_motion(body: u32, traits: u32, verdict: u32, delay: u32) -> u32 {
+    stamp(bit_if(ANY_TRIED, has(traits, TRIED)));
+    let before = standing.cause[body];
+    let left = before - min(before, clock.ticks);
+    let code = verdict & CODE;
     let creeps = code == IS_DRIFTING || code == IS_TURNING;
-    if code == IS_SPEEDING || (creeps && (is_cause(body) || has_trait(body, IS_DRIVEN))) {
-        renew_cause(body, creeps && (!is_cause(body) || has_trait(body, IS_FORCED)));
+    let renews = code == IS_SPEEDING || (creeps && (left != 0u || has(traits, IS_DRIVEN)));
+    let cause = select(left, max(delay, 1u), renews);
+    if cause != before {
+        standing.cause[body] = cause;
+    }
+    let is_forced = creeps && (left == 0u || has(traits, IS_FORCED));
+    return select(traits, (traits & ~IS_FORCED) | bit_if(IS_FORCED, is_forced), renews);
+}
+
+// In a round, tells the islands which of them have bodies that are being tried.
+@compute @workgroup_size(64)
+fn find_tried(thread: Thread) {
+    let is_due = in_this_step(control.any_round) && in_this_step(control.any_tried);
+    for (var own = share(thread, bit_if(control.listed, is_due)); own.x < own.y; own.x += 64u) {
+        tell_island(control.awake[own.x], bit_if(HAS_TRIED, has_trait(control.awake[own.x], TRIED)));
     }
 }
 
@@ -48,12 +62,12 @@ fn hold_if_tried(body: u32) {
 }
 
 fn must_search_from(body: u32) -> bool {
-    return is_cause(body) && (island_is(body, HAS_SHIFTED) || (in_this_step(ANY_ROUND) && island_is(body, HAS_TRIED)));
+    return is_cause(body) && island_is(body, HAS_SHIFTED | HAS_TRIED);
 }
 
 @compute @workgroup_size(64)
 fn follow_causes(thread: Thread) {
-    let is_due = in_this_step(ANY_SHIFTED) || in_this_step(ANY_ROUND);
+    let is_due = in_this_step(control.any_shifted) || (in_this_step(control.any_round) && in_this_step(control.any_tried));
     for (var own = share(thread, bit_if(control.listed, is_due)); own.x < own.y; own.x += 64u) {
         while own.x < own.y && !must_search_from(control.awake[own.x]) {
             own.x += 64u;
@@ -71,7 +85,6 @@ fn follow_causes(thread: Thread) {
             try_small_island(body);
         }
     }
-    notice_cut_loops();
 }
 
 // The last two rings of a slender structure and the next; or the members of a small island.
@@ -156,7 +169,8 @@ fn add_slender_ring(ring: vec2<u32>) -> u32 {
 fn force_through(body: u32) {
     if mark(body, PASSES_FORCE) {
         hold_if_tried(body);
-        enqueue(body);
+        // How far a force passes depends on the order of the rings, so one workgroup has the whole island.
+        enqueue_by(standing.label[body], body);
     }
 }
 
@@ -179,7 +193,7 @@ fn is_pushed(body: u32) -> bool {
 
 @compute @workgroup_size(64)
 fn weigh_pushes(thread: Thread) {
-    for (var own = share(thread, bit_if(length_of(WATCHED), in_this_step(ANY_SHIFTED))); own.x < own.y; own.x += 64u) {
+    for (var own = share(thread, bit_if(control.watched_count, in_this_step(control.any_shifted))); own.x < own.y; own.x += 64u) {
         while own.x < own.y && !is_pushed(control.watched[own.x]) {
             own.x += 64u;
         }
@@ -187,11 +201,10 @@ fn weigh_pushes(thread: Thread) {
             let body = control.watched[own.x];
             standing.spare_mass[body] = mass_to_spare(body);
             if is_positive(standing.spare_mass[body]) {
-                control.origins[next_place(PUSHES)] = body;
+                control.origins[atomicAdd(&control.origin_counts[PUSHES], 1u)] = body;
             }
         }
     }
-    notice_cut_loops();
 }
 
 // How much mass besides its own the awake bodies' push on a sleeper can slide or lift.

@@ -2,7 +2,7 @@
 
 @compute @workgroup_size(64)
 fn read_masses(thread: Thread) {
-    for (var it = sweep_for(EDITED, thread, in_this_step(ANY_EDIT), false); it.body < it.end; it = sweep_on(it)) {
+    for (var it = sweep_for(EDITED, thread, in_this_step(control.any_edit), false); it.body < it.end; it = sweep_on(it)) {
         let body = it.body;
         let given = read_mass(body).x;
         let has_mass = given >= LIGHTEST_MASS && given <= HEAVIEST_MASS;
@@ -25,7 +25,7 @@ const TWO_FIFTHS: u32 = 0x3ecccccdu;
 
 @compute @workgroup_size(64)
 fn read_applied_forces(thread: Thread) {
-    for (var it = sweep_for(EDITED, thread, in_this_step(ANY_EDIT), false); it.body < it.end; it = sweep_on(it)) {
+    for (var it = sweep_for(EDITED, thread, in_this_step(control.any_edit), false); it.body < it.end; it = sweep_on(it)) {
         let body = it.body;
         let scale = read_gravity_scale(body).x;
         let force = read_applied_force(body).xyz;
@@ -41,13 +41,6 @@ fn read_applied_forces(thread: Thread) {
     }
 }
 
-@compute @workgroup_size(64)
-fn copy_motions(thread: Thread) {
-    for (var own = share(thread, control.listed); own.x < own.y; own.x += 64u) {
-        copy_motion(control.awake[own.x], hosts_motion(control.awake[own.x]));
-    }
-}
-
 fn store_three(link: u32, first: u32, values: vec3<u32>) {
     if first < LOAD_WORDS {
         let at = load_place(link) + first;
@@ -57,8 +50,7 @@ fn store_three(link: u32, first: u32, values: vec3<u32>) {
     }
 }
 
-fn store_load(link: u32, load: Load, is_valid: bool) {
-    var it = link_at(link);
+fn store_load(link: u32, it: Link, load: Load) {
     store_three(link, FORCE_WORD, load.force);
     store_three(link, AXIS_WORD, load.axis);
     store_three(link, POINT_WORD, load.point);
@@ -67,10 +59,14 @@ fn store_load(link: u32, load: Load, is_valid: bool) {
     }
     store_three(link, TORQUE_WORD, load.torque);
     store_three(link, TURNING_AXIS_WORD, load.turning_axis);
-    it.flags |= bit_if(LOADED, !is_null(load.force | load.torque));
-    it.flags |= bit_if(WELD, has(it.flags, JOINT) && load.freedom == 0u);
-    put_link(link, it);
-    for (var side = 0u; side < 2u && !is_valid; side++) {
+    let found = bit_if(LOADED, !is_null(load.force | load.torque)) | bit_if(WELD, has(it.flags, JOINT) && load.freedom == 0u);
+    if (it.flags & (LOADED | WELD)) != found {
+        put_link(link, Link(it.ends, (it.flags & ~(LOADED | WELD)) | found));
+    }
+}
+
+fn refuse_load(it: Link) {
+    for (var side = 0u; side < 2u; side++) {
         if is_dynamic(it.ends[side]) {
             request(it.ends[side], STRONGLY | BY_INVALID_VALUE | FOR_A_BAD_LOAD);
         }
@@ -79,20 +75,34 @@ fn store_load(link: u32, load: Load, is_valid: bool) {
 
 @compute @workgroup_size(64)
 fn read_contact_loads(thread: Thread) {
-    for (var own = share(thread, control.listed_contacts); own.x < own.y; own.x += 64u) {
-        var load = Load();
-        load.force = read_force(own.x).xyz;
-        load.axis = read_normal(own.x).xyz;
-        load.point = read_point(own.x).xyz;
-        load.friction = read_friction(own.x).x;
-        let is_valid = is_sane3(load.force) && is_sane3(load.axis) && is_sane3(load.point) && load.friction < HUGE;
-        if !is_valid {
-            load = Load();
+    for (var own = share(thread, control.listed_pairs.x); own.x < own.y;) {
+        var is_refused = false;
+        for (; own.x < own.y && !is_refused; own.x += 64u) {
+            is_refused = !read_contact_load(own.x);
         }
-        if is_present(link_at(new_live() + own.x)) {
-            store_load(new_live() + own.x, load, is_valid);
+        if is_refused {
+            refuse_load(link_at(own.x - 64u));
         }
     }
+}
+
+// Returns false if it is of a link, and not valid.
+fn read_contact_load(link: u32) -> bool {
+    let it = link_at(link);
+    if !is_present(it) {
+        return true;
+    }
+    var load = Load();
+    load.force = read_force(link).xyz;
+    load.axis = read_normal(link).xyz;
+    load.point = read_point(link).xyz;
+    load.friction = read_friction(link).x;
+    let is_valid = is_sane3(load.force) && is_sane3(load.axis) && is_sane3(load.point) && load.friction < HUGE;
+    if !is_valid {
+        load = Load();
+    }
+    store_load(link, it, load);
+    return is_valid;
 }
 
 // An axis is read only where it is the odd one out.
@@ -106,7 +116,7 @@ fn is_axis(axis: vec3<u32>, free: u32) -> bool {
 
 @compute @workgroup_size(64)
 fn read_joint_loads(thread: Thread) {
-    for (var own = share(thread, control.new_links - control.listed_contacts); own.x < own.y; own.x += 64u) {
+    for (var own = share(thread, control.listed_pairs.y); own.x < own.y; own.x += 64u) {
         var load = Load();
         load.freedom = read_joint_freedom(own.x).x & ALL_FREE;
         load.force = read_joint_force(own.x).xyz;
@@ -120,9 +130,12 @@ fn read_joint_loads(thread: Thread) {
             load = Load();
             load.freedom = ALL_FREE;
         }
-        let link = new_live() + control.listed_contacts + own.x;
-        if is_present(link_at(link)) {
-            store_load(link, load, is_valid);
+        let it = link_at(CONTACTS + own.x);
+        if is_present(it) {
+            store_load(CONTACTS + own.x, it, load);
+            if !is_valid {
+                refuse_load(it);
+            }
         }
     }
 }

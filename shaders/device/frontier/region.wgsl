@@ -3,6 +3,10 @@
 // Each workgroup runs one search at a time, a ring between two barriers. It has a bit of each body's
 // `searches` to tell where it has been, and a part of `control.found`.
 
+// The lists of origins. That of jolts has a second, for the moment after the solver.
+const PUSHES: u32 = 0u;
+const JOLTS: u32 = 1u;
+
 var<workgroup> found_count: atomic<u32>;
 var<workgroup> found_mass: atomic<u32>;
 // The same for all threads: where the next ring ends, or zero if the search does.
@@ -17,7 +21,7 @@ fn confine(body: u32, what: u32) -> bool {
     }
     if atomicLoad(&standing.sleepers[standing.label[body]]) == 0u {
     } else if jolt != 0u {
-        control.origins[next_place(JOLTS + params.is_end)] = body;
+        control.origins[atomicAdd(&control.origin_counts[JOLTS + params.is_end], 1u)] = body;
     } else {
         reach(body, has(what, LETS_GO) || (is_sleeper(body) && is_on(MARGIN)));
     }
@@ -79,7 +83,7 @@ fn add_rings(group: u32, lane: u32, origin: u32, needed: u32, is_push: bool) -> 
 
 fn search(group: u32, lane: u32, list: u32, is_push: bool) {
     if lane == 0u {
-        origin_count = length_of(list);
+        origin_count = control.origin_counts[list];
     }
     let count = workgroupUniformLoad(&origin_count);
     for (var next = group; next < count; next += SEARCHERS) {
@@ -102,7 +106,6 @@ fn search(group: u32, lane: u32, list: u32, is_push: bool) {
         storageBarrier();
         workgroupBarrier();
     }
-    notice_cut_loops();
 }
 
 // An island wakes whole if one jolt goes too far, or all of them together.
@@ -116,11 +119,11 @@ fn spend(origin: u32, bodies: u32, is_bounded: bool) {
 }
 
 @compute @workgroup_size(64)
-fn search_jolts(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) lane: u32) {
-    search(group.x, lane, JOLTS + params.is_end, false);
+fn search_jolts(thread: Thread) {
+    search(thread.group.x, thread.lane, JOLTS + params.is_end, false);
 }
 
 @compute @workgroup_size(64)
-fn search_pushes(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) lane: u32) {
-    search(group.x, lane, PUSHES, true);
+fn search_pushes(thread: Thread) {
+    search(thread.group.x, thread.lane, PUSHES, true);
 }

@@ -1,11 +1,11 @@
 // Lists the work of relaxing, and runs the kernel on it. The twin of `equilibrium/work.rs`.
 
 fn work_bodies() -> u32 {
-    return bit_if(length_of(WORK_BODIES), !is_work_too_large());
+    return bit_if(control.work_counts[0], !is_work_too_large());
 }
 
 fn work_links() -> u32 {
-    return bit_if(length_of(WORK_LINKS), !is_work_too_large());
+    return bit_if(control.work_counts[1], !is_work_too_large());
 }
 
 // Which of three rows hold, where the first lies along the joint's axis.
@@ -22,7 +22,7 @@ fn rows_of(link: u32, flags: u32) -> u32 {
 
 fn include(body: u32) {
     if is_sleeper(body) && mark(body, IN_WORK) {
-        standing.work_place[body] = next_place(WORK_BODIES);
+        standing.work_place[body] = atomicAdd(&control.work_counts[0], 1u);
         if standing.work_place[body] < WORK_BODY_ROOM {
             bodies[standing.work_place[body]].slot = body;
         }
@@ -32,7 +32,7 @@ fn include(body: u32) {
 // The work is the relaxing bodies, their sleeping links, and the sleepers at the other ends of those.
 @compute @workgroup_size(64)
 fn list_work(thread: Thread) {
-    for (var own = share(thread, bit_if(length_of(WATCHED), is_on(IMPROVED))); own.x < own.y; own.x += 64u) {
+    for (var own = share(thread, bit_if(control.watched_count, is_on(IMPROVED))); own.x < own.y; own.x += 64u) {
         let body = control.watched[own.x];
         if !is_marked(body, RELAXES) {
             continue;
@@ -42,14 +42,13 @@ fn list_work(thread: Thread) {
             let is_others = is_marked(it.other, RELAXES) && it.other < body;
             if !is_awake(it.other) && !is_others && rows_of(it.link, it.flags) != 0u {
                 include(it.other);
-                let place = next_place(WORK_LINKS);
+                let place = atomicAdd(&control.work_counts[1], 1u);
                 if place < WORK_LINK_ROOM {
                     links[place].slot = it.link;
                 }
             }
         }
     }
-    notice_cut_loops();
 }
 
 @compute @workgroup_size(64)
@@ -61,7 +60,6 @@ fn describe_work(thread: Thread) {
         bodies[own.x].flags |= bit_if(RELAXING, is_marked(body, RELAXES));
         standing.sleeping_links[body] = hold.count;
     }
-    notice_cut_loops();
 }
 
 @compute @workgroup_size(64)

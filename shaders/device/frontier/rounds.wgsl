@@ -42,14 +42,15 @@ fn is_settling(body: u32) -> bool {
     return !is_ready(body) && !is_failing(body) && can_sleep(body);
 }
 
-// A thread's share of the bodies that were awake in this step, if any world has a round.
-fn share_of_round(thread: Thread) -> vec2<u32> {
-    return share(thread, bit_if(awake_count(), in_this_step(ANY_ROUND)));
+// A thread's share of the bodies that were awake in this step, if this stamp is of it.
+fn share_if(thread: Thread, when: u32) -> vec2<u32> {
+    return share(thread, bit_if(awake_count(), in_this_step(when)));
 }
 
 @compute @workgroup_size(64)
 fn nominate_bodies(thread: Thread) {
-    for (var own = share_of_round(thread); own.x < own.y; own.x += 64u) {
+    var last_label = NONE;
+    for (var own = share_if(thread, control.any_round); own.x < own.y; own.x += 64u) {
         let body = control.awake[own.x];
         if !is_awake(body) {
             continue;
@@ -60,16 +61,18 @@ fn nominate_bodies(thread: Thread) {
         }
         if has_round(body) && is_ready(body) && !is_waiting && !is_marked(body, HELD) && is_free(body) {
             mark(body, NOMINATED);
+            stamp(ANY_NOMINATED);
         } else if has_joint(body) && (is_waiting || (is_settling(body) && !has_trait(body, IS_DRIVEN))) {
             enqueue(body);
         }
-        // The tallies are by label.
-        let tallies = TALLIES * standing.label[body];
-        for (var tally = 0u; tally < TALLIES; tally++) {
-            atomicStore(&standing.tallies[tallies + tally], 0u);
+        let label = standing.label[body];
+        if label != last_label {
+            atomicStore(&standing.nominees[label], 0u);
+            atomicStore(&standing.loose_nominees[label], 0u);
+            atomicStore(&standing.restless[label], 0u);
+            last_label = label;
         }
     }
-    notice_cut_loops();
 }
 
 // A mechanism that froze piece by piece would set what is left of it swinging each time.
@@ -79,20 +82,8 @@ fn hold_mechanism(end: End) {
     }
 }
 
-const NOMINEES: u32 = 0u;
-const LOOSE_NOMINEES: u32 = 1u;
-const MOVING: u32 = 2u;
-const SETTLING: u32 = 3u;
-
-fn count_in_island(body: u32, tally: u32, counts: bool) {
-    if counts {
-        atomicAdd(&standing.tallies[TALLIES * standing.label[body] + tally], 1u);
-    }
-}
-
-fn tally_of(body: u32, tally: u32) -> u32 {
-    return atomicLoad(&standing.tallies[TALLIES * standing.label[body] + tally]);
-}
+// A body that is settling will soon rest, so it takes this many to count as one that moves.
+const SETTLING_TO_A_MOVER: u32 = 8u;
 
 // An island that is frozen in part already only gains by freezing more.
 fn is_all_awake(body: u32) -> bool {
@@ -101,27 +92,28 @@ fn is_all_awake(body: u32) -> bool {
 
 @compute @workgroup_size(64)
 fn tally_islands(thread: Thread) {
-    for (var own = share_of_round(thread); own.x < own.y; own.x += 64u) {
+    for (var own = share_if(thread, control.any_nominated); own.x < own.y; own.x += 64u) {
         let body = control.awake[own.x];
         if is_awake(body) && is_all_awake(body) {
-            count_in_island(body, NOMINEES, is_marked(body, NOMINATED));
-            count_in_island(body, LOOSE_NOMINEES, is_marked(body, NOMINATED) && !has_joint(body));
-            count_in_island(body, MOVING, is_failing(body));
-            count_in_island(body, SETTLING, is_settling(body));
+            let label = standing.label[body];
+            add_to_nominees(label, u32(is_marked(body, NOMINATED)));
+            add_to_loose_nominees(label, u32(is_marked(body, NOMINATED) && !has_joint(body)));
+            add_to_restless(label, select(u32(is_settling(body)), SETTLING_TO_A_MOVER, is_failing(body)));
         }
     }
 }
 
 fn pays(body: u32) -> bool {
-    let members = atomicLoad(&standing.members[standing.label[body]]);
-    let nominees = tally_of(body, NOMINEES);
-    let restless = max(tally_of(body, MOVING) + tally_of(body, SETTLING) / 8u, 1u);
-    return 3u * tally_of(body, LOOSE_NOMINEES) >= members || nominees >= (restless - 1u) * min(members - nominees, REACH);
+    let label = standing.label[body];
+    let members = standing.members[label];
+    let nominees = standing.nominees[label];
+    let restless = max(standing.restless[label] / SETTLING_TO_A_MOVER, 1u);
+    return 3u * standing.loose_nominees[label] >= members || nominees >= (restless - 1u) * min(members - nominees, REACH);
 }
 
 @compute @workgroup_size(64)
 fn confirm_nominees(thread: Thread) {
-    for (var own = share_of_round(thread); own.x < own.y; own.x += 64u) {
+    for (var own = share_if(thread, control.any_nominated); own.x < own.y; own.x += 64u) {
         let body = control.awake[own.x];
         if is_marked(body, NOMINATED) && is_all_awake(body) && !pays(body) {
             unmark(body, NOMINATED);

@@ -23,7 +23,7 @@ fn removal(flags: u32) -> Jolt {
 }
 
 fn impact_speed(body: u32) -> u32 {
-    return classes[standing.kind[body]].impact;
+    return classes[kind_of(body)].impact;
 }
 
 // Asks for the mass that would take `momentum` at the impact speed, and `extra`.
@@ -62,7 +62,7 @@ fn moving_as(motion: Motion, moves: bool) -> Motion {
 // Copies the motion of the edited bodies, and notes how it has changed.
 @compute @workgroup_size(64)
 fn read_edited_motions(thread: Thread) {
-    for (var it = sweep_for(EDITED, thread, in_this_step(ANY_EDIT), false); it.body < it.end; it = sweep_on(it)) {
+    for (var it = sweep_for(EDITED, thread, in_this_step(control.any_edit), false); it.body < it.end; it = sweep_on(it)) {
         let body = it.body;
         let old = moving_as(copied_motion(body), is_dynamic(body) || has_edit(body, CARRIED_BEFORE));
         var now = hosts_motion(body);
@@ -84,7 +84,7 @@ fn read_edited_motions(thread: Thread) {
 
 @compute @workgroup_size(64)
 fn follow_shoves(thread: Thread) {
-    for (var it = sweep_for(EDITED, thread, in_this_step(ANY_EDIT), false); it.body < it.end; it = sweep_on(it)) {
+    for (var it = sweep_for(EDITED, thread, in_this_step(control.any_edit), false); it.body < it.end; it = sweep_on(it)) {
         let body = it.body;
         if standing.state[body] == KINEMATIC {
             // Setting its pose is how it moves, so only a leap from rest is a teleport.
@@ -102,8 +102,8 @@ fn is_moving(body: u32) -> bool {
 }
 
 fn top_speed(body: u32) -> u32 {
-    let turning = times(length3(vector(properties[body].spin)), properties[body].radius);
-    return plus(length3(vector(properties[body].velocity)), turning);
+    let turning = times(length3(motions.spin[body].xyz), properties[body].radius);
+    return plus(length3(motions.velocity[body].xyz), turning);
 }
 
 // How fast a contact's bodies approach. What the feed does not say of it is assumed to be the worst.
@@ -114,8 +114,8 @@ fn closing_speed(index: u32, ends: vec2<u32>) -> u32 {
         let body = ends[side];
         if is_moving(body) {
             let sense = vec3(bit_if(SIGN, side == 1u));
-            let spin = vector(properties[body].spin);
-            relative = plus3(relative, vector(properties[body].velocity) ^ sense);
+            let spin = motions.spin[body].xyz;
+            relative = plus3(relative, motions.velocity[body].xyz ^ sense);
             if HAS_POINTS {
                 let arm = minus3(or_zero(read_point(index).xyz), position_of(body));
                 relative = plus3(relative, cross3(spin, arm) ^ sense);
@@ -136,8 +136,9 @@ fn closing_speed(index: u32, ends: vec2<u32>) -> u32 {
 // A frozen body would swallow the momentum of a new contact.
 @compute @workgroup_size(64)
 fn find_impacts(thread: Thread) {
-    let first = select(fresh(), new_live(), is_end());
-    for (var own = share(thread, control.listed_contacts); own.x < own.y; own.x += 64u) {
+    let first = select(FRESH, FORMER, is_end());
+    let count = select(control.fresh_pairs.x, control.listed_pairs.x, is_end());
+    for (var own = share(thread, bit_if(count, has_sleepers() && at_this_moment(control.any_new))); own.x < own.y; own.x += 64u) {
         while own.x < own.y && !has(link_at(first + own.x).flags, IS_NEW) {
             own.x += 64u;
         }

@@ -21,7 +21,7 @@ fn sum_links(body: u32) -> Term {
 @compute @workgroup_size(64)
 fn watch_bodies(thread: Thread) {
     set_globals();
-    for (var own = share(thread, length_of(WATCHED)); own.x < own.y; own.x += 64u) {
+    for (var own = share(thread, control.watched_count); own.x < own.y; own.x += 64u) {
         let body = control.watched[own.x];
         let hold = hold_on(body);
         bodies[0] = describe(body, hold);
@@ -36,10 +36,9 @@ fn watch_bodies(thread: Thread) {
         if has(verdict, SHIFTED) && hold.count < link_count(body) {
             mark(body, LOAD_SHIFTED);
             tell_island(body, HAS_SHIFTED);
-            stamp(ANY_SHIFTED, control.step);
+            stamp(ANY_SHIFTED);
         }
     }
-    notice_cut_loops();
 }
 
 fn opposed(known: vec3<u32>) -> array<u32, 3> {
@@ -55,7 +54,7 @@ fn to_floats(v: vec3<i32>, scale: u32) -> vec3<u32> {
 // `sleep/frontier/inferred.rs`.
 @compute @workgroup_size(64)
 fn infer_loads(thread: Thread) {
-    for (var own = share(thread, bit_if(control.listed, in_this_step(ANY_SLEPT))); own.x < own.y; own.x += 64u) {
+    for (var own = share(thread, bit_if(control.listed, in_this_step(control.any_slept))); own.x < own.y; own.x += 64u) {
         while own.x < own.y && !is_marked(control.awake[own.x], JUST_FROZE) {
             own.x += 64u;
         }
@@ -74,5 +73,4 @@ fn infer_loads(thread: Thread) {
             balances[body] = BalanceState();
         }
     }
-    notice_cut_loops();
 }
