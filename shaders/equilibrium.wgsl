@@ -31,7 +31,10 @@ fn feel_bodies(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgr
 fn sweep_links(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
     let l = invocation(id, groups);
     if l < params.count {
-        sweep_link(l);
+        if params.alone != 0u && params.round == 0u {
+            end_sweeps(l);
+        }
+        sweep_link(l, efforts_of(l));
     }
 }
 

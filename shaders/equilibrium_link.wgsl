@@ -150,18 +150,14 @@ fn dot_six(a: Six, b: Six) -> i32 {
 }
 
 fn weigh(l: u32, side: u32, share: u32) {
-    for (var r = 0u; r < 6u; r++) {
-        var weight = 0u;
-        if share != 0u && holds(l, r) {
-            var sum = 0u;
-            for (var other = 0u; other < 6u; other++) {
-                if holds(l, other) {
-                    sum += u32(abs(dot_six(coarse_row(l, side, r), coarse_row(l, side, other))));
-                }
-            }
-            weight = min((sum >> 4u) + 1u, HEAVIEST / share + 1u) * share;
+    let held = link_states[l].holds;
+    for (var left = held; left != 0u; left &= left - 1u) {
+        let row = coarse_row(l, side, firstTrailingBit(left));
+        var sum = 0u;
+        for (var others = select(held, 0u, share == 0u); others != 0u; others &= others - 1u) {
+            sum += u32(abs(dot_six(row, coarse_row(l, side, firstTrailingBit(others)))));
         }
-        link_states[l].weights[side][r] = weight;
+        link_states[l].weights[side][firstTrailingBit(left)] = min((sum >> 4u) + 1u, HEAVIEST / max(share, 1u) + 1u) * share;
     }
 }
 
@@ -178,9 +174,10 @@ fn push(l: u32, side: u32, effort: u32) -> Six {
 
 fn full_push(l: u32, side: u32, effort: u32) -> Six {
     var sum = Six();
-    for (var r = 0u; r < 6u; r++) {
+    for (var left = link_states[l].holds; left != 0u; left &= left - 1u) {
+        let r = firstTrailingBit(left);
         let force = link_states[l].efforts[effort].ahead[r] - link_states[l].base[r];
-        if force != 0 && holds(l, r) {
+        if force != 0 {
             let row = unpack(link_states[l].rows[side][r]);
             sum.linear += mul3(vec3(force), row.linear);
             sum.angular += mul3(vec3(force), row.angular);
@@ -211,10 +208,8 @@ fn sweep(l: u32, sides: u32, effort: u32) -> bool {
     }
 
     var force = pack(old);
-    for (var r = 0u; r < 6u; r++) {
-        if !holds(l, r) {
-            continue;
-        }
+    for (var left = link_states[l].holds; left != 0u; left &= left - 1u) {
+        let r = firstTrailingBit(left);
         var slip = 0;
         var weight = 0u;
         for (var side = 0u; side < 2u; side++) {

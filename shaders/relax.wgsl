@@ -5,14 +5,19 @@
 
 // Replaces a link's part of one end's net.
 fn replace(l: u32, side: u32, now: Six) {
-    var words = pack(now);
-    for (var k = 0u; k < 6u; k++) {
-        let change = words[k] - link_states[l].pushed[side][k];
-        if change != 0 {
-            atomicAdd(&nets[links[l].ends[side].body].sum[k], change);
-        }
+    let b = links[l].ends[side].body;
+    let old = unpack(link_states[l].pushed[side]);
+    add_three(b, 0u, now.linear - old.linear);
+    add_three(b, 3u, now.angular - old.angular);
+    link_states[l].pushed[side] = pack(now);
+}
+
+fn add_three(b: u32, first: u32, change: vec3<i32>) {
+    if any(change != vec3(0)) {
+        atomicAdd(&nets[b].sum[first], change.x);
+        atomicAdd(&nets[b].sum[first + 1u], change.y);
+        atomicAdd(&nets[b].sum[first + 2u], change.z);
     }
-    link_states[l].pushed[side] = words;
 }
 
 fn open_net(b: u32) {
@@ -61,32 +66,41 @@ fn feel_net(b: u32) {
     }
 }
 
-fn sweep_link(l: u32) {
-    let present = u32(links[l].ends[0].body != NONE) | (u32(links[l].ends[1].body != NONE) << 1u);
-    if params.alone != 0u && params.round == 0u {
-        keep_taken(l);
-        for (var side = 0u; side < 2u; side++) {
-            if ((present >> side) & 1u) != 0u {
-                atomicAdd(&nets[links[l].ends[side].body].eased, eased(l, side));
-            }
-        }
-        link_states[l].efforts[1] = link_states[l].efforts[0];
+// A bit for each end that is a body.
+fn sides_of(l: u32) -> u32 {
+    return u32(links[l].ends[0].body != NONE) | (u32(links[l].ends[1].body != NONE) << 1u);
+}
+
+// Comes between the sweeps and the trials.
+fn end_sweeps(l: u32) {
+    keep_taken(l);
+    for (var sides = sides_of(l); sides != 0u; sides &= sides - 1u) {
+        let side = firstTrailingBit(sides);
+        atomicAdd(&nets[links[l].ends[side].body].eased, eased(l, side));
     }
-    // A sweep moves one effort against both ends; a trial moves each end's against that end alone.
-    for (var effort = 0u; effort <= params.alone; effort++) {
-        var sides = present;
-        if params.alone != 0u {
-            sides &= 1u << effort;
-            if sides == 0u || body_states[links[l].ends[effort].body].stuck == 0u {
-                continue;
-            }
-        }
-        if sweep(l, sides, effort) {
-            for (var side = 0u; side < 2u; side++) {
-                if ((sides >> side) & 1u) != 0u {
-                    replace(l, side, push(l, side, effort));
-                }
-            }
+    link_states[l].efforts[1] = link_states[l].efforts[0];
+}
+
+fn has_trial(l: u32, side: u32) -> bool {
+    let b = links[l].ends[side].body;
+    return b != NONE && body_states[b].stuck != 0u;
+}
+
+// A bit for each effort that this round moves. A sweep moves one against both ends; a trial moves that of each
+// end which is stuck, against that end alone.
+fn efforts_of(l: u32) -> u32 {
+    if params.alone == 0u {
+        return 1u;
+    }
+    return u32(has_trial(l, 0u)) | (u32(has_trial(l, 1u)) << 1u);
+}
+
+fn sweep_link(l: u32, efforts: u32) {
+    for (var left = efforts; left != 0u; left &= left - 1u) {
+        let effort = firstTrailingBit(left);
+        let sides = select(sides_of(l), 1u << effort, params.alone != 0u);
+        for (var moved = select(0u, sides, sweep(l, sides, effort)); moved != 0u; moved &= moved - 1u) {
+            replace(l, firstTrailingBit(moved), push(l, firstTrailingBit(moved), effort));
         }
     }
 }

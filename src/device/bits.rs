@@ -252,7 +252,7 @@ shared! { BOUNDS:
     /// No tree of the union-find is so deep, unless a driver is at fault.
     MOST_HOPS = 256;
     /// The threads of each workgroup of `closures.wgsl`.
-    pub CLOSERS = 256;
+    pub CLOSERS = 64;
     /// The bits of 2^-40 and 2^40.
     pub LIGHTEST_MASS = 87 << 23;
     pub HEAVIEST_MASS = 167 << 23;

@@ -149,19 +149,22 @@ impl Phase {
         self.frontier(Bodies, &["follow_wakes"]);
     }
 
+    fn sweeps(&mut self, alone: u32, rounds: u32) {
+        for round in 0..rounds {
+            self.params = Params { round, rounds, alone, ..self.params };
+            self.frontier(Nets, &["feel_nets"]);
+            self.frontier(Efforts, &["sweep_links"]);
+        }
+    }
+
     /// Relaxes, watches, and requests the wakes that follow.
     fn check(&mut self) {
         self.frontier(Bodies, &["choose_relaxing", "list_work"]);
         self.frontier(Nets, &["describe_work", "open_nets"]);
         self.frontier(Efforts, &["describe_links", "couple_links"]);
-        for (alone, rounds) in [(0, SWEEPS), (1, TRIALS)] {
-            for round in 0..rounds {
-                self.params = Params { round, rounds, alone, ..self.params };
-                self.frontier(Nets, &["feel_nets"]);
-                self.frontier(Efforts, &["sweep_links"]);
-            }
-        }
+        self.sweeps(0, SWEEPS);
         self.frontier(Efforts, &["store_taken"]);
+        self.sweeps(1, TRIALS);
         self.frontier(Nets, &["judge_nets"]);
         self.frontier(Bodies, &["watch_bodies", "heed_balances", "find_tried", "follow_causes"]);
         self.frontier(Closures, &["pass_forces_on"]);
@@ -200,8 +203,9 @@ impl Pass {
             "watch_bodies" | "infer_loads" | "follow_causes" | "weigh_pushes" | "describe_work" => {
                 1024
             }
-            "sweep_links" | "couple_links" | "describe_links" | "find_impacts" | "list_work" => 256,
-            "find_candidates"
+            "couple_links" | "describe_links" | "find_impacts" | "list_work" => 256,
+            "sweep_links"
+            | "find_candidates"
             | "find_staying"
             | "nominate_bodies"
             | "heed_balances"

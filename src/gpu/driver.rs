@@ -102,6 +102,7 @@ impl Driver {
         let needed = [
             (Module::Copy, true),
             (Module::Rest, true),
+            (Module::Changes, true),
             (Module::Reset, self.feed().is_some()),
             (Module::Equilibrium, settings.is_frontier()),
             (Module::Watch, settings.is_frontier()),

@@ -20,12 +20,14 @@ pub(super) enum Module {
     Rest,
     Equilibrium,
     Watch,
+    Changes,
 }
 
 impl Module {
     pub fn source(self) -> &'static str {
         match self {
             Self::Copy => sources!("step", "common", "copy"),
+            Self::Changes => sources!("step", "common", "changes"),
             Self::Reset => sources!("step", "common", "exact", "rest_state", "motion", "reset"),
             Self::Rest => {
                 sources!("step", "common", "exact", "rest_state", "motion", "rest", "rest_pass")
@@ -65,12 +67,13 @@ impl Module {
             "islesleep rest",
             "islesleep equilibrium",
             "islesleep watch",
+            "islesleep changes",
         ][self as usize]
     }
 
     /// After the two uniforms come this many read-only storage buffers, then this many writable.
     pub fn storage(self) -> (u32, u32) {
-        [(2, 1), (6, 1), (6, 2), (2, 4), (2, 4)][self as usize]
+        [(2, 1), (6, 1), (6, 2), (2, 4), (2, 4), (0, 2)][self as usize]
     }
 
     pub fn entry_points(self) -> &'static [&'static str] {
@@ -91,7 +94,7 @@ pub(super) struct Compiled {
 }
 
 #[derive(Default)]
-pub(super) struct Pipelines([OnceLock<Compiled>; 5]);
+pub(super) struct Pipelines([OnceLock<Compiled>; 6]);
 
 impl Pipelines {
     pub fn get(&self, device: &wgpu::Device, module: Module) -> &Compiled {
@@ -154,15 +157,18 @@ mod tests {
         let (gpu, frontier) =
             (Gpu::open().unwrap(), Settings::default().with_policy(Policy::Frontier));
         let mut sleep = Evaluator::new(Settings::default(), Backend::gpu(&gpu)).unwrap();
-        assert_eq!(compiled(&gpu), [true, false, true, false, false]);
+        assert_eq!(compiled(&gpu), [true, false, true, false, false, true]);
         sleep.set_settings(&frontier, true).unwrap();
-        assert_eq!(compiled(&gpu), [true, false, true, true, true]);
+        assert_eq!(compiled(&gpu), [true, false, true, true, true, true]);
 
         let fresh = || Gpu::borrow(gpu.device(), gpu.queue()).unwrap();
         let [made, restored, moved] = [fresh(), fresh(), fresh()];
         Evaluator::new(frontier, Backend::gpu(&made)).unwrap();
         Evaluator::restore(&sleep.snapshot().unwrap(), Backend::gpu(&restored)).unwrap();
         sleep.set_backend(Backend::gpu(&moved)).unwrap();
-        assert_eq!([&made, &restored, &moved].map(compiled), [[true, false, true, true, true]; 3]);
+        assert_eq!(
+            [&made, &restored, &moved].map(compiled),
+            [[true, false, true, true, true, true]; 3]
+        );
     }
 }

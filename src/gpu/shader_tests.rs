@@ -11,11 +11,18 @@ use super::equilibrium::{self, WatchedEnd};
 use super::pipelines::Module;
 use super::rest::RestParams;
 use super::table::{CopyParams, View};
+use super::verdicts::ChangesParams;
 use crate::equilibrium::{BalanceState, LoadRecord, Pace, WorkBody, WorkEnd, WorkLink};
 use crate::rest::{RestState, RestThresholds, Step};
 
-const MODULES: [Module; 5] =
-    [Module::Copy, Module::Reset, Module::Rest, Module::Equilibrium, Module::Watch];
+const MODULES: [Module; 6] = [
+    Module::Copy,
+    Module::Reset,
+    Module::Rest,
+    Module::Equilibrium,
+    Module::Watch,
+    Module::Changes,
+];
 
 fn parse(source: &str) -> (naga::Module, ModuleInfo) {
     let module = naga::front::wgsl::parse_str(source)
@@ -55,6 +62,7 @@ fn shader_structs_are_laid_out_as_the_rust_ones() {
     assert_layout!(Equilibrium, "WorkLink", WorkLink: slot, flags, scales, ends);
     assert_layout!(Equilibrium, "LoadRecord", LoadRecord: force, torque, point, axes, friction);
     assert_layout!(Equilibrium, "BalanceState", BalanceState: net, mean, accepted, strain);
+    assert_layout!(Changes, "Params", ChangesParams: count, stretch, first_change);
     assert_layout!(Watch, "WatchedEnd", WatchedEnd: link, body, sense, has_point);
 
     let pace = offset_of!(Globals, pace);

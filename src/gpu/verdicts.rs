@@ -1,23 +1,39 @@
 //! What a step reads back: two timestamps, a ticket that proves whose it is, four bits for each
-//! awake body, and then four for each of the equilibrium kernel's bodies.
+//! awake body, four for each of the equilibrium kernel's bodies, and one for each stretch of awake
+//! bodies that says whether any of their verdicts has changed.
 
 use std::time::Duration;
 
+use bytemuck::{Pod, Zeroable};
 use wgpu::BufferUsages as Usage;
 
 use super::Gpu;
 use super::commands::{Commands, Elastic, Globals};
+use super::pipelines::Module;
 use crate::backend::Job;
 use crate::rest::Verdicts;
+use crate::rest::verdict::STRETCH;
 use crate::{GpuError, Result};
 
 const TIMESTAMPS: usize = 16;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct ChangesParams {
+    pub count: u32,
+    pub stretch: u32,
+    pub first_change: u32,
+}
 
 pub(super) struct VerdictBuffers {
     verdicts: Elastic,
     staging: Elastic,
     timer: Option<(wgpu::QuerySet, wgpu::Buffer)>,
     ticket: u32,
+    /// The verdicts of the last step that ran.
+    previous: Elastic,
+    /// The ticket of the step whose verdicts are both there and on the CPU.
+    shared: Option<u32>,
 }
 
 impl VerdictBuffers {
@@ -40,11 +56,13 @@ impl VerdictBuffers {
             staging: Elastic::new("islesleep readback", Usage::MAP_READ | Usage::COPY_DST),
             timer,
             ticket: 0,
+            previous: Elastic::storage("islesleep previous verdicts"),
+            shared: None,
         }
     }
 
     pub fn bytes(&self) -> u64 {
-        self.verdicts.bytes() + self.staging.bytes()
+        self.verdicts.bytes() + self.staging.bytes() + self.previous.bytes()
     }
 
     /// Plans a step around the dispatches of `judge`, which gets the buffer to fill and the word at
@@ -57,8 +75,12 @@ impl VerdictBuffers {
         judge: impl FnOnce(&mut Commands, (&wgpu::Buffer, u32)) -> Result<()>,
     ) -> Result<(wgpu::Buffer, u64)> {
         let (work, first_balance) = (&job.work, 1 + awake.div_ceil(8));
-        let size =
-            4 * (first_balance + (work.watched.len() + work.bodies.len()).div_ceil(8)) as u64;
+        let first_change = first_balance + (work.watched.len() + work.bodies.len()).div_ceil(8);
+        let size = 4 * (first_change + awake.div_ceil(32 * STRETCH)) as u64;
+        let (count, old_size) = (awake.div_ceil(8) as u32, self.previous.bytes());
+        let previous = commands.fit(&mut self.previous, 4 * u64::from(count))?;
+        self.shared =
+            self.shared.filter(|&ticket| ticket == self.ticket && previous.size() == old_size);
         let verdicts = commands.fit(&mut self.verdicts, size)?;
         let staging = commands.fit(&mut self.staging, TIMESTAMPS as u64 + size)?;
         self.ticket = self.ticket.checked_add(1).unwrap_or(1);
@@ -71,8 +93,21 @@ impl VerdictBuffers {
         commands.copy(&buffer, std::mem::offset_of!(Globals, ticket) as u64, &verdicts, 0, 4);
 
         let timer = self.timer.as_ref().filter(|_| awake + work.watched.len() > 0);
-        commands
-            .timed(timer.cloned(), |commands| judge(commands, (&verdicts, first_balance as u32)))?;
+        commands.timed(timer.cloned(), |commands| {
+            judge(commands, (&verdicts, first_balance as u32))?;
+            let params = ChangesParams {
+                count,
+                stretch: STRETCH as u32 / 8,
+                first_change: first_change as u32,
+            };
+            commands.dispatch(
+                Module::Changes,
+                0,
+                vec![(&previous).into(), (&verdicts).into()],
+                &params,
+                count,
+            )
+        })?;
         if let Some((_, timestamps)) = timer {
             commands.copy(timestamps, 0, &staging, 0, TIMESTAMPS as u64);
         }
@@ -82,7 +117,7 @@ impl VerdictBuffers {
 
     /// Returns the kernels' time, if it was measured.
     pub fn unpack(
-        &self,
+        &mut self,
         gpu: &Gpu,
         bytes: &[u8],
         job: &Job,
@@ -96,8 +131,12 @@ impl VerdictBuffers {
             return Err(GpuError::Lost("the step's commands did not run".to_owned()).into());
         }
         let (rest, balance) = bytes.split_at(4 * awake.div_ceil(8));
-        verdicts.unpack(rest);
         let count = job.work.watched.len() + job.work.bodies.len();
+        let (changes, knows_previous) = (&balance[4 * count.div_ceil(8)..], self.shared.is_some());
+        verdicts.unpack(rest, |stretch| {
+            !knows_previous || changes[stretch / 8] >> (stretch % 8) & 1 == 1
+        });
+        self.shared = Some(self.ticket);
         balances.extend((0..count).map(|index| balance[index / 2] >> (index % 2 * 4) & 15));
         Ok((self.timer.is_some() && awake + balances.len() > 0).then(|| {
             let [start, end]: [u64; 2] = bytemuck::pod_read_unaligned(timestamps);

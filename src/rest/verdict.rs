@@ -1,5 +1,7 @@
 //! The four bits that the rest kernel gives for each awake body.
 
+use std::ops::Range;
+
 use crate::world::World;
 use crate::world::rows::LANES;
 
@@ -28,6 +30,19 @@ pub(crate) const NAMES: [&str; 8] = [
     "finite values",
 ];
 
+/// Rows are in stretches of this many, so that a step in which few verdicts change visits few.
+pub(crate) const STRETCH: usize = 1024;
+
+/// What may be true of a stretch.
+mod doubt {
+    /// The CPU has written to it since a GPU's verdicts were unpacked.
+    pub const WRITTEN: u8 = 1;
+    /// It has changed since the ready rows were counted.
+    pub const UNCOUNTED: u8 = 2;
+    pub const HAS_INVALID: u8 = 4;
+    pub const ALL: u8 = 7;
+}
+
 /// The kernel's last word on each awake row. Both columns are padded to whole blocks.
 #[derive(Clone, Default)]
 pub(crate) struct Verdicts {
@@ -35,6 +50,9 @@ pub(crate) struct Verdicts {
     /// One for each row that was ready when they were last counted, else zero.
     counted: Vec<u8>,
     awake: usize,
+    /// The [`doubt`]s about each stretch, and about all.
+    doubts: Vec<u8>,
+    common_doubts: u8,
 }
 
 impl Verdicts {
@@ -67,14 +85,25 @@ impl Verdicts {
 
     /// For a kernel to fill.
     pub fn by_row(&mut self) -> &mut [u8] {
+        self.common_doubts = doubt::ALL;
         &mut self.by_row
     }
 
-    /// Fills them from a kernel that gives two in a byte, the earlier in the low bits.
+    /// Takes them from a kernel that gives two in a byte, the earlier in the low bits, and that says which
+    /// stretches have changed since the last call.
     #[cfg(feature = "gpu")]
-    pub fn unpack(&mut self, packed: &[u8]) {
-        for (pair, &byte) in self.by_row.as_chunks_mut().0.iter_mut().zip(packed) {
-            *pair = ((u16::from(byte) | u16::from(byte) << 4) & 0x0f0f).to_le_bytes();
+    pub fn unpack(&mut self, packed: &[u8], has_changed: impl Fn(usize) -> bool) {
+        let common = std::mem::take(&mut self.common_doubts);
+        let stretches = self.by_row.chunks_mut(STRETCH).zip(packed.chunks(STRETCH / 2));
+        for (stretch, ((rows, packed), doubts)) in stretches.zip(&mut self.doubts).enumerate() {
+            if (*doubts | common) & doubt::WRITTEN == 0 && !has_changed(stretch) {
+                continue;
+            }
+            for (pair, &byte) in rows.as_chunks_mut().0.iter_mut().zip(packed) {
+                *pair = ((u16::from(byte) | u16::from(byte) << 4) & 0x0f0f).to_le_bytes();
+            }
+            let has_invalid = rows.iter().fold(false, |has, row| has | (row & CODE == INVALID));
+            *doubts = doubt::UNCOUNTED | if has_invalid { doubt::HAS_INVALID } else { 0 };
         }
     }
 
@@ -82,6 +111,7 @@ impl Verdicts {
     pub fn withhold_ready(&mut self, world: &World, slot: u32) {
         if self.is_ready(world, slot) {
             self.by_row[world.row(slot)] &= FAST;
+            self.doubts[world.row(slot) / STRETCH] = doubt::ALL;
         }
     }
 
@@ -91,37 +121,52 @@ impl Verdicts {
         if awake > self.by_row.len() {
             self.by_row.resize(awake.next_multiple_of(LANES), 0);
             self.counted.resize(self.by_row.len(), 0);
+            self.doubts.resize(awake.div_ceil(STRETCH), 0);
         }
         if awake > before {
             self.by_row[before..awake].fill(RESTING | FAST);
             self.counted[before..awake].fill(0);
+            self.doubts[before / STRETCH..awake.div_ceil(STRETCH)].fill(doubt::ALL);
         }
     }
 
     pub fn row_moved(&mut self, from: usize, to: usize) {
         (self.by_row[to], self.counted[to]) = (self.by_row[from], self.counted[from]);
+        self.doubts[to / STRETCH] = doubt::ALL;
+    }
+
+    /// The blocks of awake rows in a stretch, if there is this doubt about it.
+    #[inline]
+    fn blocks_in_doubt(&self, stretch: usize, doubt: u8) -> Range<usize> {
+        let is_in_doubt = doubt & !(self.doubts[stretch] | self.common_doubts) == 0;
+        let end = if is_in_doubt { self.awake.min((stretch + 1) * STRETCH) } else { 0 };
+        stretch * STRETCH / LANES..end.div_ceil(LANES)
     }
 
     /// Visits the awake rows whose verdict has this code, in order. It passes over the others a
     /// block at a time.
     #[inline]
     pub fn for_each_with(&self, code: u8, mut visit: impl FnMut(usize)) {
-        let blocks = &self.by_row.as_chunks::<LANES>().0[..self.awake.div_ceil(LANES)];
-        for (index, block) in blocks.iter().enumerate() {
-            for_each_lane(lanes_with(block, code), index, self.awake, &mut visit);
+        let (blocks, doubt) =
+            (self.by_row.as_chunks().0, if code == INVALID { doubt::HAS_INVALID } else { 0 });
+        for stretch in 0..self.awake.div_ceil(STRETCH) {
+            for index in self.blocks_in_doubt(stretch, doubt) {
+                for_each_lane(lanes_with(&blocks[index], code), index, self.awake, &mut visit);
+            }
         }
     }
 
     /// Brings `counted` up to date, and lists the rows in which it changed.
     pub fn recount_ready(&mut self, flipped: &mut Vec<u32>) {
-        let blocks = &self.by_row.as_chunks::<LANES>().0[..self.awake.div_ceil(LANES)];
-        for (index, (block, counted)) in
-            blocks.iter().zip(self.counted.as_chunks_mut().0).enumerate()
-        {
-            let ready = lanes_with(block, READY);
-            let changes =
-                ready ^ u128::from_le_bytes(std::mem::replace(counted, ready.to_le_bytes()));
-            for_each_lane(changes, index, self.awake, |row| flipped.push(row as u32));
+        for stretch in 0..self.awake.div_ceil(STRETCH) {
+            for index in self.blocks_in_doubt(stretch, doubt::UNCOUNTED) {
+                let ready = lanes_with(&self.by_row.as_chunks().0[index], READY);
+                let counted = &mut self.counted.as_chunks_mut().0[index];
+                let changes =
+                    ready ^ u128::from_le_bytes(std::mem::replace(counted, ready.to_le_bytes()));
+                for_each_lane(changes, index, self.awake, |row| flipped.push(row as u32));
+            }
+            self.doubts[stretch] &= !doubt::UNCOUNTED;
         }
     }
 }

@@ -54,7 +54,7 @@ fn only_what_moved_goes_up_however_many_sleep() {
         (upload_bytes, readback_bytes, submits, allocations)
     });
     // The step's constants, then a slot and a motion for each of ten bodies.
-    assert_eq!(traffic[0], (32 + 10 * 56, 20 + 4 * 13, 1, 0));
+    assert_eq!(traffic[0], (32 + 10 * 56, 24 + 4 * 13, 1, 0));
     assert_eq!(traffic[0], traffic[1]);
 }
 
@@ -86,7 +86,7 @@ fn a_steady_resident_step_moves_only_constants_and_verdicts() {
         host.step(&mut sleep, |_, _| {}).unwrap();
         assert_eq!((sleep.counts().awake, sleep.counts().checking), (1000, 1000));
         let traffic = sleep.traffic();
-        assert_eq!((traffic.upload_bytes, traffic.readback_bytes), (32, 20 + 2000 / 2));
+        assert_eq!((traffic.upload_bytes, traffic.readback_bytes), (32, 24 + 2000 / 2));
         assert_eq!((traffic.submits, traffic.allocations), (0, 0));
     }
     assert_eq!(host.active, before);

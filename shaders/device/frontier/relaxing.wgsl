@@ -152,13 +152,21 @@ fn feel_nets(thread: Thread) {
 @compute @workgroup_size(64)
 fn sweep_links(thread: Thread) {
     for (var own = share(thread, work_links()); own.x < own.y; own.x += 64u) {
-        sweep_link(own.x);
+        var efforts = 0u;
+        for (; own.x < own.y; own.x += 64u) {
+            efforts = efforts_of(own.x);
+            if efforts != 0u {
+                break;
+            }
+        }
+        sweep_link(own.x, efforts);
     }
 }
 
 @compute @workgroup_size(64)
 fn store_taken(thread: Thread) {
     for (var own = share(thread, work_links()); own.x < own.y; own.x += 64u) {
+        end_sweeps(own.x);
         for (var row = 0u; row < TAKEN_WORDS; row++) {
             taken[taken_place(own.x) + row] = link_states[own.x].taken[row];
         }
