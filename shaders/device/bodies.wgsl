@@ -1,4 +1,4 @@
-// Reading and marking bodies, and finding those that a pass must visit.
+// Reading and marking bodies.
 
 fn is_awake(body: u32) -> bool {
     return standing.state[body] == AWAKE;
@@ -115,90 +115,6 @@ fn has_sleepers() -> bool {
 // A body of no world has the last entry of the worlds' columns.
 fn home_of(body: u32) -> u32 {
     return min(standing.home[body], WORLDS);
-}
-
-var<private> last_stirred: u32 = NONE;
-
-// Has the sweeps of this step and the next visit the body's block.
-fn stir(body: u32) {
-    if body / BLOCK != last_stirred {
-        last_stirred = body / BLOCK;
-        atomicStore(&control.block_stirred[last_stirred], clock.step);
-    }
-}
-
-fn is_visited(block: u32, wanted: u32) -> bool {
-    if wanted == OUTDATED {
-        return atomicLoad(&control.block_awake[block]) != 0u;
-    } else if wanted == RELABELLED {
-        return at_this_moment(atomicLoad(&control.block_rebuilt[block]));
-    }
-    return clock.step - atomicLoad(&control.block_stirred[block]) <= 1u;
-}
-
-// A thread's way through its share of the bodies: those of the blocks that may hold what it wants, or of all.
-struct Sweep {
-    body: u32,
-    end: u32,
-    is_whole: bool,
-    wanted: u32,
-}
-
-// What a sweep may want.
-const ANY: u32 = 0u;
-const EDITED: u32 = 1u;
-const OUTDATED: u32 = 2u;
-const RELABELLED: u32 = 3u;
-const REQUESTED: u32 = 4u;
-const WAKING: u32 = 5u;
-const WOKEN: u32 = 6u;
-const PRUNED: u32 = 7u;
-const WATCHABLE: u32 = 8u;
-
-fn is_wanted(body: u32, wanted: u32) -> bool {
-    if wanted == EDITED {
-        return has_edit(body, DESCRIBED);
-    } else if wanted == OUTDATED {
-        return is_dynamic(body) && island_is(body, IS_OUTDATED);
-    } else if wanted == RELABELLED {
-        return is_marked(body, REBUILT);
-    } else if wanted == REQUESTED {
-        return atomicLoad(&standing.request[body]) != 0u;
-    } else if wanted == WAKING {
-        return atomicLoad(&standing.request[body]) != 0u
-            || (is_sleeper(body) && (is_marked(body, REACHED) || island_is(body, WAKES_WHOLE)));
-    } else if wanted == WOKEN {
-        return is_marked(body, JUST_WOKE);
-    } else if wanted == PRUNED {
-        return is_marked(body, MUST_PRUNE);
-    } else if wanted == WATCHABLE {
-        return standing.state[body] == CHECKING || (is_sleeper(body) && is_marked(body, RECHECK));
-    }
-    return true;
-}
-
-// Finding the next body is a loop of its own, which software drivers run far faster than a branch.
-fn seek(start: Sweep) -> Sweep {
-    var it = start;
-    while it.body < it.end {
-        if !it.is_whole && !is_visited(it.body / BLOCK, it.wanted) {
-            it.body = (it.body / BLOCK + 1u) * BLOCK + it.body % 64u;
-        } else if is_wanted(it.body, it.wanted) {
-            break;
-        } else {
-            it.body += 64u;
-        }
-    }
-    return it;
-}
-
-fn sweep_for(wanted: u32, thread: Thread, is_due: bool, is_whole: bool) -> Sweep {
-    let own = share(thread, bit_if(BODIES, is_due));
-    return seek(Sweep(own.x, own.y, is_whole, wanted));
-}
-
-fn sweep_on(it: Sweep) -> Sweep {
-    return seek(Sweep(it.body + 64u, it.end, it.is_whole, it.wanted));
 }
 
 // Clears what held only for the last moment. After the solver that includes the chains of live links that

@@ -21,6 +21,7 @@ fn open_step() {
     control.unreported |= control.faults;
     if control.is_open != 0u {
         control.kept_are_due = 2u * control.step;
+        control.any_woke = 2u * control.step - 1u;
         control.any_outdated = 2u * control.step;
         control.sleepers_outdated = 2u * control.step;
         control.old_pairs = max(control.old_pairs, control.fresh_pairs);
@@ -52,6 +53,9 @@ fn open_step() {
 // Each world counts its rounds and its turns to relax from its own start.
 @compute @workgroup_size(64)
 fn open_worlds(thread: Thread) {
+    for (var own = share(thread, BLOCKS); own.x < own.y; own.x += 64u) {
+        age_rows(own.x);
+    }
     for (var own = share(thread, WORLDS + 1u); own.x < own.y; own.x += 64u) {
         let world = own.x;
         let now = step_start();

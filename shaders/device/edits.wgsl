@@ -58,7 +58,7 @@ fn edit_body(body: u32) {
     // No link of a body that goes on carrying is kept.
     let goes_on = has(edit, CARRIES) && has_edit(body, CARRIED_BEFORE) && !has(edit, REPLACED);
     if has(edit, REPLACED | SHAKES | WAS_PLACED) && before > AWAKE && !goes_on {
-        stamp(KEPT_ARE_DUE);
+        stamp(KEPT_ARE_EDITED | bit_if(KEPT_ARE_DUE, has(edit, WAS_PLACED) && !has(edit, IS_NEW_BODY)));
     }
     standing.edit[body] |= edit;
     set_trait(body, IS_LISTED, has(edit, WAS_PLACED));
@@ -84,9 +84,6 @@ fn replace_body(body: u32, given: u32) {
         state = select(bit_if(STATIC, has(given, ADD_STATIC)), KINEMATIC, has(given, ADD_KINEMATIC));
         traits = 0u;
     }
-    if is_dynamic(body) {
-        outdate_island(body, NOW);
-    }
     show_awake(body, false);
     count_state(before, NONE);
     standing.state[body] = state;
@@ -111,7 +108,9 @@ fn replace_body(body: u32, given: u32) {
     }
     if state == AWAKE {
         change_state(body, PENDING, AWAKE, BY_ADDED);
-        outdate_island(body, NOW);
+        // What was linked to it outdates the old island, whose label this may still be.
+        atomicOr(&standing.island[body], IS_OUTDATED);
+        stamp(ANY_OUTDATED);
         stamp(RESTARTS_ARE_DUE);
     }
 }

@@ -66,9 +66,9 @@ fn unite(forest: u32, ends: vec2<u32>) {
 @compute @workgroup_size(64)
 fn clear_islands(thread: Thread) {
     let is_due = at_this_moment(control.any_outdated) || at_last_moment(control.any_outdated_next);
-    // Sleepers may be in any block.
+    // Sleepers may be in any row.
     let is_whole = at_this_moment(control.sleepers_outdated) || at_last_moment(control.sleepers_outdated_next);
-    var last_block = NONE;
+    var last_row = NONE;
     for (var it = sweep_for(OUTDATED, thread, is_due, is_whole); it.body < it.end; it = sweep_on(it)) {
         let body = it.body;
         standing.marks[body] = (standing.marks[body] & ~ANCHORS_WELDS) | REBUILT;
@@ -80,9 +80,9 @@ fn clear_islands(thread: Thread) {
         if HAS_JOINT_LOADS {
             standing.parent[WELDS + body] = body;
         }
-        if body / BLOCK != last_block {
-            last_block = body / BLOCK;
-            atomicStore(&control.block_rebuilt[last_block], moment());
+        if body / 64u != last_row {
+            last_row = body / 64u;
+            atomicOr(&control.rebuilt_rows[body / BLOCK], row_bit(body) << (16u * params.is_end));
         }
         stamp(ANY_REBUILT | bit_if(SLEEPERS_REBUILT, is_sleeper(body)));
     }
@@ -94,7 +94,7 @@ fn join_islands(thread: Thread) {
     let span = live_span();
     let lives = span.x + span.y;
     let unkept = lives + bit_if(lives, !is_end() && at_this_moment(control.any_new));
-    let with_kept = at_this_moment(control.sleepers_rebuilt) || (between_solvers(control.kept_are_due) && !is_end());
+    let with_kept = at_this_moment(control.sleepers_rebuilt) || (at_last_moment(control.any_woke) && !is_end());
     let count = bit_if(unkept + bit_if(kept_count(), with_kept), at_this_moment(control.any_rebuilt));
     for (var own = share(thread, count); own.x < own.y; own.x += 64u) {
         var it = Link();

@@ -28,6 +28,7 @@ fn scan_blocks(thread: Thread) {
     }
     for (var block = thread.lane * each; block < end; block++) {
         control.block_starts[block] = sum;
+        control.awake_rows[block] = 0u;
         sum += control.block_awake[block];
     }
     if thread.lane == 63u {
@@ -43,6 +44,9 @@ fn scan_blocks(thread: Thread) {
 fn list_awake(thread: Thread) {
     for (var own = share(thread, control.list_is_due * ((BODIES + 31u) / 32u)); own.x < own.y; own.x += 64u) {
         var bits = control.awake_bits[own.x];
+        if bits != 0u {
+            atomicOr(&control.awake_rows[own.x * 32u / BLOCK], row_bit(own.x * 32u));
+        }
         var at = control.block_starts[own.x * 32u / BLOCK];
         for (var earlier = own.x - own.x % (BLOCK / 32u); earlier < own.x && bits != 0u; earlier++) {
             at += countOneBits(control.awake_bits[earlier]);

@@ -166,7 +166,7 @@ fn meet(body: u32, other: u32, flags: u32, is_new: bool) {
 fn follow_edits(thread: Thread) {
     let span = control.old_pairs;
     let lives = span.x + span.y;
-    let count = lives + bit_if(control.kept_end, between_solvers(control.kept_are_due));
+    let count = lives + bit_if(control.kept_end, in_this_step(control.kept_are_edited) || between_solvers(control.kept_are_due));
     for (var own = share(thread, bit_if(count, in_this_step(control.any_felt_edit))); own.x < own.y; own.x += 64u) {
         var link = 0u;
         for (; own.x < own.y; own.x += 64u) {

@@ -35,9 +35,10 @@ var<private> next_woken: u32;
 
 @compute @workgroup_size(64)
 fn wake_bodies(thread: Thread) {
-    let first = sweep_for(WAKING, thread, at_this_moment(control.any_request), at_this_moment(control.any_whole));
+    let is_due = at_this_moment(control.any_request);
     var count = 0u;
-    for (var it = first; it.body < it.end; it = sweep_on(it)) {
+    for (var it = sweep_for(WAKING, thread, is_due, at_this_moment(control.any_whole)); it.body < it.end; it = sweep_on(it)) {
+        stir(it.body);
         count += u32(is_sleeper(it.body) && !has_trait(it.body, SHOWN_AWAKE));
     }
     let part = part_of_group(count);
@@ -45,7 +46,7 @@ fn wake_bodies(thread: Thread) {
         group_start = atomicAdd(&control.woken_counts[params.is_end], part.total);
     }
     next_woken = workgroupUniformLoad(&group_start) + part.start;
-    for (var it = first; it.body < it.end; it = sweep_on(it)) {
+    for (var it = sweep_for(WAKING, thread, is_due, false); it.body < it.end; it = sweep_on(it)) {
         let body = it.body;
         let what = standing.request[body];
         standing.request[body] = 0u;
@@ -89,7 +90,7 @@ fn wake_body(body: u32, what: u32) {
     standing.verdict[body] = IS_FAST;
     restart(body, select(RESUMES, RESTARTS, is_woken_strongly(body, what)));
     change_state(body, standing.state[body], AWAKE, select(what, BY_ISLAND, what == 0u));
-    stamp(KEPT_ARE_DUE);
+    stamp(KEPT_ARE_DUE | ANY_WOKE);
     if FRONTIER {
         thaw(body, what);
     }

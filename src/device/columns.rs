@@ -145,6 +145,8 @@ columns! {
     any_felt_edit: Stamp;
     /// The host must list some kept links again.
     kept_are_due: Stamp;
+    /// An edit may concern kept links.
+    kept_are_edited: Stamp;
     restarts_are_due: Stamp;
     /// Of links.
     any_new: Stamp;
@@ -164,6 +166,7 @@ columns! {
     any_request: Stamp;
     any_ready: Stamp;
     any_slept: Stamp;
+    any_woke: Stamp;
     any_round: Stamp;
     any_nominated: Stamp;
     any_candidate: Stamp;
@@ -192,10 +195,11 @@ columns! {
     awake_bits: Word[it.all().div_ceil(32)];
     block_awake: Word[it.all().div_ceil(BLOCK.into())];
     block_starts: Word[it.all().div_ceil(BLOCK.into())];
-    /// The last step in which something happened to one of its bodies.
-    block_stirred: Word[it.all().div_ceil(BLOCK.into())];
-    /// The last moment at which the island of one was found afresh.
-    block_rebuilt: Word[it.all().div_ceil(BLOCK.into())];
+    /// For each block, a bit for each row. See `sweeps.wgsl`. The stirred ones are of this step and the last; those
+    /// whose island was found afresh are of the two moments.
+    awake_rows: Word[it.all().div_ceil(BLOCK.into())];
+    stirred_rows: Word[it.all().div_ceil(BLOCK.into())];
+    rebuilt_rows: Word[it.all().div_ceil(BLOCK.into())];
     awake: Word[it.all()];
     /// The places among the kept links that are free.
     free_places: Word[it.links()];

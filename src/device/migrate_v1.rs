@@ -169,7 +169,7 @@ impl New {
         self.set(must_read_all, layout.is_frontier().into());
         self.control.column_mut(total_wakes).copy_from_slice(&words[at::TOTALS..][..2]);
         self.control.column_mut(total_sleeps).copy_from_slice(&words[at::TOTALS + 2..][..2]);
-        self.control.column_mut(block_stirred).fill(words[at::STEP]);
+        self.control.column_mut(stirred_rows).fill(u32::MAX);
         let old_events = words[at::COLUMNS + layout.worlds as usize..].as_chunks().0;
         for (event, &[when, body, what]) in
             self.control.column_mut(events).as_chunks_mut().0.iter_mut().zip(old_events)
@@ -181,6 +181,7 @@ impl New {
         {
             self.set(stamp, next.wrapping_mul(2));
         }
+        self.set(any_woke, next.wrapping_mul(2).wrapping_sub(1));
         self.set(unlisted, 1);
     }
 

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::bits::CLOSERS;
+use super::bits::{BLOCK, CLOSERS};
 use super::layout::Layout;
 use crate::equilibrium::{SWEEPS, TRIALS};
 use crate::gpu::Gpu;
@@ -181,7 +181,7 @@ impl Pass {
             OneGroup => return 1,
             Searches => return layout.searchers() as u32,
             Closures => return layout.closers() as u32 / CLOSERS,
-            Worlds => layout.homes(),
+            Worlds => layout.homes().max(layout.all() / u64::from(BLOCK)),
             Bits => layout.all() / 32,
             Bodies => layout.all(),
             Links => layout.links(),

@@ -28,6 +28,7 @@ const COMMON: &str = sources!(
     "rest_state",
     "device/shared",
     "device/bodies",
+    "device/sweeps",
     "device/states",
     "device/clock",
     "device/edits",

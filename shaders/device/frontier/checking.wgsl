@@ -4,10 +4,15 @@ fn holds_load(body: u32) -> bool {
     return atomicLoad(&standing.load[body]) != 0u;
 }
 
+fn is_watchable(body: u32) -> bool {
+    let state = standing.state[body];
+    return state == CHECKING || (state == ASLEEP && is_marked(body, RECHECK));
+}
+
 // Takes the links that are gone out of a body's chain of kept ones.
 @compute @workgroup_size(64)
 fn prune_chains(thread: Thread) {
-    for (var it = sweep_for(PRUNED, thread, between_solvers(control.kept_are_due), false); it.body < it.end; it = sweep_on(it)) {
+    for (var it = sweep_for(PRUNED, thread, between_solvers(control.kept_are_due) || in_this_step(control.kept_are_edited), false); it.body < it.end; it = sweep_on(it)) {
         var head = 0u;
         var count = 0u;
         var flags = 0u;
@@ -53,11 +58,8 @@ fn follow_wakes(thread: Thread) {
 // Some sleepers wake rather than check.
 @compute @workgroup_size(64)
 fn wake_unfit(thread: Thread) {
-    for (var it = sweep_for(WATCHABLE, thread, has_sleepers(), false); it.body < it.end; it = sweep_on(it)) {
+    for (var it = sweep_for(UNFIT, thread, has_sleepers(), false); it.body < it.end; it = sweep_on(it)) {
         let body = it.body;
-        if island_is(body, HAS_GROUND) && !has_trait(body, UNFREEZABLE) {
-            continue;
-        }
         let is_beside_awake = is_beside(body, false);
         if has_trait(body, UNFREEZABLE) && (is_beside_awake || holds_load(body)) {
             request(body, STRONGLY | BY_ISLAND);
@@ -73,33 +75,45 @@ fn wake_unfit(thread: Thread) {
     }
 }
 
-fn update_checking(body: u32) {
-    let state = select(ASLEEP, CHECKING, holds_load(body) || is_beside(body, false));
-    let before = select(standing.state[body], AWAKE, has_trait(body, SHOWN_AWAKE));
-    unmark(body, RECHECK);
-    if state != before {
-        change_state(body, before, state, select(select(BY_UNWATCHED, BY_WATCHED, state == CHECKING), BY_RESTED, before == AWAKE));
+// Goes on to the next sleeper whose state must change, and changes it. It may list those that are then checking.
+fn update_checking(start: Sweep, lists: bool) -> Sweep {
+    var it = start;
+    var before = 0u;
+    var state = 0u;
+    for (; it.body < it.end; it = sweep_on(it)) {
+        before = select(standing.state[it.body], AWAKE, has_trait(it.body, SHOWN_AWAKE));
+        state = select(ASLEEP, CHECKING, holds_load(it.body) || is_beside(it.body, false));
+        standing.marks[it.body] &= ~RECHECK;
+        if state == CHECKING {
+            stir(it.body);
+            if lists {
+                control.watched[atomicAdd(&control.watched_count, 1u)] = it.body;
+            }
+        }
+        if state != before {
+            break;
+        }
     }
-    if state == CHECKING {
-        stir(body);
+    if it.body < it.end {
+        let reason = select(select(BY_UNWATCHED, BY_WATCHED, state == CHECKING), BY_RESTED, before == AWAKE);
+        change_state(it.body, before, state, reason);
     }
+    return sweep_on(it);
 }
 
 @compute @workgroup_size(64)
 fn find_checking(thread: Thread) {
-    let is_due = has_sleepers() || in_this_step(control.any_slept);
-    for (var it = sweep_for(WATCHABLE, thread, is_due, false); it.body < it.end; it = sweep_on(it)) {
-        update_checking(it.body);
+    var it = sweep_for(WATCHABLE, thread, has_sleepers() || in_this_step(control.any_slept), false);
+    while it.body < it.end {
+        it = update_checking(it, false);
     }
 }
 
 // The same, for the equilibrium kernel.
 @compute @workgroup_size(64)
 fn list_checking(thread: Thread) {
-    for (var it = sweep_for(WATCHABLE, thread, has_sleepers(), false); it.body < it.end; it = sweep_on(it)) {
-        update_checking(it.body);
-        if standing.state[it.body] == CHECKING {
-            control.watched[atomicAdd(&control.watched_count, 1u)] = it.body;
-        }
+    var it = sweep_for(WATCHABLE, thread, has_sleepers(), false);
+    while it.body < it.end {
+        it = update_checking(it, true);
     }
 }
