@@ -135,11 +135,10 @@ fn tidy_bodies(thread: Thread) {
             standing.live_head[body] = 0u;
             standing.live_count[body] = 0u;
         }
-        let edit = bit_if(standing.edit[body], !is_end());
+        let edit = standing.edit[body];
         if edit != 0u {
-            standing.edit[body] = bit_if(CARRIED_BEFORE, has(edit, CARRIES));
-            set_trait(body, IS_LISTED, false);
-            stir(body);
+            standing.edit[body] = select(bit_if(CARRIED_BEFORE, has(edit, CARRIES)), edit & ~CARRIED_BEFORE, is_end());
+            set_trait(body, bit_if(IS_LISTED, !is_end()), false);
         }
         if FRONTIER {
             standing.borne[body] = 0u;

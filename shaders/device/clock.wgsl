@@ -32,6 +32,7 @@ fn open_step() {
         control.new_waits = 0u;
     }
     control.is_open = 1u;
+    control.had_checking = control.checking_count[0];
     control.had_sleepers = control.checking_count[0] | control.asleep_count[0];
 
     control.total_wakes = later(control.total_wakes, control.wakes[0]);

@@ -61,6 +61,7 @@ fn chain_end(link: u32, it: Link, side: u32) {
     atomicAdd(&standing.live_count[body], 1u);
     if FRONTIER {
         mark(body, bit_if(HAS_LIVE_JOINT, has(it.flags, JOINT)) | bit_if(RECHECK, is_sleeper(body)));
+        stamp(bit_if(ANY_RECHECK, is_sleeper(body)));
     } else {
         stir(body);
     }

@@ -58,6 +58,6 @@ fn chain_kept_end(link: u32, it: Link, side: u32) {
         graph.next[next_of(entry)] = atomicExchange(&standing.kept_head[body], entry);
         atomicSub(&standing.live_count[body], 1u);
         atomicAdd(&standing.kept_count[body], 1u);
-        mark(body, RECHECK | bit_if(HAS_KEPT_JOINT, has(it.flags, JOINT)));
+        recheck(body, bit_if(HAS_KEPT_JOINT, has(it.flags, JOINT)));
     }
 }

@@ -119,6 +119,7 @@ columns! {
     was_unfinished: Word;
     /// Whether a fault kept everything awake in this step.
     was_vetoed: Word;
+    had_checking: Word;
     had_sleepers: Word;
     /// Set by the migration of a snapshot that lacks the bodies' properties.
     must_read_all: Word;
@@ -167,6 +168,7 @@ columns! {
     any_ready: Stamp;
     any_slept: Stamp;
     any_woke: Stamp;
+    any_recheck: Stamp;
     any_round: Stamp;
     any_nominated: Stamp;
     any_candidate: Stamp;

@@ -101,7 +101,7 @@ fn bind_storage(
     )
 }
 
-fn declare(
+pub(super) fn declare(
     gpu: &Gpu,
     layout: &Layout,
     inputs: &[Input],

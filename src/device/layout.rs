@@ -106,7 +106,7 @@ impl Layout {
 
     /// The threads that share the closures.
     pub fn closers(&self) -> u64 {
-        u64::from(CLOSERS) * (self.on_frontier() / 4096).clamp(1, 256)
+        u64::from(CLOSERS) * (self.on_frontier() / 16_384).clamp(1, 256)
     }
 
     pub fn found_room(&self) -> u64 {

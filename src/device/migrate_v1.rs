@@ -177,8 +177,14 @@ impl New {
             *event = [when, body, what & 0xffff | reason(what >> 16) << 16];
         }
         // The next step finds every island, and carries out what is due.
-        for stamp in [kept_are_due, restarts_are_due, any_request, any_outdated, sleepers_outdated]
-        {
+        for stamp in [
+            kept_are_due,
+            restarts_are_due,
+            any_request,
+            any_recheck,
+            any_outdated,
+            sleepers_outdated,
+        ] {
             self.set(stamp, next.wrapping_mul(2));
         }
         self.set(any_woke, next.wrapping_mul(2).wrapping_sub(1));

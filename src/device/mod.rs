@@ -25,6 +25,8 @@
 //! # }
 //! ```
 
+#[cfg(all(test, feature = "blocking"))]
+mod atomics_tests;
 mod bits;
 mod columns;
 mod copies;

@@ -174,8 +174,6 @@ impl Phase {
 }
 
 impl Pass {
-    /// Enough workgroups to fill a GPU. An idle one costs a software driver as much as a busy one, so that gets
-    /// just enough to keep each thread within the 65,535 turns of loops that lavapipe allows.
     pub fn groups(&self, gpu: &Gpu, layout: &Layout) -> u32 {
         let items = match self.work {
             OneGroup => return 1,
@@ -191,35 +189,43 @@ impl Pass {
         let (rows, most) =
             (items.div_ceil(64), gpu.device().limits().max_compute_workgroups_per_dimension);
         let groups = match gpu.is_software() {
-            true => rows.div_ceil(65_536 / self.turns(layout)),
+            true => rows.div_ceil(self.items_in_software()),
             false => rows.min(GROUPS_TO_FILL_A_GPU),
         };
         (groups as u32).clamp(1, most.min(65_535))
     }
 
-    /// The turns of loops that are allowed for an item, on average.
-    fn turns(&self, layout: &Layout) -> u64 {
+    /// How many items a thread of a software driver takes. An idle workgroup costs it as much as a busy one.
+    /// But lavapipe allows a thread 65,535 turns of loops in all, and runs a workgroup's threads eight at a time,
+    /// so that a long share leaves the cache.
+    fn items_in_software(&self) -> u64 {
+        const WEIGHING: &[&str] = &[
+            "watch_bodies",
+            "infer_loads",
+            "follow_causes",
+            "weigh_pushes",
+            "describe_work",
+            "judge_bodies",
+        ];
+        const READING: &[&str] = &[
+            "couple_links",
+            "describe_links",
+            "find_impacts",
+            "list_work",
+            "read_links",
+            "read_contact_loads",
+        ];
+        #[rustfmt::skip]
+        const WALKING: &[&str] = &[
+            "sweep_links", "find_candidates", "find_staying", "nominate_bodies", "heed_balances",
+            "choose_relaxing", "wake_unfit", "find_checking", "list_checking", "follow_wakes", "prune_chains",
+            "read_edited_motions", "list_awake", "open_worlds", "lose_links", "follow_edits", "join_islands",
+        ];
         match self.name {
-            "watch_bodies" | "infer_loads" | "follow_causes" | "weigh_pushes" | "describe_work" => {
-                1024
-            }
-            "couple_links" | "describe_links" | "find_impacts" | "list_work" => 256,
-            "sweep_links"
-            | "find_candidates"
-            | "find_staying"
-            | "nominate_bodies"
-            | "heed_balances"
-            | "choose_relaxing"
-            | "wake_unfit"
-            | "find_checking"
-            | "list_checking"
-            | "follow_wakes"
-            | "prune_chains"
-            | "read_edited_motions"
-            | "list_awake"
-            | "open_worlds" => 128,
-            "read_links" | "lose_links" | "follow_edits" if layout.is_frontier() => 128,
-            _ => 32,
+            name if WEIGHING.contains(&name) => 64,
+            name if READING.contains(&name) => 256,
+            name if WALKING.contains(&name) => 512,
+            _ => 2048,
         }
     }
 }

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::offset_of;
 
-use super::kernels::library;
+use super::kernels::{declare, library};
 use super::layout::PROPERTY_WORDS;
 use super::passes::{Params, phases};
-use super::rules::{Class, Rules};
-use super::{DeviceEvaluator, DeviceFeed, Pairs};
+use super::rules::{Class, Rules, Terms};
+use super::{DeviceFeed, Pairs};
 use crate::gpu::shader_tests::{EXACT, assert_translates, float_operations, layout};
 use crate::gpu::{Field, Gpu};
 use crate::{Policy, Profile, Settings};
@@ -20,7 +20,7 @@ macro_rules! assert_layout {
 }
 
 /// By name, the shader of each pass and the number of its buffers, for a feed that has every part.
-fn shaders(policy: Policy) -> BTreeMap<&'static str, (String, usize)> {
+pub(super) fn shaders(policy: Policy) -> BTreeMap<&'static str, (String, usize)> {
     let gpu = Gpu::open().unwrap();
     let usage = wgpu::BufferUsages::STORAGE;
     let [flags, resets, values] = [(); 3].map(|()| {
@@ -53,12 +53,13 @@ fn shaders(policy: Policy) -> BTreeMap<&'static str, (String, usize)> {
         .with_radii(field(), 0.5..=0.6);
     let feed = feed.with_profiles(field(), &[Profile::new()]).with_worlds(field(), &resets);
     let feed = parts.iter().fold(feed, |feed, with| with(feed, field()));
-    let sleep = DeviceEvaluator::new(&gpu, settings, &feed).unwrap();
-    let library = library(&gpu, &sleep.layout, &sleep.terms, 64, &sleep.inputs);
+    let (terms, layout) = (Terms::new(settings, &feed).unwrap(), feed.layout(&settings).unwrap());
+    let inputs = feed.inputs(&gpu, &layout).unwrap();
+    let buffers = declare(&gpu, &layout, &inputs, &terms.classes(0.0)).unwrap();
+    let library = library(&gpu, &layout, &terms, 64, &inputs);
     let names: BTreeSet<_> =
-        phases(&sleep.layout).iter().flat_map(|it| &it.dispatches).map(|it| it.0.name).collect();
-    let shaders =
-        names.into_iter().map(|name| (name, library.shader(name, &sleep.kernels.buffers)));
+        phases(&layout).iter().flat_map(|it| &it.dispatches).map(|it| it.0.name).collect();
+    let shaders = names.into_iter().map(|name| (name, library.shader(name, &buffers)));
     shaders.map(|(name, it)| (name, (it.source, it.buffers.len()))).collect()
 }
 

@@ -24,7 +24,7 @@ const MODULES: [Module; 6] = [
     Module::Changes,
 ];
 
-fn parse(source: &str) -> (naga::Module, ModuleInfo) {
+pub(crate) fn parse(source: &str) -> (naga::Module, ModuleInfo) {
     let module = naga::front::wgsl::parse_str(source)
         .unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
     let info = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module);
@@ -124,18 +124,24 @@ fn every_shader_translates_to_metal_hlsl_and_spirv() {
     MODULES.iter().for_each(|it| assert_translates(it.source(), it.entry_points().len()));
 }
 
+pub(crate) fn to_hlsl(source: &str) -> String {
+    let ((module, info), mut text) = (parse(source), String::new());
+    let (options, pipeline) = Default::default();
+    naga::back::hlsl::Writer::new(&mut text, &options, &pipeline)
+        .write(&module, &info, None)
+        .unwrap();
+    text
+}
+
 pub(crate) fn assert_translates(source: &str, entries: usize) {
-    use naga::back::{hlsl, msl, spv};
+    use naga::back::{msl, spv};
     let (module, info) = parse(source);
     let options = msl::Options { lang_version: (2, 1), ..Default::default() };
     let (metal, translated) =
         msl::write_string(&module, &info, &options, &Default::default()).unwrap();
-    let mut direct = String::new();
-    let reflected = hlsl::Writer::new(&mut direct, &Default::default(), &Default::default())
-        .write(&module, &info, None)
-        .unwrap();
+    let direct = to_hlsl(source);
     assert_eq!(translated.entry_point_names.iter().flatten().count(), entries, "{metal}");
-    assert_eq!(reflected.entry_point_names.iter().flatten().count(), entries, "{direct}");
+    assert_eq!(direct.matches("[numthreads(").count(), entries, "{direct}");
     assert_eq!(spv::write_vec(&module, &info, &Default::default(), None).unwrap()[0], 0x0723_0203);
 }
 

@@ -63,6 +63,7 @@ fn what_does_not_apply_is_refused_with_a_remedy() {
         ("run pour --steps 16000000", "lower --bodies or --steps"),
         ("compare pour", "with and without `--sleep off`"),
         ("bench --case device --backend cpu", "use --backend gpu"),
+        ("bench --world fast", "add --case device"),
     ] {
         let ended = islesleep(line);
         assert_eq!(ended.status, Some(2), "{line}");
@@ -71,20 +72,54 @@ fn what_does_not_apply_is_refused_with_a_remedy() {
 }
 
 #[test]
-fn the_device_benchmark_gives_passes_dispatches_and_bytes() {
-    let rows = islesleep("bench --case device --quick --bodies 300 --json").json();
+fn the_device_benchmark_gives_reads_passes_dispatches_and_bytes() {
+    let worlds = "fast,held,one-pile,half,hundred,churn,grains";
+    let rows =
+        islesleep(&format!("bench --case device --quick --bodies 400 --world {worlds} --json"))
+            .json();
     let rows = rows.as_array().unwrap();
+    let awake = |world: &str| {
+        let of_world = rows.iter().filter(|row| row["world"] == world);
+        of_world.map(|row| row["awake"].as_u64().unwrap()).collect::<Vec<_>>()
+    };
+    let steady = ["fast", "held", "one-pile", "half", "hundred", "grains"].map(awake);
+    assert_eq!(steady.concat(), [400, 400, 400, 400, 200, 200, 100, 100, 200, 200]);
+    assert!(awake("churn").iter().all(|&awake| awake > 0) && awake("churn").len() == 2);
+    for row in rows {
+        assert!(row["dispatches"].as_u64() > Some(0) && row["bytes"].as_u64() > Some(0));
+        assert_eq!(row["passes"].as_array().unwrap().is_empty(), row["kernel_ms"].is_null());
+        let (peer, ms) = (&row["peers"][0], row["step_ms"].as_f64().unwrap());
+        if row["world"] == "grains" {
+            assert_eq!(peer["peer"], "sleep off");
+        } else {
+            let reads = ms / peer["peer_ms"].as_f64().unwrap();
+            assert!((row["reads"].as_f64().unwrap() / reads - 1.0).abs() < 1e-9, "{row}");
+        }
+    }
+    assert_eq!(rows[0]["peers"][1]["peer"], "resident");
+}
+
+#[test]
+fn check_verifies_the_adapter_names_it_and_times_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let page = folder.path().join("check.html");
+    let ended = islesleep(&format!("check --quick --json --report {}", page.display()));
+    for evaluator in ["an Evaluator", "a device evaluator"] {
+        for policy in ["island", "frontier"] {
+            assert_holds(&ended.stderr, &format!("verifying {evaluator} under {policy}"));
+        }
+    }
+    let (found, adapters) = (ended.json(), islesleep("adapters --json").json());
+    assert_eq!(found["verified"], true);
+    let is_it = |it: &&serde_json::Value| {
+        found["adapter"].as_str().unwrap().starts_with(it["name"].as_str().unwrap())
+    };
     assert_eq!(
-        rows.iter().map(|row| row["awake"].as_u64().unwrap()).collect::<Vec<_>>(),
-        [300, 100, 300, 100, 150, 150]
+        adapters.as_array().unwrap().iter().find(is_it).unwrap()["software"],
+        found["software"]
     );
-    assert!(
-        rows.iter()
-            .all(|row| row["dispatches"].as_u64() > Some(0) && row["bytes"].as_u64() > Some(0))
-    );
-    assert!(rows[0]["passes"].as_array().unwrap().is_empty() == rows[0]["kernel_ms"].is_null());
-    assert_eq!(
-        [&rows[0]["peers"][0]["peer"], &rows[4]["peers"][0]["peer"]],
-        ["resident", "sleep off"]
-    );
+    let rows = found["rows"].as_array().unwrap();
+    assert_eq!(rows.iter().map(|row| &row["policy"]).collect::<Vec<_>>(), ["island", "frontier"]);
+    assert!(rows.iter().all(|row| row["reads"].as_f64() > Some(0.0)));
+    assert_holds(&std::fs::read_to_string(page).unwrap(), "every decision equals the reference's");
 }

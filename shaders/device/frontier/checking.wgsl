@@ -4,6 +4,16 @@ fn holds_load(body: u32) -> bool {
     return atomicLoad(&standing.load[body]) != 0u;
 }
 
+// Has a sleeper looked at, which may have to start or stop checking. It gets these marks too.
+fn recheck(body: u32, marks: u32) {
+    mark(body, RECHECK | marks);
+    stamp(ANY_RECHECK);
+}
+
+fn has_watchable() -> bool {
+    return control.had_checking != 0u || moment() - control.any_recheck <= 2u;
+}
+
 fn is_watchable(body: u32) -> bool {
     let state = standing.state[body];
     return state == CHECKING || (state == ASLEEP && is_marked(body, RECHECK));
@@ -41,7 +51,7 @@ fn follow_wakes(thread: Thread) {
                 raise_load(end.other, LOAD_VOIDED);
             }
             if is_sleeper(end.other) {
-                mark(end.other, RECHECK);
+                recheck(end.other, 0u);
             }
         }
     }
@@ -58,7 +68,7 @@ fn follow_wakes(thread: Thread) {
 // Some sleepers wake rather than check.
 @compute @workgroup_size(64)
 fn wake_unfit(thread: Thread) {
-    for (var it = sweep_for(UNFIT, thread, has_sleepers(), false); it.body < it.end; it = sweep_on(it)) {
+    for (var it = sweep_for(UNFIT, thread, has_watchable(), false); it.body < it.end; it = sweep_on(it)) {
         let body = it.body;
         let is_beside_awake = is_beside(body, false);
         if has_trait(body, UNFREEZABLE) && (is_beside_awake || holds_load(body)) {
@@ -103,7 +113,7 @@ fn update_checking(start: Sweep, lists: bool) -> Sweep {
 
 @compute @workgroup_size(64)
 fn find_checking(thread: Thread) {
-    var it = sweep_for(WATCHABLE, thread, has_sleepers() || in_this_step(control.any_slept), false);
+    var it = sweep_for(WATCHABLE, thread, has_watchable(), false);
     while it.body < it.end {
         it = update_checking(it, false);
     }
@@ -112,7 +122,7 @@ fn find_checking(thread: Thread) {
 // The same, for the equilibrium kernel.
 @compute @workgroup_size(64)
 fn list_checking(thread: Thread) {
-    var it = sweep_for(WATCHABLE, thread, has_sleepers(), false);
+    var it = sweep_for(WATCHABLE, thread, has_watchable(), false);
     while it.body < it.end {
         it = update_checking(it, true);
     }

@@ -109,6 +109,6 @@ fn comes_to_lean(body: u32, end: End) -> bool {
 fn raise_load(body: u32, load: u32) {
     if is_sleeper(body) && load != 0u {
         atomicMax(&standing.load[body], load);
-        mark(body, RECHECK);
+        recheck(body, 0u);
     }
 }

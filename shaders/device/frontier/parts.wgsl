@@ -95,7 +95,7 @@ fn freeze(body: u32) {
     standing.state[body] = ASLEEP;
     standing.cause[body] = 0u;
     set_trait(body, TRIED, false);
-    mark(body, JUST_FROZE | RECHECK);
+    recheck(body, JUST_FROZE);
     add_to_sleepers(standing.label[body], 1u);
     if HAS_JOINT_LOADS && has_joint(body) {
         outdate_island(body, NEXT);
