@@ -57,7 +57,8 @@ fn is_creeping(motion: Motion, thresholds: RestThresholds) -> bool {
 // The anchor of a body that woke is its pose before the solver.
 @compute @workgroup_size(64)
 fn restart_bodies(thread: Thread) {
-    for (var own = share(thread, bit_if(control.listed, between_solvers(control.restarts_are_due))); own.x < own.y; own.x += 64u) {
+    let count = bit_if(control.listed, between_solvers(control.restarts_are_due));
+    for (var own = share(thread, count); own.x < own.y; own.x += 64u) {
         while own.x < own.y && !has_trait(control.awake[own.x], RESTARTS | RESUMES) {
             own.x += 64u;
         }
@@ -93,7 +94,8 @@ fn judge_bodies(thread: Thread) {
             both = thresholds_of(kind_of(body));
         }
         let traits = standing.traits[body];
-        let is_strict = (is_on(STRICT_WHEN_UNSUPPORTED) && !is_supported(body)) || (is_on(STRICT_WHEN_DRIVEN) && has(traits, IS_DRIVEN));
+        let is_strict = (is_on(STRICT_WHEN_UNSUPPORTED) && !is_supported(body))
+            || (is_on(STRICT_WHEN_DRIVEN) && has(traits, IS_DRIVEN));
         var thresholds = both[0];
         if is_strict {
             thresholds = both[1];

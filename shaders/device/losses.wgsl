@@ -30,10 +30,10 @@ fn is_nearly_ready(body: u32) -> bool {
 @compute @workgroup_size(64)
 fn lose_links(thread: Thread) {
     let span = live_span();
-    let has_former = at_this_moment(control.any_displaced) || (!FRONTIER && (in_this_step(control.any_new) || control.was_unfinished != 0u));
-    let formers = bit_if(span.x + span.y, has_former);
+    // Under `island` the fresh links are in the same places, and go too.
+    let formers = bit_if(span.x + span.y, at_this_moment(control.any_displaced) || (!FRONTIER && has_fresh_links()));
     let count = formers + bit_if(control.kept_end, between_solvers(control.kept_are_due));
-    let minds = FRONTIER || in_this_step(control.any_minds_losses);
+    let minds = losses_matter();
     for (var own = share(thread, count); own.x < own.y; own.x += 64u) {
         var link = 0u;
         var it = Link();
@@ -43,7 +43,7 @@ fn lose_links(thread: Thread) {
             if is_present(it) && own.x < formers {
                 put_link(link, Link());
             }
-            if is_present(it) && select(own.x >= formers && is_relisted(it), minds && is_minded(it), own.x < formers) {
+            if is_present(it) && ((own.x < formers && minds && is_minded(it)) || (own.x >= formers && is_relisted(it))) {
                 break;
             }
         }

@@ -1,4 +1,4 @@
-// The host's lists, and what their links and the edits wake. The twin of `sleep/wake.rs`.
+// The host's lists, and what their links wake. The twin of `sleep/wake.rs`.
 
 // Of contacts, and of joints.
 fn given_counts() -> vec2<u32> {
@@ -81,7 +81,8 @@ fn follow_entry(place: u32, it: Link, live: Link) {
             is_new = !is_chained(it, true);
         } else {
             // Under `island` only a link that can wake something matters, and such a one is new.
-            is_new = is_sleeper(it.ends.x) || is_sleeper(it.ends.y) || has_edit(it.ends.x, CARRIES) || has_edit(it.ends.y, CARRIES);
+            let is_carried = has_edit(it.ends.x, CARRIES) || has_edit(it.ends.y, CARRIES);
+            is_new = is_carried || is_sleeper(it.ends.x) || is_sleeper(it.ends.y);
         }
         meet(it.ends.x, it.ends.y, it.flags, is_new);
         meet(it.ends.y, it.ends.x, it.flags, is_new);
@@ -95,9 +96,11 @@ fn follow_entry(place: u32, it: Link, live: Link) {
         put_link(FRESH + place, Link(it.ends, bit_if(flags, is_new)));
     } else if is_present(it) || is_present(live) {
         stamp(ANY_DISPLACED);
-        // Other threads are walking the chains, so under `frontier` it waits where the former link will be.
-        put_link(FORMER + place, Link(select(live.ends, it.ends, FRONTIER), select(live.flags, flags | DISPLACES, FRONTIER)));
-        if !FRONTIER {
+        if FRONTIER {
+            // Other threads are walking the chains, so it waits where the former link will be.
+            put_link(FORMER + place, Link(it.ends, flags | DISPLACES));
+        } else {
+            put_link(FORMER + place, live);
             put_link(place, it);
             if is_present(live) {
                 outdate_island(select(live.ends.y, live.ends.x, is_dynamic(live.ends.x)), NOW);
@@ -123,7 +126,7 @@ fn outdate_for(it: Link) {
 @compute @workgroup_size(64)
 fn displace_links(thread: Thread) {
     let span = live_span();
-    let is_due = at_this_moment(control.any_displaced) || in_this_step(control.any_new) || control.was_unfinished != 0u;
+    let is_due = at_this_moment(control.any_displaced) || has_fresh_links();
     for (var own = share(thread, bit_if(span.x + span.y, is_due)); own.x < own.y; own.x += 64u) {
         var it = Link();
         for (; own.x < own.y; own.x += 64u) {
@@ -159,95 +162,4 @@ fn meet(body: u32, other: u32, flags: u32, is_new: bool) {
     if is_carried || is_woken {
         request(body, STRONGLY | bit_if(BY_SUPPORT_CHANGED, is_carried) | bit_if(BY_LINK_ADDED, is_woken));
     }
-}
-
-// Wakes what was linked to a body that moved or went.
-@compute @workgroup_size(64)
-fn follow_edits(thread: Thread) {
-    let span = control.old_pairs;
-    let lives = span.x + span.y;
-    let count = lives + bit_if(control.kept_end, in_this_step(control.kept_are_edited) || between_solvers(control.kept_are_due));
-    for (var own = share(thread, bit_if(count, in_this_step(control.any_felt_edit))); own.x < own.y; own.x += 64u) {
-        var link = 0u;
-        for (; own.x < own.y; own.x += 64u) {
-            link = select(KEPT + own.x - lives, place_in(span, own.x), own.x < lives);
-            if is_edited(link_at(link)) {
-                break;
-            }
-        }
-        if own.x < own.y {
-            follow_edited(link, link_at(link));
-        }
-    }
-    free_places(thread.lane);
-}
-
-fn follow_edited(link: u32, it: Link) {
-    for (var side = 0u; side < 2u; side++) {
-        follow_edit(it.ends[side], it.ends[1u - side], it.flags);
-    }
-    let is_void = has_edit(it.ends.x, REPLACED) || has_edit(it.ends.y, REPLACED);
-    if link < KEPT {
-        put_link(link, Link(it.ends, bit_if(it.flags | HAS_EDITED_END, !is_void)));
-        rechain(it);
-    } else if is_void {
-        drop_kept(link, it);
-    }
-}
-
-fn is_edited(it: Link) -> bool {
-    return is_present(it) && has(standing.edit[it.ends.x] | standing.edit[it.ends.y], REPLACED | SHAKES | WAS_PLACED);
-}
-
-fn follow_edit(body: u32, edited: u32, flags: u32) {
-    if !is_dynamic(body) || has_edit(body, REPLACED) {
-        return;
-    }
-    if has_edit(edited, REPLACED) {
-        request(body, STRONGLY | BY_LINK_REMOVED);
-        request_jolt(body, removal(flags));
-        mark(body, LOST_A_LINK);
-        outdate_island(body, NOW);
-    } else if has_edit(edited, SHAKES) || (has_edit(edited, WAS_PLACED) && has(flags, JOINT)) {
-        request(body, STRONGLY | select(BY_LINK_CHANGED, BY_SUPPORT_CHANGED, has_edit(edited, SHAKES)));
-        if FRONTIER && has_edit(edited, SHOVED) {
-            request_jolt(body, shove(edited, body));
-        }
-    }
-}
-
-// Before the solver it chains the fresh links, and after it the live ones of the bodies that were unchained.
-@compute @workgroup_size(64)
-fn chain_links(thread: Thread) {
-    let span = live_span();
-    let first = bit_if(FRESH, !is_end());
-    var is_due = losses_matter();
-    if FRONTIER {
-        is_due = select(at_this_moment(control.any_new), moment() - control.any_rechained <= 2u, is_end());
-    }
-    for (var own = share(thread, bit_if(span.x + span.y, is_due)); own.x < own.y; own.x += 64u) {
-        var it = Link();
-        var sides = vec2(false);
-        for (; own.x < own.y; own.x += 64u) {
-            it = link_at(first + place_in(span, own.x));
-            sides = sides_to_chain(it);
-            if any(sides) {
-                break;
-            }
-        }
-        for (var side = 0u; side < 2u; side++) {
-            if own.x < own.y && sides[side] && is_dynamic(it.ends[side]) {
-                chain_end(first + place_in(span, own.x), it, side);
-            }
-        }
-    }
-}
-
-fn sides_to_chain(it: Link) -> vec2<bool> {
-    if !is_present(it) {
-        return vec2(false);
-    } else if !FRONTIER {
-        return vec2(is_minded(it));
-    }
-    return vec2(!is_end() || is_marked(it.ends.x, UNCHAINED), !is_end() || is_marked(it.ends.y, UNCHAINED));
 }

@@ -22,7 +22,8 @@ fn wake_island(body: u32, is_strong: bool) {
 // Finds how far each request reaches.
 @compute @workgroup_size(64)
 fn spread_requests(thread: Thread) {
-    for (var it = sweep_for(REQUESTED, thread, at_this_moment(control.any_request), false); it.body < it.end; it = sweep_on(it)) {
+    let is_due = at_this_moment(control.any_request);
+    for (var it = sweep_for(REQUESTED, thread, is_due, false); it.body < it.end; it = sweep_on(it)) {
         let what = atomicLoad(&standing.request[it.body]);
         if !FRONTIER || !confine(it.body, what) {
             wake_island(it.body, has(what, IS_STRONG));
@@ -36,8 +37,10 @@ var<private> next_woken: u32;
 @compute @workgroup_size(64)
 fn wake_bodies(thread: Thread) {
     let is_due = at_this_moment(control.any_request);
+    let is_whole = at_this_moment(control.any_whole);
+    // The first sweep counts the bodies that need a place in the list, and tells the second where to go.
     var count = 0u;
-    for (var it = sweep_for(WAKING, thread, is_due, at_this_moment(control.any_whole)); it.body < it.end; it = sweep_on(it)) {
+    for (var it = sweep_for(WAKING, thread, is_due, is_whole); it.body < it.end; it = sweep_on(it)) {
         stir(it.body);
         count += u32(is_sleeper(it.body) && !has_trait(it.body, SHOWN_AWAKE));
     }

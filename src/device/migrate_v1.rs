@@ -253,7 +253,7 @@ impl New {
         }
     }
 
-    /// Stores a link and chains it, as `shaders/device/graph.wgsl` does.
+    /// Stores a link and chains it, as `shaders/device/chains.wgsl` does.
     fn copy_link(&mut self, link: usize, [first, second]: [u32; 2]) {
         let (layout, ends) = (self.graph.layout, [first & !IS_JOINT, second]);
         let (links, is_joint) = (layout.links() as usize, has(first, IS_JOINT));

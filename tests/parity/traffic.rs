@@ -154,3 +154,45 @@ fn a_new_contact_uploads_its_neighbourhood_however_many_are_checking() {
     });
     assert!(uploads[0] < 3000 && uploads[1] <= uploads[0], "{uploads:?}");
 }
+
+/// `verified` would hide a fault here, since it makes the CPU read every verdict.
+#[test]
+fn the_verdicts_that_the_cpu_passes_over_are_still_true() {
+    for &policy in Policy::ALL {
+        let mut twins = [Backend::gpu(devices::shared()), Backend::cpu()].map(|backend| {
+            let mut sleep =
+                Evaluator::new(Settings::default().with_policy(policy), backend).unwrap();
+            let ground = sleep.add_body(&Body::fixed()).unwrap();
+            let bodies: Vec<_> =
+                (0..40_000).map(|_| sleep.add_body(&Body::dynamic()).unwrap()).collect();
+            let link = |&body| sleep.add_link(&Link::contact(body, ground), true).unwrap();
+            let links: Vec<_> = bodies.iter().map(link).collect();
+            (sleep, bodies, links)
+        });
+        // A few bodies, far apart, stop, turn invalid or lose their link. The rest go on as they were.
+        let motion = |body: usize, step: usize| {
+            let (since, is_chosen) = (body / 400, body % 3001 == 1);
+            let is_invalid = body == 20_000 && (50..60).contains(&step);
+            let speed = if is_invalid { f32::NAN } else { f32::from(!is_chosen || step <= since) };
+            Motion { velocity: [speed, 0.0, 0.0], ..Motion::IDENTITY }
+        };
+        let mut invalid_steps = 0;
+        for step in 0..150 {
+            let outcomes = twins.each_mut().map(|(sleep, bodies, links)| {
+                if step == 36 {
+                    sleep.remove_link(links[3002], false).unwrap();
+                } else if step == 100 {
+                    sleep.wake(bodies[1], true).unwrap();
+                }
+                sleep.begin_step().unwrap();
+                let motions = sleep.active().iter().map(|body| motion(body.index() - 1, step));
+                sleep.report_all(&motions.collect::<Vec<_>>()).unwrap();
+                sleep.end_step(DT).unwrap();
+                (sleep.events().to_vec(), sleep.invalid_bodies().to_vec())
+            });
+            assert_eq!(outcomes[0], outcomes[1], "{policy}, step {step}");
+            invalid_steps += outcomes[0].1.len();
+        }
+        assert_eq!((twins[0].0.totals().sleeps, invalid_steps), (15, 10), "{policy}");
+    }
+}

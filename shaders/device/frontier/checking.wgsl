@@ -22,7 +22,7 @@ fn is_watchable(body: u32) -> bool {
 // Takes the links that are gone out of a body's chain of kept ones.
 @compute @workgroup_size(64)
 fn prune_chains(thread: Thread) {
-    for (var it = sweep_for(PRUNED, thread, between_solvers(control.kept_are_due) || in_this_step(control.kept_are_edited), false); it.body < it.end; it = sweep_on(it)) {
+    for (var it = sweep_for(PRUNED, thread, are_kept_touched(), false); it.body < it.end; it = sweep_on(it)) {
         var head = 0u;
         var count = 0u;
         var flags = 0u;
@@ -44,7 +44,8 @@ fn prune_chains(thread: Thread) {
 // The sleepers beside a body that woke must do without what their links to it had taken up.
 @compute @workgroup_size(64)
 fn follow_wakes(thread: Thread) {
-    for (var it = sweep_for(WOKEN, thread, at_this_moment(control.any_request), false); it.body < it.end; it = sweep_on(it)) {
+    let is_due = at_this_moment(control.any_woke);
+    for (var it = sweep_for(WOKEN, thread, is_due, false); it.body < it.end; it = sweep_on(it)) {
         for (var end = first_end(it.body); end.entry != 0u; end = next_end(end)) {
             if has(end.flags, HAS_TAKEN) {
                 put_link(end.link, Link(link_at(end.link).ends, end.flags & ~HAS_TAKEN));
@@ -57,7 +58,8 @@ fn follow_wakes(thread: Thread) {
     }
     // If they were welded to the ground, they took any load and passed none on.
     if HAS_JOINT_LOADS {
-        for (var it = sweep_for(ANY, thread, at_this_moment(control.any_welds_stirred), true); it.body < it.end; it = sweep_on(it)) {
+        let were_stirred = at_this_moment(control.any_welds_stirred);
+        for (var it = sweep_for(ANY, thread, were_stirred, true); it.body < it.end; it = sweep_on(it)) {
             if is_marked(it.body, WAS_WATCHED) && is_marked(standing.weld[it.body], WELDS_STIRRED) {
                 raise_load(it.body, LOAD_CHANGING);
             }

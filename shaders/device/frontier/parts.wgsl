@@ -44,7 +44,8 @@ fn is_of_interest(body: u32) -> bool {
 // Where there is a margin, only the bodies that were nominated in the last step may freeze.
 @compute @workgroup_size(64)
 fn find_candidates(thread: Thread) {
-    let has_work = in_this_step(control.any_ready) || in_this_step(control.any_nominated + 2u) || control.was_unfinished != 0u;
+    let has_nominees = moment() - control.any_nominated == 2u || control.was_unfinished != 0u;
+    let has_work = has_nominees || in_this_step(control.any_ready);
     for (var own = share(thread, bit_if(control.listed, has_work)); own.x < own.y; own.x += 64u) {
         while own.x < own.y && !is_of_interest(control.awake[own.x]) {
             own.x += 64u;

@@ -193,7 +193,8 @@ fn is_pushed(body: u32) -> bool {
 
 @compute @workgroup_size(64)
 fn weigh_pushes(thread: Thread) {
-    for (var own = share(thread, bit_if(control.watched_count, in_this_step(control.any_shifted))); own.x < own.y; own.x += 64u) {
+    let count = bit_if(control.watched_count, in_this_step(control.any_shifted));
+    for (var own = share(thread, count); own.x < own.y; own.x += 64u) {
         while own.x < own.y && !is_pushed(control.watched[own.x]) {
             own.x += 64u;
         }

@@ -59,7 +59,8 @@ fn store_load(link: u32, it: Link, load: Load) {
     }
     store_three(link, TORQUE_WORD, load.torque);
     store_three(link, TURNING_AXIS_WORD, load.turning_axis);
-    let found = bit_if(LOADED, !is_null(load.force | load.torque)) | bit_if(WELD, has(it.flags, JOINT) && load.freedom == 0u);
+    let is_weld = has(it.flags, JOINT) && load.freedom == 0u;
+    let found = bit_if(LOADED, !is_null(load.force | load.torque)) | bit_if(WELD, is_weld);
     if (it.flags & (LOADED | WELD)) != found {
         put_link(link, Link(it.ends, (it.flags & ~(LOADED | WELD)) | found));
     }

@@ -55,7 +55,8 @@ fn add_rings(group: u32, lane: u32, origin: u32, needed: u32, is_push: bool) -> 
         workgroupBarrier();
         if lane == 0u {
             let count = atomicLoad(&found_count);
-            ring_end = bit_if(count, atomicLoad(&found_mass) < ENOUGH && count > done && count <= most && rings < MOST_RINGS);
+            let has_room = count <= most && rings < MOST_RINGS;
+            ring_end = bit_if(count, atomicLoad(&found_mass) < ENOUGH && count > done && has_room);
         }
         let end = workgroupUniformLoad(&ring_end);
         if end == 0u {

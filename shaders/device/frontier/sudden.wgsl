@@ -138,7 +138,8 @@ fn closing_speed(index: u32, ends: vec2<u32>) -> u32 {
 fn find_impacts(thread: Thread) {
     let first = select(FRESH, FORMER, is_end());
     let count = select(control.fresh_pairs.x, control.listed_pairs.x, is_end());
-    for (var own = share(thread, bit_if(count, has_sleepers() && at_this_moment(control.any_new))); own.x < own.y; own.x += 64u) {
+    let is_due = has_sleepers() && at_this_moment(control.any_new);
+    for (var own = share(thread, bit_if(count, is_due)); own.x < own.y; own.x += 64u) {
         while own.x < own.y && !has(link_at(first + own.x).flags, IS_NEW) {
             own.x += 64u;
         }
