@@ -40,7 +40,7 @@ mod doubt {
     /// It has changed since the ready rows were counted.
     pub const UNCOUNTED: u8 = 2;
     pub const HAS_INVALID: u8 = 4;
-    pub const ALL: u8 = 7;
+    pub const ALL: u8 = WRITTEN | UNCOUNTED | HAS_INVALID;
 }
 
 /// The kernel's last word on each awake row. Both columns are padded to whole blocks.

@@ -188,10 +188,10 @@ fn the_verdicts_that_the_cpu_passes_over_are_still_true() {
                 let motions = sleep.active().iter().map(|body| motion(body.index() - 1, step));
                 sleep.report_all(&motions.collect::<Vec<_>>()).unwrap();
                 sleep.end_step(DT).unwrap();
-                (sleep.events().to_vec(), sleep.invalid_bodies().to_vec())
+                (sleep.decision_hash(), sleep.invalid_bodies().len())
             });
             assert_eq!(outcomes[0], outcomes[1], "{policy}, step {step}");
-            invalid_steps += outcomes[0].1.len();
+            invalid_steps += outcomes[0].1;
         }
         assert_eq!((twins[0].0.totals().sleeps, invalid_steps), (15, 10), "{policy}");
     }

@@ -114,7 +114,7 @@ fn seeds() -> Range<u64> {
 /// Gives the number of seeds that start too early or too late, and of those that were not frozen at first or
 /// stay put under twice the load.
 fn misses(judge: Judge, play: f32) -> (usize, usize) {
-    let (mut missed, mut broken) = (0, 0);
+    let (mut missed, mut broken, mut errors) = (0, 0, Vec::new());
     for seed in seeds() {
         let (strength, right) = calibrate(seed);
         let mut trial = Trial::new(seed, judge, strength, play);
@@ -127,10 +127,18 @@ fn misses(judge: Judge, play: f32) -> (usize, usize) {
         if !(is_near && was_frozen) {
             println!("{}: {found:.2} s, not {right:.2}; frozen: {was_frozen}", trial.name);
         }
+        errors.extend((is_ramp && found.is_finite()).then_some(100.0 * error / right));
         missed += usize::from(!is_near);
         broken += usize::from(found.is_infinite() || !was_frozen);
     }
+    errors.sort_by(f32::total_cmp);
+    let [median, most, worst] = [5, 9, 10].map(|tenths| {
+        errors.get(errors.len().saturating_sub(1) * tenths / 10).copied().unwrap_or_default()
+    });
     println!("{missed} of {} missed", seeds().count());
+    println!(
+        "the load is off by {median:.1}% at the median, {most:.1}% for nine in ten, and {worst:.0}% at worst"
+    );
     (missed, broken)
 }
 
