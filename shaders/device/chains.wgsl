@@ -9,7 +9,7 @@ fn next_of(entry: u32) -> u32 {
 fn chain_end(link: u32, it: Link, side: u32) {
     let body = it.ends[side];
     let entry = 2u * link + side + 1u;
-    graph.next[next_of(entry)] = atomicExchange(&standing.live_head[body], entry);
+    control.chain_next[next_of(entry)] = atomicExchange(&standing.live_head[body], entry);
     atomicAdd(&standing.live_count[body], 1u);
     if FRONTIER {
         mark(body, bit_if(HAS_LIVE_JOINT, has(it.flags, JOINT)) | bit_if(RECHECK, is_sleeper(body)));
@@ -57,7 +57,7 @@ fn end_from(first: u32, second: u32) -> End {
         if end.entry == 0u || is_present(it) {
             break;
         }
-        end.entry = graph.next[next_of(end.entry)];
+        end.entry = control.chain_next[next_of(end.entry)];
     }
     return end;
 }
@@ -71,7 +71,7 @@ fn first_end(body: u32) -> End {
 }
 
 fn next_end(end: End) -> End {
-    return end_from(graph.next[next_of(end.entry)], end.then);
+    return end_from(control.chain_next[next_of(end.entry)], end.then);
 }
 
 fn link_count(body: u32) -> u32 {

@@ -15,7 +15,7 @@ struct Link {
 // Where each kind starts. The live ones are first.
 const KEPT: u32 = LINKS;
 const FRESH: u32 = 2u * LINKS;
-const FORMER: u32 = select(FRESH, 3u * LINKS, FRONTIER);
+const FORMER: u32 = 3u * LINKS;
 
 // The flags are in the bits that no index needs.
 fn link_at(link: u32) -> Link {

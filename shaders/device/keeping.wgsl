@@ -55,7 +55,7 @@ fn chain_kept_end(link: u32, it: Link, side: u32) {
     let body = it.ends[side];
     let entry = 2u * link + side + 1u;
     if is_dynamic(body) {
-        graph.next[next_of(entry)] = atomicExchange(&standing.kept_head[body], entry);
+        control.chain_next[next_of(entry)] = atomicExchange(&standing.kept_head[body], entry);
         atomicSub(&standing.live_count[body], 1u);
         atomicAdd(&standing.kept_count[body], 1u);
         recheck(body, bit_if(HAS_KEPT_JOINT, has(it.flags, JOINT)));

@@ -25,29 +25,31 @@ fn is_nearly_ready(body: u32) -> bool {
     return wait > clock.ticks && timer_of(body) + wait >= delay_of(body);
 }
 
-// Lets go of the former links, and of the kept ones that the host has had to list again. It notes those that are
-// no longer listed.
+// Lets go of the fresh and the former links, and of the kept ones that the host has had to list again. It notes
+// those that are no longer listed.
 @compute @workgroup_size(64)
 fn lose_links(thread: Thread) {
     let span = live_span();
-    // Under `island` the fresh links are in the same places, and go too.
-    let formers = bit_if(span.x + span.y, at_this_moment(control.any_displaced) || (!FRONTIER && has_fresh_links()));
-    let count = formers + bit_if(control.kept_end, between_solvers(control.kept_are_due));
+    let formers = bit_if(span.x + span.y, at_this_moment(control.any_displaced));
+    let unkept = formers + bit_if(span.x + span.y, has_fresh_links());
+    let count = unkept + bit_if(control.kept_end, between_solvers(control.kept_are_due));
     let minds = losses_matter();
     for (var own = share(thread, count); own.x < own.y; own.x += 64u) {
         var link = 0u;
         var it = Link();
         for (; own.x < own.y; own.x += 64u) {
-            link = select(KEPT + own.x - formers, FORMER + place_in(span, own.x), own.x < formers);
+            let is_kept = own.x >= unkept;
+            link = select(FRESH + place_in(span, own.x - formers), FORMER + place_in(span, own.x), own.x < formers);
+            link = select(link, KEPT + own.x - unkept, is_kept);
             it = link_at(link);
-            if is_present(it) && own.x < formers {
+            if is_present(it) && !is_kept {
                 put_link(link, Link());
             }
-            if is_present(it) && ((own.x < formers && minds && is_minded(it)) || (own.x >= formers && is_relisted(it))) {
+            if is_present(it) && ((is_kept && is_relisted(it)) || (!is_kept && minds && is_minded(it))) {
                 break;
             }
         }
-        if own.x < own.y && own.x >= formers {
+        if own.x < own.y && own.x >= unkept {
             let_go(link, it);
         }
         let is_lost = own.x < own.y && is_minded(it) && !is_chained(it, false);

@@ -102,9 +102,7 @@ fn follow_entry(place: u32, it: Link, live: Link) {
         } else {
             put_link(FORMER + place, live);
             put_link(place, it);
-            if is_present(live) {
-                outdate_island(select(live.ends.y, live.ends.x, is_dynamic(live.ends.x)), NOW);
-            }
+            outdate_island_of(live);
         }
     }
 }
@@ -122,31 +120,47 @@ fn outdate_for(it: Link) {
     }
 }
 
-// Under `frontier`, the links that `read_links` left waiting change places with the live ones.
+// The list may have lost a fresh link again, so what that joined is put in doubt. Under `frontier`, the links that
+// `read_links` left waiting change places with the live ones.
 @compute @workgroup_size(64)
 fn displace_links(thread: Thread) {
     let span = live_span();
-    let is_due = at_this_moment(control.any_displaced) || has_fresh_links();
+    let is_due = has_fresh_links() || (FRONTIER && at_this_moment(control.any_displaced));
     for (var own = share(thread, bit_if(span.x + span.y, is_due)); own.x < own.y; own.x += 64u) {
-        var it = Link();
+        var fresh = Link();
+        var waiting = Link();
         for (; own.x < own.y; own.x += 64u) {
-            it = link_at(FORMER + place_in(span, own.x));
-            if has(it.flags, DISPLACES) || is_present(link_at(FRESH + place_in(span, own.x))) {
+            fresh = link_at(FRESH + place_in(span, own.x));
+            if FRONTIER {
+                waiting = link_at(FORMER + place_in(span, own.x));
+            }
+            if is_present(fresh) || has(waiting.flags, DISPLACES) {
                 break;
             }
         }
-        if own.x < own.y {
-            let place = place_in(span, own.x);
-            rechain(link_at(FRESH + place));
-            put_link(FRESH + place, Link());
-            if has(it.flags, DISPLACES) {
-                let former = link_at(place);
-                put_link(FORMER + place, former);
-                put_link(place, Link(it.ends, it.flags & ~(IS_NEW | DISPLACES)));
-                rechain(former);
-                rechain(it);
-            }
+        if own.x >= own.y {
+            break;
         }
+        if FRONTIER {
+            rechain(fresh);
+        } else {
+            outdate_island_of(fresh);
+        }
+        if has(waiting.flags, DISPLACES) {
+            let place = place_in(span, own.x);
+            let former = link_at(place);
+            put_link(FORMER + place, former);
+            put_link(place, Link(waiting.ends, waiting.flags & ~(IS_NEW | DISPLACES)));
+            rechain(former);
+            rechain(waiting);
+        }
+    }
+}
+
+// For a link that may be gone, under `island`. `frontier` waits until it knows.
+fn outdate_island_of(it: Link) {
+    if is_present(it) {
+        outdate_island(select(it.ends.y, it.ends.x, is_dynamic(it.ends.x)), NOW);
     }
 }
 

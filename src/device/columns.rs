@@ -203,6 +203,8 @@ columns! {
     stirred_rows: Word[it.all().div_ceil(BLOCK.into())];
     rebuilt_rows: Word[it.all().div_ceil(BLOCK.into())];
     awake: Word[it.all()];
+    /// For each end of a link, the next entry of its body's chain.
+    chain_next: Word[it.links() * if it.is_frontier() { 6 } else { 2 }];
     /// The places among the kept links that are free.
     free_places: Word[it.links()];
     /// For each side: the body with its link's kind, the partner, and the ticks to go.
@@ -301,10 +303,8 @@ impl Motions {
 columns! {
     /// See `graph.wgsl`.
     Graph, it:
-    /// The live, the kept, the fresh and the former ones. Under `island` the last two share their places.
-    links: Pair[it.links() * if it.is_frontier() { 4 } else { 3 }];
-    /// For each end, the next entry of its body's chain.
-    next: Word[it.links() * if it.is_frontier() { 6 } else { 2 }];
+    /// The live, the kept, the fresh and the former ones.
+    links: Pair[4 * it.links()];
 }
 
 /// A copy of a buffer, or of its start.

@@ -277,7 +277,7 @@ impl New {
             if is_dynamic(self.standing.column(Standing::state)[body]) {
                 let entry = (2 * link + side + 1) as u32;
                 let next = std::mem::replace(&mut self.standing.column_mut(head)[body], entry);
-                self.graph.column_mut(Graph::next)[2 * link + side] = next;
+                self.control.column_mut(Control::chain_next)[2 * link + side] = next;
                 self.standing.column_mut(count)[body] += 1;
                 self.standing.column_mut(Standing::marks)[body] |=
                     if is_joint { jointed } else { 0 };

@@ -98,10 +98,9 @@ impl Phase {
     fn after_solver(&mut self) {
         self.params.is_end = 1;
         self.both(Links, &["read_links"]);
-        self.frontier(
-            Links,
-            &["find_impacts", "displace_links", "read_contact_loads", "read_joint_loads"],
-        );
+        self.frontier(Links, &["find_impacts"]);
+        self.both(Links, &["displace_links"]);
+        self.frontier(Links, &["read_contact_loads", "read_joint_loads"]);
         self.both(Bodies, &["tidy_bodies"]);
         if self.is_frontier {
             // The lost links say which islands may have split.

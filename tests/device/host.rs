@@ -198,6 +198,8 @@ pub struct Host {
     pub resets: [u32; WORLDS],
     /// All that touches. Only what a solver would find is listed.
     pub contacts: Vec<Contact>,
+    /// Listed before the next step's solver, and found not to touch.
+    pub near_misses: Vec<Contact>,
     pub joints: Vec<Joint>,
     /// As the solver last saw them.
     pub states: Vec<u32>,
@@ -234,6 +236,7 @@ impl Host {
             flags,
             resets: [0; WORLDS],
             contacts,
+            near_misses: Vec::new(),
             joints,
             states,
             is_verified: false,
@@ -291,6 +294,7 @@ impl Host {
     /// Lists the contacts of what is awake, and of the other kinds that were added or moved.
     fn collide(&mut self) -> Vec<Contact> {
         self.states = read(gpu(), self.sleep.active().states());
+        let near_misses = std::mem::take(&mut self.near_misses);
         let is_listed = |end: &u32| match self.states.get(*end as usize) {
             Some(0) => self
                 .flags
@@ -298,8 +302,12 @@ impl Host {
                 .is_none_or(|flags| flags & (MOVED | ADD_STATIC | ADD_KINEMATIC) != 0),
             state => state.is_none_or(|&state| state == 2),
         };
-        let listed: Vec<_> =
-            self.contacts.iter().filter(|it| it.ends.iter().any(is_listed)).copied().collect();
+        let listed: Vec<_> = near_misses
+            .iter()
+            .chain(&self.contacts)
+            .filter(|it| it.ends.iter().any(is_listed))
+            .copied()
+            .collect();
         Self::write(&self.buffers.contacts, &listed);
         Self::write(&self.buffers.joints, &self.joints);
         Self::write(&self.buffers.counts, &[listed.len() as u32, self.joints.len() as u32]);

@@ -68,7 +68,7 @@ fn steps_in_one_encoder_read_nothing_back_and_take_few_dispatches() {
         }
     });
     let footprint = host.sleep.footprint();
-    assert!(footprint.readbacks == 0 && footprint.dispatches <= 33, "{footprint:?}");
+    assert!(footprint.readbacks == 0 && footprint.dispatches <= 34, "{footprint:?}");
     assert_eq!(
         host.report().events.last().map(|(step, event)| (*step, event.to())),
         Some((5, State::Asleep))

@@ -31,7 +31,7 @@ fn prune_chains(thread: Thread) {
             let entry = end.entry;
             flags |= end.flags;
             end = next_end(end);
-            graph.next[next_of(entry)] = head;
+            control.chain_next[next_of(entry)] = head;
             head = entry;
             count++;
         }
