@@ -119,12 +119,13 @@ fn spend(origin: u32, bodies: u32, is_bounded: bool) {
     }
 }
 
+// These take no `Thread`: a browser would doubt that its `group` is the same for all, and refuse the barriers.
 @compute @workgroup_size(64)
-fn search_jolts(thread: Thread) {
-    search(thread.group.x, thread.lane, JOLTS + params.is_end, false);
+fn search_jolts(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) lane: u32) {
+    search(group.x, lane, JOLTS + params.is_end, false);
 }
 
 @compute @workgroup_size(64)
-fn search_pushes(thread: Thread) {
-    search(thread.group.x, thread.lane, PUSHES, true);
+fn search_pushes(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) lane: u32) {
+    search(group.x, lane, PUSHES, true);
 }
