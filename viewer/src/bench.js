@@ -132,7 +132,9 @@ function chart(section, points, everyLine) {
   section.append(table);
 }
 
-const { machine, rows } = /** @type {{machine: string, rows: (Row | DeviceRow)[]}} */ (openReport());
+const { machine, rows } = /** @type {{machine: string, rows: (Row | DeviceRow)[]}} */ (
+  openReport()
+);
 const main = find("main", HTMLElement);
 find("#machine", HTMLElement).textContent = machine;
 const everyLine = distinct(rows.flatMap(pointsOf).map((point) => point.line));
