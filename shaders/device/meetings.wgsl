@@ -9,20 +9,22 @@ fn is_listed(body: u32) -> bool {
     return has_trait(body, SHOWN_AWAKE | IS_LISTED);
 }
 
-// The entry of the host's lists that is in this place, if they have so many.
+// The entry of the host's lists that is in this place, if they have so many and it is not empty.
 fn given_link(place: u32, counts: vec2<u32>) -> Link {
     if JOINTS > 0u && place >= CONTACTS {
         let joint = place - CONTACTS;
         let is_together = !HAS_JOINT_LOADS || has(read_joint_freedom(joint).x, JOINT_TOGETHER);
-        return Link(read_joint(joint).xy, bit_if(PRESENT | JOINT | bit_if(TOGETHER, is_together), joint < counts.y));
+        let ends = read_joint(joint).xy;
+        return Link(ends, bit_if(PRESENT | JOINT | bit_if(TOGETHER, is_together), joint < counts.y && ends.x != NONE));
     }
-    return Link(read_contact(place).xy, bit_if(PRESENT, place < counts.x));
+    let ends = read_contact(place).xy;
+    return Link(ends, bit_if(PRESENT, place < counts.x && ends.x != NONE));
 }
 
 fn is_steady(given: Link, live: Link) -> bool {
     let differences = given.ends ^ live.ends;
     let flags = live.flags & (PRESENT | JOINT | TOGETHER | HAS_EDITED_END);
-    return is_present(given) && (differences.x | differences.y) == 0u && given.flags == flags;
+    return given.flags == flags && ((differences.x | differences.y) == 0u || !is_present(given));
 }
 
 // It is not present unless the host had to list it.

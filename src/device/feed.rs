@@ -14,6 +14,9 @@ pub struct Pairs {
 }
 
 impl Pairs {
+    /// As the first index of a pair, it leaves that place of the list empty. Nothing else of the place is used.
+    pub const EMPTY: u32 = u32::MAX;
+
     /// `ends` has two `u32`s for each of up to `capacity` pairs, and `count` one: how many there are now.
     ///
     /// The capacity must hold the pairs of all bodies, as when all are awake.

@@ -44,6 +44,20 @@ fn a_fault_lets_nothing_sleep_and_wakes_everything() {
 }
 
 #[test]
+fn an_empty_place_in_a_list_is_no_fault_whatever_else_it_holds() {
+    for settings in [island(), frontier()] {
+        let mut host = Host::with_feed(settings, 64, Buffers::full);
+        host.lay(Pairs::EMPTY, 1000, f32::NAN);
+        host.weld(Pairs::EMPTY, 1);
+        host.joints[0].load.force = [f32::NAN; 3];
+        let stack = host.stack(2);
+        host.run(DELAY + 1);
+        host.expect(State::Asleep, &stack[1..]);
+        assert_eq!(host.report().faults, []);
+    }
+}
+
+#[test]
 fn the_pairs_of_sleepers_can_overflow_too() {
     let mut host = Host::unverified(island(), 8, Buffers::usual);
     for _ in 0..2 {

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::mem::offset_of;
 
 use fastrand::Rng;
-use islesleep::device::JointLoad;
 use islesleep::device::flags::*;
+use islesleep::device::{JointLoad, Pairs};
 use islesleep::{Limit, Motion, Policy, Preset, Profile, Reason, Settings};
 
 use crate::host::*;
@@ -114,8 +114,13 @@ impl Game {
         let (rng, host) = (&mut self.rng, &mut self.host);
         let contact = rng.usize(..host.contacts.len());
         match choice {
-            0..25 => self.touch(body),
-            25..38 => _ = host.contacts.swap_remove(contact),
+            0..25 => {
+                let empty = host.contacts.iter().position(|it| it.ends[0] == Pairs::EMPTY);
+                self.touch(body);
+                empty.into_iter().for_each(|place| _ = self.host.contacts.swap_remove(place));
+            }
+            25..33 => _ = host.contacts.swap_remove(contact),
+            33..38 => host.contacts[contact].ends[0] = Pairs::EMPTY,
             38..55 => {
                 let factor = one_of(rng, [1.02, 0.9, 2.0, 0.0]);
                 host.contacts[contact].force = host.contacts[contact].force.map(|c| c * factor);
@@ -161,7 +166,8 @@ impl Game {
             ),
             88..90 => host.resets[rng.usize(..WORLDS)] = 1,
             90..92 if host.joints.len() < 24 => self.join(body),
-            92..94 => _ = host.joints.pop(),
+            92 => _ = host.joints.pop(),
+            93 => host.joints.iter_mut().take(1).for_each(|it| it.ends[0] = Pairs::EMPTY),
             94 => host.dt = one_of(rng, [0.0, 0.02, 0.05, 0.05, 0.1, 0.7]),
             95 => host.motion(body).velocity[0] = f32::NAN,
             96 => host.contacts[contact].force[1] = one_of(rng, [f32::INFINITY, 1e12]),
