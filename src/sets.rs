@@ -22,6 +22,12 @@ impl Bits {
         changes
     }
 
+    /// In order.
+    pub fn ones(&self) -> impl Iterator<Item = u32> + '_ {
+        let words = self.0.iter().zip((0..).step_by(64)).filter(|(word, _)| **word != 0);
+        words.flat_map(|(_, first)| first..first + 64).filter(|&slot| self.has(slot))
+    }
+
     /// Whether no bit was ever set.
     pub fn is_unused(&self) -> bool {
         self.0.is_empty()

@@ -88,7 +88,7 @@ fn replace_body(body: u32, given: u32) {
     count_state(before, NONE);
     standing.state[body] = state;
     states[body] = 0u;
-    standing.traits[body] = traits | bit_if(RESTARTS, state == AWAKE);
+    standing.traits[body] = traits | bit_if(RESTARTS | IS_NEWCOMER, state == AWAKE);
     standing.history[body] = 0u;
     standing.label[body] = body;
     standing.home[body] = read_world(body).x;

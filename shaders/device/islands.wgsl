@@ -76,6 +76,7 @@ fn clear_islands(thread: Thread) {
         if FRONTIER {
             standing.members[body] = 0u;
             standing.sleepers[body] = 0u;
+            standing.newcomers[body] = 0u;
         }
         if HAS_JOINT_LOADS {
             standing.parent[WELDS + body] = body;
@@ -150,6 +151,7 @@ fn label_islands(thread: Thread) {
         if FRONTIER {
             add_to_members(label, 1u);
             add_to_sleepers(label, u32(has(bits, HAS_SLEEPERS)));
+            add_to_newcomers(label, u32(has_trait(body, IS_NEWCOMER)));
         }
         if HAS_JOINT_LOADS {
             standing.weld[body] = root_of(WELDS, body);

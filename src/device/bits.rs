@@ -55,6 +55,8 @@ shared! { TRAITS:
     WAS_UPSET = 1 << 13;
     /// It is static or kinematic, and the host lists its pairs in this step.
     IS_LISTED = 1 << 14;
+    /// Its island's sleepers have never been simulated under its weight.
+    IS_NEWCOMER = 1 << 15;
 }
 
 shared! { EDITS:

@@ -268,6 +268,7 @@ columns! {
     /// The rest are of the island whose label it is.
     members: Sum[it.on_frontier()];
     sleepers: Sum[it.on_frontier()];
+    newcomers: Sum[it.on_frontier()];
     /// How many bodies this moment's jolts have reached.
     jolted: Word[it.on_frontier()];
     /// A round's tallies.

@@ -165,7 +165,7 @@ impl Phase {
         self.frontier(Efforts, &["store_taken"]);
         self.sweeps(1, TRIALS);
         self.frontier(Nets, &["judge_nets"]);
-        self.frontier(Bodies, &["watch_bodies", "heed_balances", "find_tried", "follow_causes"]);
+        self.frontier(Bodies, &["watch_bodies", "heed_balances", "open_round", "follow_causes"]);
         self.frontier(Closures, &["pass_forces_on"]);
         self.frontier(Bodies, &["weigh_pushes"]);
         self.frontier(Searches, &["search_pushes"]);

@@ -50,6 +50,7 @@ const COMMON: &str = sources!(
     "device/frontier/queue",
     "device/frontier/parts",
     "device/frontier/rounds",
+    "device/frontier/newcomers",
     "device/frontier/pushes",
     "device/frontier/checking",
     "device/frontier/balance"

@@ -51,6 +51,10 @@ pub(crate) trait Islands: Send + Sync {
         self.members(label).len()
     }
 
+    fn has_sleepers(&self, world: &World, label: u32) -> bool {
+        self.members(label).into_iter().any(|slot| !world.is_awake(slot))
+    }
+
     /// Whether the body's island had a link to the ground at the last update.
     fn is_grounded(&self, slot: u32) -> bool;
 

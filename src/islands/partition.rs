@@ -319,6 +319,11 @@ impl Islands for Partition {
         self.islands[label as usize].size as usize
     }
 
+    fn has_sleepers(&self, _: &World, label: u32) -> bool {
+        let island = &self.islands[label as usize];
+        island.counts[AWAKE] < island.size
+    }
+
     fn is_grounded(&self, slot: u32) -> bool {
         self.islands
             .get(self.label(slot) as usize)

@@ -215,6 +215,10 @@ impl Islands for VerifiedIslands {
         self.tested.size(label)
     }
 
+    fn has_sleepers(&self, world: &World, label: u32) -> bool {
+        self.tested.has_sleepers(world, label)
+    }
+
     fn is_grounded(&self, slot: u32) -> bool {
         self.tested.is_grounded(slot)
     }

@@ -1,6 +1,6 @@
 //! Which resting bodies `frontier` goes on simulating.
 
-use islesleep::{Body, BodyHandle, Link, Load, Preset, Settings, State};
+use islesleep::{Backend, Body, BodyHandle, Evaluator, Link, Load, Preset, Settings, State};
 
 use crate::host::*;
 use crate::statics::{Hand, loaded_stack, resting, unheld};
@@ -22,6 +22,28 @@ fn a_ring_around_what_moves_stays_awake_with_all_that_leans_on_it() {
         host.expect(State::Checking, &[b]);
         host.expect(State::Asleep, &[a]);
     });
+}
+
+#[test]
+fn an_island_that_has_grown_by_a_tenth_on_frozen_bodies_is_simulated_whole_once() {
+    for (old, enough) in [(100, 256), (2700, 300)] {
+        let mut host = Host::new(&frontier(), Backend::Cpu);
+        let slab = host.grounded(Body::dynamic());
+        let lay = |host: &mut Host| {
+            let (body, load) = (host.add(Body::dynamic()), Load::new().with_force(ZERO));
+            host.join(Link::contact(body, slab).with_load(load));
+            body
+        };
+        let oldest = (1..old).map(|_| lay(&mut host)).collect::<Vec<_>>()[0];
+        host.settle();
+        for (arriving, wakes) in [(enough - 2, 0), (1, 0), (1, 1), (enough - 1, 1)] {
+            // A snapshot remembers who is new.
+            host = Host::around(Evaluator::restore(&host.snapshot().unwrap(), Backend::Cpu).unwrap());
+            (0..arriving).for_each(|_| _ = lay(&mut host));
+            host.settle();
+            assert_eq!(host.explain(oldest).unwrap().wakes, wakes, "{old}, {arriving}");
+        }
+    }
 }
 
 #[test]

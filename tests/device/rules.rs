@@ -265,6 +265,22 @@ fn a_kick_passes_through_a_contact_that_was_there_already() {
     assert_eq!(host.solved(&stack), stack[1..]);
 }
 
+#[test]
+fn an_island_that_has_grown_on_frozen_bodies_is_simulated_whole_once() {
+    let mut host = Host::with_feed(frontier(), 600, Buffers::usual);
+    host.dt = 0.1;
+    let slab = host.stack(1)[1];
+    host.run(10);
+    for (arriving, wakes) in [(255, 0), (1, 1), (255, 1)] {
+        for _ in 0..arriving {
+            let body = host.add(ADD_DYNAMIC);
+            host.lay(body, slab, 0.0);
+        }
+        host.run(15);
+        assert_eq!(host.inspect().explain(slab).unwrap().wakes, wakes, "{arriving}");
+    }
+}
+
 /// A tonne on so many grains that never sleep.
 fn slab_on(grains: u32, host: &mut Host) -> u32 {
     let (ground, slab) = (host.add(ADD_STATIC), host.add(ADD_DYNAMIC));

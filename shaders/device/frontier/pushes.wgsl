@@ -38,12 +38,18 @@ fn follow_motion(body: u32, traits: u32, verdict: u32, delay: u32) -> u32 {
     return select(traits, (traits & ~IS_FORCED) | bit_if(IS_FORCED, is_forced), renews);
 }
 
-// In a round, tells the islands which of them have bodies that are being tried.
+// Tells the islands which of them have bodies that are being tried, and wakes those that have grown.
 @compute @workgroup_size(64)
-fn find_tried(thread: Thread) {
-    let is_due = in_this_step(control.any_round) && in_this_step(control.any_tried);
-    for (var own = share(thread, bit_if(control.listed, is_due)); own.x < own.y; own.x += 64u) {
-        tell_island(control.awake[own.x], bit_if(HAS_TRIED, has_trait(control.awake[own.x], TRIED)));
+fn open_round(thread: Thread) {
+    for (var own = share(thread, bit_if(control.listed, in_this_step(control.any_round))); own.x < own.y; own.x += 64u) {
+        while own.x < own.y && !has_trait(control.awake[own.x], TRIED | IS_NEWCOMER) {
+            own.x += 64u;
+        }
+        if own.x < own.y {
+            let body = control.awake[own.x];
+            tell_island(body, bit_if(HAS_TRIED, has_trait(body, TRIED)));
+            wake_outgrown(body);
+        }
     }
 }
 

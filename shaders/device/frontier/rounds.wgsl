@@ -56,6 +56,9 @@ fn nominate_bodies(thread: Thread) {
             continue;
         }
         let is_waiting = has_trait(body, WAS_UPSET) && is_before(step_end(), waits_until(body));
+        if has_round(body) {
+            follow_newcomer(body);
+        }
         if has_round(body) && !is_waiting {
             wait_until(body, step_end());
         }

@@ -10,7 +10,7 @@ use crate::sleep::requests::{Effect, WakeQueue};
 use crate::sleep::support::Support;
 use crate::world::World;
 
-const WHOLE_ISLAND: Effect = Effect { jolt: Jolt::ISLAND, ..THAW };
+pub(super) const WHOLE_ISLAND: Effect = Effect { jolt: Jolt::ISLAND, ..THAW };
 
 /// An island with no support cannot sleep in part.
 pub(super) fn wake_unsupported(

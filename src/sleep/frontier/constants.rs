@@ -1,9 +1,9 @@
 //! The constants of these rules, as the device evaluator's shaders get them.
 
-use super::{leaning, pushes, region, rounds};
+use super::{leaning, newcomers, pushes, region, rounds};
 use crate::equilibrium::describe;
 
-pub(crate) const CONSTANTS: [(&str, u32); 22] = [
+pub(crate) const CONSTANTS: [(&str, u32); 24] = [
     ("LEANING", leaning::LEANING),
     ("SMALL", pushes::SMALL as u32),
     ("SLENDER", pushes::SLENDER as u32),
@@ -21,6 +21,8 @@ pub(crate) const CONSTANTS: [(&str, u32); 22] = [
     ("MEMORY", rounds::MEMORY as u32),
     ("MOST_RELAPSES", rounds::MOST_RELAPSES as u32),
     ("REACH", rounds::REACH as u32),
+    ("MEMBERS_TO_A_NEWCOMER", newcomers::MEMBERS_TO_A_NEWCOMER as u32),
+    ("FEWEST_NEWCOMERS", newcomers::FEWEST_NEWCOMERS as u32),
     ("FINEST_SPLIT", describe::FINEST_SPLIT),
     ("THINNEST", describe::THINNEST.to_bits()),
     ("LARGEST_LIMIT", describe::LARGEST_LIMIT),

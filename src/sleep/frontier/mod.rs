@@ -8,6 +8,7 @@
 //! | `checking.rs` | which sleepers are watched |
 //! | `balance.rs` | what wakes a watched sleeper |
 //! | `adrift.rs` | what wakes sleepers whose island has lost the ground |
+//! | `newcomers.rs` | what wakes sleepers whose island has grown |
 //! | `inferred.rs` | what links of unknown load exert |
 //! | `sudden.rs` | which changes are sudden, and how much mass they can move |
 //! | `causes.rs` | which awake bodies may be putting a new load on sleepers |
@@ -24,6 +25,7 @@ mod checking;
 pub(super) mod constants;
 mod inferred;
 mod leaning;
+mod newcomers;
 mod parts;
 mod pushes;
 mod region;
@@ -35,6 +37,7 @@ use self::balance::Balances;
 use self::causes::{Causes, Stir};
 use self::checking::CheckingSet;
 use self::inferred::InferredLoads;
+use self::newcomers::Newcomers;
 use self::parts::Parts;
 use self::pushes::{Pushes, Scene};
 use self::region::Region;
@@ -68,6 +71,7 @@ pub(super) struct Frontier {
     region: Region,
     causes: Causes,
     pushes: Pushes,
+    newcomers: Newcomers,
     /// The bodies that a check wakes in this step.
     upset: Vec<u32>,
     balances: Balances,
@@ -118,6 +122,7 @@ impl Frontier {
             checking: self.checking.clone(),
             causes: self.causes.clone(),
             pushes: self.pushes.clone(),
+            newcomers: self.newcomers.clone(),
             cut_off: self.cut_off.clone(),
             inferred: self.inferred.clone(),
             kept: self.kept.clone(),
@@ -254,6 +259,9 @@ impl Frontier {
     pub fn restarted(&mut self, world: &World, slot: u32, reason: Reason, now: u64) {
         if world.settings.is_frontier() {
             self.causes.restarted(world, slot, reason, now);
+            if reason == Reason::Added {
+                self.restore_newcomer(slot);
+            }
         }
     }
 
@@ -302,6 +310,7 @@ impl Frontier {
         self.restore_body(slot, BodyNotes::default());
         self.descriptions.forget(slot);
         self.rounds.forget(slot);
+        self.newcomers.0.set(slot, false);
         self.restore_trial(slot, Stir::default(), false);
         if status == Status::Checking {
             self.checking.lose_member();
@@ -377,6 +386,7 @@ impl Frontier {
     /// Ends the step between these ticks.
     pub fn end_step(&mut self, facts: Facts<'_>, islands: &dyn Islands, ticks: [u64; 2]) {
         self.rounds.end_step(facts, islands, |slot| self.pushes.holds(slot), ticks);
+        self.newcomers.end_step(facts, islands, ticks);
     }
 
     /// Adds the rows that freeze while their island stays awake to `rows`, which ascend.
@@ -520,6 +530,7 @@ impl Frontier {
             let (shifted, is_round) =
                 (self.balances.shifted(work), rounds::begins(facts.world, ticks));
             self.pushes.search(scene, shifted, is_round, &mut self.region, &mut self.rounds, queue);
+            self.newcomers.wake_outgrown(facts.world, islands, queue, ticks);
         }
     }
 
@@ -582,6 +593,14 @@ impl Frontier {
     pub fn restore_trial(&mut self, slot: u32, stir: Stir, is_tried: bool) {
         self.causes.set(slot, stir);
         self.pushes.tried.set(slot, is_tried);
+    }
+
+    pub fn newcomers(&self) -> Vec<u32> {
+        self.newcomers.0.ones().collect()
+    }
+
+    pub fn restore_newcomer(&mut self, slot: u32) {
+        self.newcomers.0.set(slot, true);
     }
 
     pub fn link(&self, link: u32) -> LinkNotes {

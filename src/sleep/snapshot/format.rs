@@ -171,6 +171,11 @@ pub(super) struct Additions {
     pub gains: Vec<LinkHandle>,
 }
 
-/// What version 3 adds: for each body that is a cause of load or is being tried, its index, the tick until
-/// which it is a cause, whether it is forced, and whether it is tried.
-pub(super) type Trials = Vec<(u32, u64, bool, bool)>;
+/// What version 3 adds.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Trials {
+    /// For each body that is a cause of load or is being tried: its index, the tick until which it is a cause,
+    /// whether it is forced, and whether it is tried.
+    pub causes: Vec<(u32, u64, bool, bool)>,
+    pub newcomers: Vec<u32>,
+}

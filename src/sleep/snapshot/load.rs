@@ -180,9 +180,13 @@ impl Sleep {
         let mut listed = requested.chain(&saved.frozen).chain(&saved.loosened);
         check(listed.all(|&slot| (slot as usize) < span), "a body's index")?;
         this.load_additions(&added, &mut effects)?;
-        for (slot, until, is_forced, is_tried) in trials {
+        for (slot, until, is_forced, is_tried) in trials.causes {
             check(this.world.bodies.slots.in_use(slot), "a body's index")?;
             this.frontier.restore_trial(slot, Stir { until, is_forced }, is_tried);
+        }
+        for slot in trials.newcomers {
+            check(this.world.bodies.slots.in_use(slot), "a body's index")?;
+            this.frontier.restore_newcomer(slot);
         }
         for (slot, reason, by) in saved.requests {
             // Version 1 lists cancelled requests too.

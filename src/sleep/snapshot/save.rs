@@ -148,7 +148,8 @@ impl Sleep {
             let (stir, is_tried) = self.frontier.trial(slot);
             (stir.until > 0 || is_tried).then_some((slot, stir.until, stir.is_forced, is_tried))
         };
-        self.world.bodies.slots.used().filter_map(trial).collect()
+        let causes = self.world.bodies.slots.used().filter_map(trial).collect();
+        Trials { causes, newcomers: self.frontier.newcomers() }
     }
 
     fn save_body(&self, slot: u32) -> SavedBody {
