@@ -1,5 +1,7 @@
 // An `Evaluator`'s passes that relax.
 
+const LINK_ROWS: u32 = 6u;
+
 @group(0) @binding(3) var<storage, read> links: array<WorkLink>;
 @group(0) @binding(5) var<storage, read_write> link_states: array<LinkState>;
 

@@ -1,4 +1,6 @@
 // What the equilibrium pass does for one link. The twin of `src/equilibrium/link.rs`.
+//
+// Each user of this file defines `LINK_ROWS`: three for force, and three more if a link may take up torque.
 
 struct WorkEnd {
     body: u32,
@@ -36,8 +38,8 @@ struct Effort {
 struct LinkState {
     load: LoadRecord,
     taken: array<u32, 6>,
-    rows: array<array<array<i32, 6>, 6>, 2>,
-    weights: array<array<u32, 6>, 2>,
+    rows: array<array<array<i32, 6>, LINK_ROWS>, 2>,
+    weights: array<array<u32, LINK_ROWS>, 2>,
     base: array<i32, 6>,
     cap: i32,
     friction: i32,
@@ -105,7 +107,7 @@ fn couple(l: u32) -> bool {
             arm = within(arm, LONGEST_ARM);
         }
         var end_spread = 0;
-        for (var r = 0u; r < 6u; r++) {
+        for (var r = 0u; r < LINK_ROWS; r++) {
             var row = Six();
             if holds(l, r) {
                 if r < 3u {

@@ -9,6 +9,7 @@ const SPIN_ACCELERATION: u32 = 6u;
 const INVALID: u32 = 7u;
 const FAST: u32 = 8u;
 const NEVER: u32 = 0x80000000u;
+const UNTRACKED: u32 = 0x10000000u;
 const TREMBLE: u32 = 4u;
 const SWING_TICKS: u32 = 500000u;
 
@@ -21,8 +22,20 @@ struct Failure {
 fn rest(slot: u32, motion: Motion, thresholds: RestThresholds, step: Step) -> u32 {
     if !is_valid(motion) {
         keep(slot, TIMER, 0u);
-        keep(slot, FAILED_TEST, INVALID << 29u);
+        keep(slot, FAILED_TEST, (INVALID << 29u) | UNTRACKED);
         return INVALID | FAST;
+    }
+    if is_racing(motion.velocity, thresholds) {
+        keep(slot, TIMER, 0u);
+        keep(slot, FAILED_TEST, racing_failure(motion.velocity, thresholds));
+        return racing_verdict(step);
+    }
+    let failed_test = recall(slot, FAILED_TEST);
+    let has_slowed = (failed_test & UNTRACKED) != 0u;
+    if has_slowed {
+        restart_filter(slot, motion, thresholds);
+        drop_anchor(slot, motion.position, motion.rotation);
+        keep(slot, FAILED_TEST, failed_test & ~UNTRACKED);
     }
     var failure = Failure(0u, vec4(0));
     note(&failure, SPEED, size(motion.velocity, thresholds.speed), thresholds.speed);
@@ -62,9 +75,11 @@ fn rest(slot: u32, motion: Motion, thresholds: RestThresholds, step: Step) -> u3
         keep(slot, FAILED_TEST, pack_failure(failure));
     } else {
         var timer = recall(slot, TIMER);
-        let elapsed = (timer & ~READY) + step.ticks;
+        // A step that showed neither drift nor acceleration is never the whole delay.
+        let ticks = select(step.ticks, 0u, has_slowed && step.ticks >= (thresholds.delay & ~NEVER));
+        let elapsed = (timer & ~READY) + ticks;
         timer = (timer & READY) | elapsed;
-        if step.ticks > 0u && elapsed >= (thresholds.delay & ~NEVER) {
+        if ticks > 0u && elapsed >= (thresholds.delay & ~NEVER) {
             drop_anchor(slot, motion.position, motion.rotation);
             timer = READY;
         }
@@ -78,6 +93,20 @@ fn rest(slot: u32, motion: Motion, thresholds: RestThresholds, step: Step) -> u3
         code |= FAST;
     }
     return code;
+}
+
+// Such a body keeps no anchor and no filter.
+fn is_racing(velocity: vec3<u32>, thresholds: RestThresholds) -> bool {
+    return exceeds(size(velocity, thresholds.speed), thresholds.speed)
+        && exceeds(size(velocity, thresholds.fast_speed), thresholds.fast_speed);
+}
+
+fn racing_failure(velocity: vec3<u32>, thresholds: RestThresholds) -> u32 {
+    return pack_failure(Failure(SPEED, size(velocity, thresholds.speed))) | UNTRACKED;
+}
+
+fn racing_verdict(step: Step) -> u32 {
+    return (SPEED + 1u) | select(0u, FAST, step.frontier != 0u);
 }
 
 fn is_valid(motion: Motion) -> bool {

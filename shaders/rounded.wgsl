@@ -217,11 +217,24 @@ fn length3(v: vec3<u32>) -> u32 {
     return root(dot3(v, v));
 }
 
-fn near_one(v: vec3<u32>) -> vec3<u32> {
-    return times3(v, power(-max(max(exponent_of(v.x), exponent_of(v.y)), exponent_of(v.z))));
+fn largest_exponent(v: vec3<u32>) -> i32 {
+    return max(max(exponent_of(v.x), exponent_of(v.y)), exponent_of(v.z));
 }
 
 fn direction(v: vec3<u32>) -> vec3<u32> {
-    let scaled = near_one(v);
+    let scaled = times3(v, power(-largest_exponent(v)));
     return select(over3(scaled, length3(scaled)), vec3(0u), is_null(scaled));
+}
+
+fn coarse_direction(v: vec3<u32>) -> vec4<i32> {
+    let in_range = select(vec3(0u), v, abs(largest_exponent(v)) < 60);
+    return vec4(from_floats(array(in_range.x, in_range.y, in_range.z), power(13 - largest_exponent(v)), NEAR), 0);
+}
+
+// Whether the angle between two vectors is acute, and the square of its cosine is at least so many 256ths.
+fn is_within(first: vec3<u32>, second: vec3<u32>, squared_cosine: u32) -> bool {
+    let a = coarse_direction(first);
+    let b = coarse_direction(second);
+    let dots = vec3<u32>(vec3(max(sum_of_products(a, b), 0), sum_of_products(a, a), sum_of_products(b, b))) >> vec3(14u);
+    return dots.x > 0u && dots.x * dots.x >= ((dots.y * dots.z) >> 8u) * squared_cosine;
 }

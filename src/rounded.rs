@@ -3,7 +3,7 @@
 //! Those rules add, subtract, multiply and divide `f32`s, which IEEE 754 rounds in one way, and the
 //! shaders do the same in integers. They sum no list of floats, whose order would matter.
 
-use glam::Vec3;
+use glam::{IVec3, Vec3};
 
 /// The whole part of the base-two logarithm of a positive number.
 pub(crate) fn exponent(value: f32) -> i32 {
@@ -28,16 +28,29 @@ pub(crate) fn length(vector: Vec3) -> f32 {
     root(vector.dot(vector))
 }
 
-/// The vector times the power of two that brings it near a length of one, so that its square fits.
-pub(crate) fn near_one(vector: Vec3) -> Vec3 {
-    let largest = vector.to_array().map(exponent).into_iter().fold(i32::MIN, i32::max);
-    vector * power(-largest)
+fn largest_exponent(vector: Vec3) -> i32 {
+    vector.to_array().map(exponent).into_iter().fold(i32::MIN, i32::max)
 }
 
 /// A unit vector, or zero.
 pub(crate) fn direction(vector: Vec3) -> Vec3 {
-    let scaled = near_one(vector);
+    // Near a length of one, so that its square fits.
+    let scaled = vector * power(-largest_exponent(vector));
     if scaled == Vec3::ZERO { Vec3::ZERO } else { scaled / length(scaled) }
+}
+
+/// Whether the angle between two vectors is acute, and the square of its cosine is at least so many 256ths. It is
+/// good to a thousandth, and in integers, which a GPU does far faster than exactly rounded floats.
+pub(crate) fn is_within(a: Vec3, b: Vec3, squared_cosine: u32) -> bool {
+    let (a, b) = (coarse_direction(a), coarse_direction(b));
+    let [along, aa, bb] = [a.dot(b), a.dot(a), b.dot(b)].map(|it| (it.max(0) >> 14) as u32);
+    along > 0 && along * along >= ((aa * bb) >> 8) * squared_cosine
+}
+
+/// The vector with its largest component brought to 14 bits, or zero if that is out of range.
+fn coarse_direction(vector: Vec3) -> IVec3 {
+    let largest = largest_exponent(vector);
+    if largest.abs() < 60 { (vector * power(13 - largest)).as_ivec3() } else { IVec3::ZERO }
 }
 
 /// In Q16, to the nearest.
@@ -48,6 +61,21 @@ pub(crate) fn q16(value: f32) -> i32 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn angles_are_good_to_a_tenth_of_a_degree_at_every_scale() {
+        for scale in (-50..50).map(|exponent| 1.7_f32.powi(exponent)) {
+            let turned =
+                |degrees: f32| Vec3::new(0.6, 0.0, 0.8).rotate_y(degrees.to_radians()) * scale;
+            let within = [59.9, 60.1, 180.0].map(|it| is_within(turned(0.0), turned(it), 64));
+            assert_eq!(within, [true, false, false], "{scale}");
+        }
+        assert!(![0.0, f32::NAN, f32::INFINITY].iter().any(|&c| is_within(
+            Vec3::X * c,
+            Vec3::X,
+            64
+        )));
+    }
 
     #[test]
     fn roots_and_directions_are_good_to_a_millionth_at_every_scale() {

@@ -65,6 +65,11 @@ fn is_supported(body: u32) -> bool {
     return island_is(body, HAS_GROUND | HAS_GRACE);
 }
 
+// Under `frontier`, whether its island has no sleeper.
+fn is_all_awake(body: u32) -> bool {
+    return atomicLoad(&standing.sleepers[standing.label[body]]) == 0u;
+}
+
 fn is_ready(body: u32) -> bool {
     return (standing.verdict[body] & CODE) == IS_READY;
 }
@@ -77,11 +82,13 @@ fn is_fast(body: u32) -> bool {
     return has(standing.verdict[body], IS_FAST);
 }
 
-// Turns a ready body into one that merely rests.
+// Turns the verdict on a ready body into that on one which merely rests.
+fn unready(verdict: u32) -> u32 {
+    return select(verdict, verdict & IS_FAST, (verdict & CODE) == IS_READY);
+}
+
 fn withhold_ready(body: u32) {
-    if is_ready(body) {
-        standing.verdict[body] &= IS_FAST;
-    }
+    standing.verdict[body] = unready(standing.verdict[body]);
 }
 
 fn has_unready(body: u32) -> bool {

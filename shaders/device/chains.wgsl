@@ -1,15 +1,14 @@
 // A dynamic body has a chain of its live and fresh links, and one of its kept ones. Under `island` only those
 // live ones are chained that may have to be looked up.
 
-// An entry of a chain is twice a link, plus the side, plus one.
-fn next_of(entry: u32) -> u32 {
-    return entry - 1u;
+// An entry of a chain is twice a link, plus the side, plus one. So zero ends a chain.
+fn entry_of(link: u32, side: u32) -> u32 {
+    return 2u * link + side + 1u;
 }
 
 fn chain_end(link: u32, it: Link, side: u32) {
     let body = it.ends[side];
-    let entry = 2u * link + side + 1u;
-    control.chain_next[next_of(entry)] = atomicExchange(&standing.live_head[body], entry);
+    control.chain_next[2u * link + side] = atomicExchange(&standing.live_head[body], entry_of(link, side));
     atomicAdd(&standing.live_count[body], 1u);
     if FRONTIER {
         mark(body, bit_if(HAS_LIVE_JOINT, has(it.flags, JOINT)) | bit_if(RECHECK, is_sleeper(body)));
@@ -57,7 +56,7 @@ fn end_from(first: u32, second: u32) -> End {
         if end.entry == 0u || is_present(it) {
             break;
         }
-        end.entry = control.chain_next[next_of(end.entry)];
+        end.entry = control.chain_next[end.entry - 1u];
     }
     return end;
 }
@@ -71,7 +70,7 @@ fn first_end(body: u32) -> End {
 }
 
 fn next_end(end: End) -> End {
-    return end_from(control.chain_next[next_of(end.entry)], end.then);
+    return end_from(control.chain_next[end.entry - 1u], end.then);
 }
 
 fn link_count(body: u32) -> u32 {

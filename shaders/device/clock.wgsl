@@ -41,13 +41,13 @@ fn open_step() {
     control.sleeps[0] = 0u;
     control.event_count[0] = min(control.event_count[0], SIGN);
     control.woken_counts = array(0u, 0u);
-    control.watched_count = 0u;
+    control.watched_count[0] = 0u;
     control.work_counts = array(0u, 0u);
     control.origin_counts = array(0u, 0u, 0u);
 
-    let free = u32(max(i32(control.free_kept), 0));
+    let free = u32(max(i32(control.free_kept[0]), 0));
     let end = kept_count();
-    control.free_kept = bit_if(free, free < end);
+    control.free_kept[0] = bit_if(free, free < end);
     control.kept_end = bit_if(end, free < end);
 }
 

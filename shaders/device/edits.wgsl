@@ -124,14 +124,16 @@ fn classify_bodies(thread: Thread) {
         let size = max((min(radius, EXPONENT) + 0xfffu) >> 12u, SMALLEST_RADIUS) - SMALLEST_RADIUS;
         let profile = read_profile(body).x;
         let is_bad = size >= RADII || profile >= PROFILES;
-        standing.kind[body] = bit_if(profile * RADII + size, is_dynamic(body) && !is_bad);
+        if PROFILES * RADII > 1u {
+            standing.kind[body] = bit_if(profile * RADII + size, is_dynamic(body) && !is_bad);
+        }
         set_trait(body, UNDESCRIBED, false);
         refuse_unless(body, !is_bad);
         if FRONTIER {
             let least = SMALLEST_RADIUS << 12u;
-            properties[body].radius = select(max(radius, least), least, is_bad);
+            properties.radius[body] = select(max(radius, least), least, is_bad);
             if !is_dynamic(body) {
-                properties[body].radius = bit_if(radius, radius < HUGE);
+                properties.radius[body] = bit_if(radius, radius < HUGE);
             }
             if has_edit(body, IS_NEW_BODY) {
                 renew_cause(body, false);

@@ -52,7 +52,7 @@ fn place_in(span: vec2<u32>, index: u32) -> u32 {
 
 // When no place is free, the count of free ones goes below zero, and the kept links grow by as much.
 fn kept_count() -> u32 {
-    return min(control.kept_end + u32(max(-i32(control.free_kept), 0)), LINKS);
+    return min(control.kept_end + u32(max(-i32(control.free_kept[0]), 0)), LINKS);
 }
 
 // The places of the kept links that this thread has dropped, each of which holds the one before.
@@ -72,11 +72,7 @@ fn drop_kept(link: u32, it: Link) {
 }
 
 fn free_places(lane: u32) {
-    let part = part_of_group(freed_count);
-    if lane == 0u && part.total != 0u {
-        group_start = atomicAdd(&control.free_kept, part.total);
-    }
-    let first = workgroupUniformLoad(&group_start) + part.start;
+    let first = take_from_free_kept(lane, 0u, freed_count);
     for (var nth = 0u; nth < freed_count; nth++) {
         control.free_places[first + nth] = last_freed;
         last_freed = graph.links[KEPT + last_freed].x;

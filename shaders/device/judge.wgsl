@@ -46,7 +46,11 @@ fn thresholds_of(kind: u32) -> array<RestThresholds, 2> {
 }
 
 fn hosts_motion(body: u32) -> Motion {
-    return Motion(read_position(body).xyz, read_rotation(body), read_velocity(body).xyz, read_spin(body).xyz);
+    return with_hosts_pose_and_spin(body, read_velocity(body).xyz);
+}
+
+fn with_hosts_pose_and_spin(body: u32, velocity: vec3<u32>) -> Motion {
+    return Motion(read_position(body).xyz, read_rotation(body), velocity, read_spin(body).xyz);
 }
 
 fn is_creeping(motion: Motion, thresholds: RestThresholds) -> bool {
@@ -89,57 +93,76 @@ fn judge_bodies(thread: Thread) {
     }
     var both = thresholds_of(0u);
     for (var own = share(thread, control.listed); own.x < own.y; own.x += 64u) {
-        let body = control.awake[own.x];
-        if PROFILES * RADII > 1u {
-            both = thresholds_of(kind_of(body));
+        var body = 0u;
+        var motion = Motion();
+        // A racing body needs little more than its velocity, and has a loop of its own.
+        for (; own.x < own.y; own.x += 64u) {
+            body = control.awake[own.x];
+            if PROFILES * RADII > 1u {
+                both = thresholds_of(kind_of(body));
+            }
+            motion.velocity = read_velocity(body).xyz;
+            if FRONTIER {
+                motion = with_hosts_pose_and_spin(body, motion.velocity);
+                copy_motion(body, motion);
+            }
+            if !is_sane3(motion.velocity) || !is_racing(motion.velocity, both[0]) || (FRONTIER && !is_valid(motion)) {
+                break;
+            }
+            motions.filter_and_timer[body].w = 0u;
+            motions.anchor[body].w = racing_failure(motion.velocity, both[0]);
+            conclude(body, racing_verdict(step), standing.traits[body], 0u, both[0]);
         }
-        let traits = standing.traits[body];
-        let is_strict = (is_on(STRICT_WHEN_UNSUPPORTED) && !is_supported(body))
-            || (is_on(STRICT_WHEN_DRIVEN) && has(traits, IS_DRIVEN));
-        var thresholds = both[0];
-        if is_strict {
-            thresholds = both[1];
-        }
-        let motion = hosts_motion(body);
-        var verdict = judge(body, motion, thresholds, step);
-
-        let wait = standing.wait[body];
-        if wait != 0u {
-            standing.wait[body] = wait - min(wait, step.ticks);
-        }
-        let waits = wait > step.ticks || is_marked(body, AWAITS_A_FALL);
-        if (verdict & CODE) == IS_READY && (!may_sleep(traits) || waits || is_vetoed) {
-            verdict &= IS_FAST;
-        }
-        standing.verdict[body] = verdict;
-        stamp(bit_if(ANY_READY, (verdict & CODE) == IS_READY));
-        var found = traits & ~(CREEPS | IS_STRICT | WAITED);
-        found |= bit_if(CREEPS, is_creeping(motion, thresholds)) | bit_if(IS_STRICT, is_strict) | bit_if(WAITED, waits);
-        if FRONTIER {
-            copy_motion(body, motion);
-            found = follow_motion(body, found, verdict, thresholds.delay & ~NEVER_READY);
-        }
-        if found != traits {
-            standing.traits[body] = found;
+        if own.x < own.y {
+            if !FRONTIER {
+                motion = with_hosts_pose_and_spin(body, motion.velocity);
+            }
+            let traits = standing.traits[body];
+            let is_strict = (is_on(STRICT_WHEN_UNSUPPORTED) && !is_supported(body))
+                || (is_on(STRICT_WHEN_DRIVEN) && has(traits, IS_DRIVEN));
+            var thresholds = both[0];
+            if is_strict {
+                thresholds = both[1];
+            }
+            let verdict = judge(body, motion, thresholds, step);
+            let found = bit_if(CREEPS, is_creeping(motion, thresholds)) | bit_if(IS_STRICT, is_strict);
+            conclude(body, select(verdict, unready(verdict), is_vetoed), traits, found, thresholds);
         }
     }
 }
 
-// Runs the rule on the stored state. A body that is too fast does not read its anchor, and one that rests seldom
-// writes it.
+// Runs the rule on the stored state. A body that rests seldom writes its anchor.
 fn judge(body: u32, motion: Motion, thresholds: RestThresholds, step: Step) -> u32 {
     keep_row(FILTER, TIMER, motions.filter_and_timer[body]);
     keep_row(FILTER + 3u, SWINGS, motions.spin_filter_and_swings[body]);
-    if !is_valid(motion) || !exceeds(size(motion.velocity, thresholds.speed), thresholds.speed) {
-        keep_row(ANCHOR, FAILED_TEST, motions.anchor[body]);
-        keep_row(ANCHOR + 3u, ANCHOR + 6u, motions.anchor_rotation[body]);
-    }
+    keep_row(ANCHOR, FAILED_TEST, motions.anchor[body]);
+    keep_row(ANCHOR + 3u, ANCHOR + 6u, motions.anchor_rotation[body]);
+    let was_untracked = has(memory[FAILED_TEST], UNTRACKED);
     let verdict = rest(body, motion, thresholds, step);
     store_filters(body);
-    if (memory[TIMER] & ~READY) == 0u {
+    if (memory[TIMER] & ~READY) == 0u || was_untracked {
         store_anchor(body);
     }
     return verdict;
+}
+
+// Counts down a body's wait, and stores its verdict with the traits that judging has `found`.
+fn conclude(body: u32, judged: u32, traits: u32, found: u32, thresholds: RestThresholds) {
+    let wait = standing.wait[body];
+    if wait != 0u {
+        standing.wait[body] = wait - min(wait, clock.ticks);
+    }
+    let waits = wait > clock.ticks || is_marked(body, AWAITS_A_FALL);
+    let verdict = select(judged, unready(judged), waits || !may_sleep(traits));
+    standing.verdict[body] = verdict;
+    stamp(bit_if(ANY_READY, (verdict & CODE) == IS_READY));
+    var now = (traits & ~(CREEPS | IS_STRICT | WAITED)) | found | bit_if(WAITED, waits);
+    if FRONTIER {
+        now = follow_motion(body, now, verdict, thresholds.delay & ~NEVER_READY);
+    }
+    if now != traits {
+        standing.traits[body] = now;
+    }
 }
 
 // An island sleeps only if none of its bodies objects.

@@ -13,11 +13,7 @@ fn keep_links(thread: Thread) {
     for (var index = own.x; index < own.y; index += 64u) {
         count += u32(is_idle(link_at(place_in(span, index))));
     }
-    let part = part_of_group(count);
-    if thread.lane == 0u && part.total != 0u {
-        group_start = atomicSub(&control.free_kept, part.total);
-    }
-    var free = i32(workgroupUniformLoad(&group_start) - part.start);
+    var free = i32(take_from_free_kept(thread.lane, 0u, 0u - count));
     for (; count > 0u; count--) {
         while own.x < own.y && !is_idle(link_at(place_in(span, own.x))) {
             own.x += 64u;
@@ -53,9 +49,8 @@ fn keep_link(live: u32, place: u32) {
 
 fn chain_kept_end(link: u32, it: Link, side: u32) {
     let body = it.ends[side];
-    let entry = 2u * link + side + 1u;
     if is_dynamic(body) {
-        control.chain_next[next_of(entry)] = atomicExchange(&standing.kept_head[body], entry);
+        control.chain_next[2u * link + side] = atomicExchange(&standing.kept_head[body], entry_of(link, side));
         atomicSub(&standing.live_count[body], 1u);
         atomicAdd(&standing.kept_count[body], 1u);
         recheck(body, bit_if(HAS_KEPT_JOINT, has(it.flags, JOINT)));

@@ -63,23 +63,3 @@ fn list_awake(thread: Thread) {
 fn awake_count() -> u32 {
     return control.listed + control.woken_counts[1];
 }
-
-// A workgroup takes its places in a list all at once: one thread adds the total to the list's length, and
-// leaves the old length here.
-var<workgroup> group_start: u32;
-var<workgroup> group_total: atomic<u32>;
-
-struct Part {
-    start: u32,
-    total: u32,
-}
-
-// Every thread must call it, once.
-fn part_of_group(count: u32) -> Part {
-    var start = 0u;
-    if count != 0u {
-        start = atomicAdd(&group_total, count);
-    }
-    workgroupBarrier();
-    return Part(start, atomicLoad(&group_total));
-}

@@ -41,18 +41,32 @@ fn checked(given: Link) -> Link {
     return it;
 }
 
+fn listed_counts() -> vec2<u32> {
+    return min(given_counts(), vec2(CONTACTS, JOINTS));
+}
+
+// The places that hold an entry, or did. The first thread notes how long the lists are.
+fn open_lists(thread: Thread) -> vec2<u32> {
+    let span = max(max(listed_counts(), control.old_pairs), select(vec2(0u), control.fresh_pairs, is_end()));
+    if is_first(thread) {
+        if is_end() {
+            control.listed_pairs = listed_counts();
+        } else {
+            control.fresh_pairs = listed_counts();
+        }
+        fault(bit_if(TOO_MANY_LINKS, any(given_counts() > listed_counts())));
+    }
+    return span;
+}
+
 // Finds the entries that are not steady. Before the solver it notes the fresh links among them, and after it
 // they take their places.
 @compute @workgroup_size(64)
 fn read_links(thread: Thread) {
-    let counts = min(given_counts(), vec2(CONTACTS, JOINTS));
-    var span = max(counts, control.old_pairs);
-    if is_end() {
-        span = max(span, control.fresh_pairs);
-    }
-    let is_due = is_end() || has_sleepers() || in_this_step(control.any_edit) || FRONTIER;
+    let counts = listed_counts();
+    let span = open_lists(thread);
     let has_chains = control.was_unfinished == 0u;
-    for (var own = share(thread, bit_if(span.x + span.y, is_due)); own.x < own.y; own.x += 64u) {
+    for (var own = share(thread, span.x + span.y); own.x < own.y; own.x += 64u) {
         var given = Link();
         var live = Link();
         for (; own.x < own.y; own.x += 64u) {
@@ -66,13 +80,32 @@ fn read_links(thread: Thread) {
             follow_entry(place_in(span, own.x), checked(given), live);
         }
     }
-    if is_first(thread) {
-        if is_end() {
-            control.listed_pairs = counts;
-        } else {
-            control.fresh_pairs = counts;
+}
+
+// Whether it is neither a sleeper nor kinematic, nor any other index that needs a closer look.
+fn is_plain(body: u32) -> bool {
+    let state = standing.state[min(body, BODIES - 1u)];
+    return body < BODIES && (state == AWAKE || state == STATIC);
+}
+
+// Under `island` it takes the place of `read_links` before the solver, where only a link that wakes something counts.
+@compute @workgroup_size(64)
+fn read_waking_links(thread: Thread) {
+    let counts = listed_counts();
+    let span = open_lists(thread);
+    let is_due = has_sleepers() || in_this_step(control.any_edit);
+    let are_fresh_cleared = control.was_unfinished == 0u;
+    for (var own = share(thread, bit_if(span.x + span.y, is_due)); own.x < own.y; own.x += 64u) {
+        var given = Link();
+        for (; own.x < own.y; own.x += 64u) {
+            given = given_link(place_in(span, own.x), counts);
+            if !are_fresh_cleared || (is_present(given) && !(is_plain(given.ends.x) && is_plain(given.ends.y))) {
+                break;
+            }
         }
-        fault(bit_if(TOO_MANY_LINKS, any(given_counts() > counts)));
+        if own.x < own.y {
+            follow_entry(place_in(span, own.x), checked(given), Link());
+        }
     }
 }
 

@@ -19,14 +19,28 @@ fn wake_island(body: u32, is_strong: bool) {
     }
 }
 
-// Finds how far each request reaches.
+// Finds how far each request reaches, or lists it for a search.
 @compute @workgroup_size(64)
 fn spread_requests(thread: Thread) {
     let is_due = at_this_moment(control.any_request);
+    var searches = 0u;
     for (var it = sweep_for(REQUESTED, thread, is_due, false); it.body < it.end; it = sweep_on(it)) {
         let what = atomicLoad(&standing.request[it.body]);
-        if !FRONTIER || !confine(it.body, what) {
+        if !FRONTIER || !is_confined(it.body) {
             wake_island(it.body, has(what, IS_STRONG));
+        } else if needs_search(it.body) {
+            searches++;
+        } else if !is_all_awake(it.body) {
+            reach(it.body, has(what, LETS_GO) || (is_sleeper(it.body) && is_on(MARGIN)));
+        }
+    }
+    if FRONTIER {
+        var place = take_from_origin_counts(thread.lane, JOLTS + params.is_end, searches);
+        for (var it = sweep_for(REQUESTED, thread, searches != 0u, false); it.body < it.end; it = sweep_on(it)) {
+            if is_confined(it.body) && needs_search(it.body) {
+                control.origins[place] = it.body;
+                place++;
+            }
         }
     }
 }
@@ -44,11 +58,7 @@ fn wake_bodies(thread: Thread) {
         stir(it.body);
         count += u32(is_sleeper(it.body) && !has_trait(it.body, SHOWN_AWAKE));
     }
-    let part = part_of_group(count);
-    if thread.lane == 0u && part.total != 0u {
-        group_start = atomicAdd(&control.woken_counts[params.is_end], part.total);
-    }
-    next_woken = workgroupUniformLoad(&group_start) + part.start;
+    next_woken = take_from_woken_counts(thread.lane, params.is_end, count);
     for (var it = sweep_for(WAKING, thread, is_due, false); it.body < it.end; it = sweep_on(it)) {
         let body = it.body;
         let what = standing.request[body];

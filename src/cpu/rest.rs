@@ -12,7 +12,7 @@ use crate::numbers::{HUGE, UNIT_RANGE};
 use crate::rest::exact::{FAR, NEAR};
 use crate::rest::{
     FILTER_BITS, FILTER_LAG, FILTER_RANGE, RestState, RestThresholds, SWING_TICKS, Step, TREMBLE,
-    test, verdict,
+    UNTRACKED, test, verdict,
 };
 use crate::world::rows::{LANES, MotionBlock};
 
@@ -201,6 +201,18 @@ impl<S: Simd> Lanes<S> {
             }
         }
 
+        let (is_speeding, mut is_tracked) = (failure.test.simd_eq(test::SPEED as i32), valid);
+        if is_speeding.any_true() {
+            let limit = self.load(&thresholds[6]);
+            is_tracked &= !(is_speeding & self.exceeds(self.size(velocity, limit), limit));
+        }
+        let limits = [self.load(&thresholds[4]), self.load(&thresholds[5])];
+        let has_slowed =
+            is_tracked & (self.load(&state.0[FAILED_TEST]) & UNTRACKED as i32).simd_gt(0);
+        if has_slowed.any_true() {
+            self.track(has_slowed, &now, limits, state);
+        }
+
         // Moving bodies never read their anchors.
         let any_slow = failure.test.simd_eq(0).any_true();
         if any_slow {
@@ -231,10 +243,15 @@ impl<S: Simd> Lanes<S> {
             }
         }
 
-        let limits = [self.load(&thresholds[4]), self.load(&thresholds[5])];
         let (mut lags, mut sizes, mut largest) = ([zero; 6], [[zero; 4]; 2], zero);
         for (i, lag) in lags.iter_mut().enumerate() {
-            *lag = self.lag(now[FILTER + i], &mut state.0[FILTER + i], limits[i / 3], valid, step);
+            *lag = self.lag(
+                now[FILTER + i],
+                &mut state.0[FILTER + i],
+                limits[i / 3],
+                is_tracked,
+                step,
+            );
             sizes[i / 3][i % 3] = lag.abs();
             largest |= lag.abs();
         }
@@ -265,25 +282,27 @@ impl<S: Simd> Lanes<S> {
                 self.note(&mut failure, test::ACCELERATION + part as u32, sizes, limits[part]);
             }
         }
-        self.store(&mut state.0[SWINGS], valid.select(swings, old));
+        self.store(&mut state.0[SWINGS], is_tracked.select(swings, old));
 
         let passed = failure.test.simd_eq(0);
         let (timer, delay) = (self.load(&state.0[TIMER]), self.load(&thresholds[8]));
-        let elapsed = (timer & i32::MAX) + step.ticks as i32;
-        let completed =
-            elapsed.simd_ge(delay & i32::MAX) & self.splat(step.ticks as i32).simd_gt(0);
+        let ticks = self.splat(step.ticks as i32);
+        let ticks = (has_slowed & ticks.simd_ge(delay & i32::MAX)).select(zero, ticks);
+        let elapsed = (timer & i32::MAX) + ticks;
+        let completed = elapsed.simd_ge(delay & i32::MAX) & ticks.simd_gt(0);
         let timer = completed.select(self.splat(i32::MIN), (timer & i32::MIN) | elapsed);
         self.store(&mut state.0[TIMER], passed.select(timer, zero));
 
-        let renew = valid & (completed | !passed);
+        let renew = is_tracked & (completed | !passed);
         if renew.any_true() {
             for (column, &now) in state.0[..7].iter_mut().zip(&now) {
                 self.store(column, renew.select(now.bitcast(), self.load(column)));
             }
         }
         if passed.any_false() {
-            let failed_test =
-                passed.select(self.load(&state.0[FAILED_TEST]), self.pack_failure(&failure));
+            let packed =
+                self.pack_failure(&failure) | is_tracked.select(zero, self.splat(UNTRACKED as i32));
+            let failed_test = passed.select(self.load(&state.0[FAILED_TEST]), packed);
             self.store(&mut state.0[FAILED_TEST], failed_test);
         }
 
@@ -301,20 +320,40 @@ impl<S: Simd> Lanes<S> {
         valid.select(code, self.splat(i32::from(verdict::INVALID | verdict::FAST)))
     }
 
+    /// Starts the anchor, the filter and the swings of the lanes that have slowed.
+    #[inline(always)]
+    fn track(
+        self,
+        has_slowed: S::mask32s,
+        now: &[S::f32s; 13],
+        limits: [S::i32s; 2],
+        state: &mut RestBlock,
+    ) {
+        for (word, column) in state.0.iter_mut().enumerate() {
+            let fresh = match word {
+                0..FILTER => now[word].bitcast(),
+                FILTER..TIMER => self.for_filter(now[word], limits[(word - FILTER) / 3]),
+                TIMER | SWINGS => self.splat(0),
+                _ => self.load(column) & !UNTRACKED as i32,
+            };
+            self.store(column, has_slowed.select(fresh, self.load(column)));
+        }
+    }
+
     #[inline(always)]
     fn lag(
         self,
         velocity: S::f32s,
         filter: &mut Column,
         limit: S::i32s,
-        valid: S::mask32s,
+        is_tracked: S::mask32s,
         step: &Step,
     ) -> S::i32s {
         let (now, old) = (self.for_filter(velocity, limit), self.load(filter));
         let before = now - old;
         let product = (before >> 10) * step.leak + (((before & 1023) * step.leak) >> 10);
         let after = before - ((product + ((1 << step.leak_shift) >> 1)) >> step.leak_shift);
-        self.store(filter, valid.select(now - after.max(-FILTER_LAG).min(FILTER_LAG), old));
+        self.store(filter, is_tracked.select(now - after.max(-FILTER_LAG).min(FILTER_LAG), old));
         let lag = now.abs().simd_eq(FILTER_RANGE).select(now, after);
         (lag >> FILTER_BITS).max(-FAR as i32).min(FAR as i32)
     }

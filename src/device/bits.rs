@@ -57,6 +57,8 @@ shared! { TRAITS:
     IS_LISTED = 1 << 14;
     /// Its island's sleepers have never been simulated under its weight.
     IS_NEWCOMER = 1 << 15;
+    /// How often in a row a check has woken it soon after it froze.
+    RELAPSES = 15 << 16;
 }
 
 shared! { EDITS:

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::bits::BLOCK;
+use super::bits::{BLOCK, CLOSERS};
 use super::layout::Layout;
 
 /// What the items of a column are.
@@ -12,10 +12,13 @@ pub(super) enum Kind {
     /// Columns of these two come first, where they are aligned.
     Pair,
     Row,
+    Three,
     /// The last moment at which something happened. See `shared.wgsl`.
     Stamp,
     /// Words that many threads add to at once. See `sum.wgsl`.
     Sum,
+    /// The lengths of lists in which many threads take places at once. See `places.wgsl`.
+    Length,
 }
 
 use Kind::*;
@@ -24,8 +27,9 @@ impl Kind {
     pub fn words(self) -> usize {
         match self {
             Pair => 2,
+            Three => 3,
             Row => 4,
-            Word | Stamp | Sum => 1,
+            Word | Stamp | Sum | Length => 1,
         }
     }
 }
@@ -128,17 +132,17 @@ columns! {
     old_waits: Word;
     new_waits: Word;
     kept_end: Word;
-    free_kept: Word;
+    free_kept: Length[1];
     /// The length of the active list, the changes that it lacks, and whether it is being written.
     listed: Word;
     unlisted: Sum[1];
     list_is_due: Word;
     /// The lengths of lists that each step starts empty. The woken are before the solver and after it; the
     /// work has bodies and links.
-    woken_counts: Word[2];
-    watched_count: Word;
+    woken_counts: Length[2];
+    watched_count: Length[1];
     work_counts: Word[2];
-    origin_counts: Word[3];
+    origin_counts: Length[3];
 
     any_reset: Stamp;
     any_edit: Stamp;
@@ -213,8 +217,19 @@ columns! {
     /// The bodies from which searches start, and what each workgroup's has found.
     origins: Word[it.on_frontier()];
     found: Word[it.searchers() * it.found_room()];
-    queue_heads: Word[it.closers()];
+    /// For each body: a bit for each workgroup whose search has found it, and the mass that a push on it can move.
+    searches: Word[it.on_frontier()];
+    spare_mass: Word[it.on_frontier()];
+    /// For each body that takes part in relaxing: the number of its sleeping links, and its verdict.
+    sleeping_links: Word[it.work_room()[0]];
+    relaxed: Word[it.work_room()[0]];
+    queue_heads: Word[u64::from(CLOSERS) * it.closer_groups()];
     queue: Word[2 * it.on_frontier()];
+}
+
+impl Control {
+    /// In the order of the states.
+    pub const COUNTS: [Self; 3] = [Self::awake_count, Self::checking_count, Self::asleep_count];
 }
 
 columns! {
@@ -229,7 +244,7 @@ columns! {
     /// The rest kernel's, or for a sleeper that of watching.
     verdict: Word[it.all()];
     /// Its place in the table of classes.
-    kind: Word[it.all()];
+    kind: Word[it.with(it.parts.classes)];
     home: Word[it.all()];
     /// How often it has woken, above the place of the last reason.
     history: Word[it.all()];
@@ -255,16 +270,10 @@ columns! {
     jolt: Word[it.on_frontier()];
     /// How much of its weight rests on bodies that are simulated.
     borne: Word[it.on_frontier()];
-    searches: Word[it.on_frontier()];
     /// For how many more ticks it is a cause.
     cause: Word[it.on_frontier()];
-    spare_mass: Word[it.on_frontier()];
-    relapses: Word[it.on_frontier()];
     waits_until: Word[2 * it.on_frontier()];
     work_place: Word[it.on_frontier()];
-    sleeping_links: Word[it.on_frontier()];
-    /// The verdict of relaxing.
-    relaxed: Word[it.on_frontier()];
     /// The rest are of the island whose label it is.
     members: Sum[it.on_frontier()];
     sleepers: Sum[it.on_frontier()];
@@ -285,10 +294,29 @@ columns! {
     anchor_rotation: Row[it.all()];
     filter_and_timer: Row[it.all()];
     spin_filter_and_swings: Row[it.all()];
-    position: Row[it.on_frontier()];
     rotation: Row[it.on_frontier()];
-    velocity: Row[it.on_frontier()];
-    spin: Row[it.on_frontier()];
+    position: Three[it.on_frontier()];
+    velocity: Three[it.on_frontier()];
+    spin: Three[it.on_frontier()];
+}
+
+columns! {
+    /// `frontier` keeps its own copy of what the host has said of each body, since it reads no sleeper's.
+    Properties, it:
+    frame: Row[it.with(it.parts.inertias)];
+    inertia: Three[it.with(it.parts.inertias)];
+    force: Three[it.with(it.parts.applied)];
+    torque: Three[it.with(it.parts.applied)];
+    gravity_scale: Word[it.with(it.parts.applied)];
+    locked_axes: Word[it.with(it.parts.locks)];
+    mass: Word[it.on_frontier()];
+    radius: Word[it.on_frontier()];
+    /// What its links and its weight lacked for balance when it froze.
+    inferred_force: Three[it.on_frontier()];
+    inferred_torque: Three[it.on_frontier()];
+    /// By how much this step's edit changed its speed, and its position.
+    kick: Word[it.on_frontier()];
+    leap: Word[it.on_frontier()];
 }
 
 impl Motions {

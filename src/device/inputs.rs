@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::mem::offset_of;
 
 use super::bits::{AXIS_WORD, FRICTION_WORD, POINT_WORD, TURNING_AXIS_WORD};
-use super::layout::Layout;
+use super::layout::{Layout, Parts};
 use super::{DeviceFeed, JointLoad};
 use crate::gpu::{Field, Gpu};
 use crate::numbers::{is_sane, require};
@@ -242,6 +242,7 @@ impl DeviceFeed {
             ];
             load_words = parts.iter().find(|(is_given, _)| *is_given).map_or(3, |part| part.1);
         }
+        let is_loaded = |field: &Option<Field>| field.is_some() && settings.is_frontier();
         Ok(Layout {
             bodies,
             contacts,
@@ -249,6 +250,14 @@ impl DeviceFeed {
             worlds: worlds as u32,
             events: self.events,
             load_words,
+            parts: Parts {
+                classes: self.radii.is_some() || self.profiles.len() > 1,
+                inertias: is_loaded(&self.inertias),
+                applied: [&self.gravity_scales, &self.applied_forces, &self.applied_torques]
+                    .into_iter()
+                    .any(is_loaded),
+                locks: is_loaded(&self.locked_axes),
+            },
         })
     }
 

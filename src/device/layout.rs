@@ -2,14 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::bits::{BLOCK, CLOSERS, FRICTION_WORD};
-use super::columns::{Column, Control, Graph, Motions, Standing};
+use super::bits::{BLOCK, FRICTION_WORD};
+use super::columns::{Column, Control, Graph, Motions, Properties, Standing};
 use crate::equilibrium::{BalanceState, WorkBody, WorkLink};
 use crate::gpu::{BODY_STATE_WORDS, LINK_STATE_WORDS, NET_WORDS};
 use crate::sleep::LARGEST_SEARCH;
-
-/// The words of the shaders' `Properties`.
-pub(super) const PROPERTY_WORDS: u32 = 25;
 
 /// What decides the size of every buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,6 +18,18 @@ pub(super) struct Layout {
     pub events: u32,
     /// Of each link's load; none under `island`.
     pub load_words: u32,
+    pub parts: Parts,
+}
+
+/// The parts of a feed that take room only if it has them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Parts {
+    /// Radii or profiles.
+    pub classes: bool,
+    pub inertias: bool,
+    /// Gravity scales, forces or torques.
+    pub applied: bool,
+    pub locks: bool,
 }
 
 /// The first of the evaluator's own buffers. After them come those of relaxing, which hold nothing between
@@ -76,14 +85,18 @@ impl Layout {
         self.bodies.into()
     }
 
-    /// The length of a column that only `frontier` has.
+    /// The length of a column that has an item for each body, if it is there.
+    pub fn with(&self, is_there: bool) -> u64 {
+        if is_there { self.all() } else { 0 }
+    }
+
     pub fn on_frontier(&self) -> u64 {
-        if self.is_frontier() { self.all() } else { 0 }
+        self.with(self.is_frontier())
     }
 
     /// The length of a column that only a feed with the loads of joints has.
     pub fn with_welds(&self) -> u64 {
-        if self.load_words > FRICTION_WORD + 1 { self.all() } else { 0 }
+        self.with(self.load_words > FRICTION_WORD + 1)
     }
 
     /// The worlds, and one more for the bodies of none.
@@ -104,9 +117,9 @@ impl Layout {
         (self.all() / 4096).clamp(2, 32)
     }
 
-    /// The threads that share the closures.
-    pub fn closers(&self) -> u64 {
-        u64::from(CLOSERS) * (self.on_frontier() / 16_384).clamp(1, 256)
+    /// The workgroups that share the closures.
+    pub fn closer_groups(&self) -> u64 {
+        (self.on_frontier() / 16_384).clamp(1, 256)
     }
 
     pub fn found_room(&self) -> u64 {
@@ -127,6 +140,11 @@ impl Layout {
         if self.with_welds() > 0 { 6 } else { self.load_words.min(3).into() }
     }
 
+    /// Each row that a link can do without has six words and a weight at each end.
+    pub fn link_state_words(&self) -> u64 {
+        u64::from(LINK_STATE_WORDS) - 14 * (6 - self.taken_words())
+    }
+
     /// In the order of [`Own`]: the name and type in the shaders, and the length in words.
     pub fn buffers(&self) -> [(&'static str, &'static str, u64); 19] {
         let (all, frontier, [bodies, links]) = (self.all(), self.on_frontier(), self.work_room());
@@ -139,7 +157,7 @@ impl Layout {
             ("motions", Motions::STRUCT, Motions::words(self)),
             ("loads", "array<u32>", items(2 * self.links() * u64::from(self.load_words), 1)),
             ("taken", "array<u32>", items(self.links() * self.taken_words(), 1)),
-            ("properties", "array<Properties>", items(frontier, PROPERTY_WORDS.into())),
+            ("properties", Properties::STRUCT, Properties::words(self)),
             ("balances", "array<BalanceState>", items(frontier, words::<BalanceState>())),
             ("states", "array<u32>", all),
             ("world_counts", "array<u32>", self.worlds.into()),
@@ -150,7 +168,7 @@ impl Layout {
             ("bodies", "array<WorkBody>", items(bodies, words::<WorkBody>())),
             ("links", "array<WorkLink>", items(links, words::<WorkLink>())),
             ("body_states", "array<BodyState>", items(bodies, BODY_STATE_WORDS.into())),
-            ("link_states", "array<LinkState>", items(links, LINK_STATE_WORDS.into())),
+            ("link_states", "array<LinkState>", items(links, self.link_state_words())),
             ("nets", "array<Net>", items(bodies, NET_WORDS.into())),
         ]
     }
@@ -168,7 +186,7 @@ impl Layout {
             ("LOAD_WORDS", self.load_words.into()),
             ("TAKEN_WORDS", self.taken_words()),
             ("SEARCHERS", self.searchers()),
-            ("CLOSER_GROUPS", self.closers() / u64::from(CLOSERS)),
+            ("CLOSER_GROUPS", self.closer_groups()),
             ("FOUND_ROOM", self.found_room()),
             ("WORK_BODY_ROOM", self.work_room()[0]),
             ("WORK_LINK_ROOM", self.work_room()[1]),

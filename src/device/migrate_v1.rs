@@ -226,11 +226,12 @@ impl New {
             (label, body as u32),
             (island, IS_OUTDATED | HAS_SLEEPERS),
         ] {
-            self.standing.column_mut(column)[body] = value;
+            if let Some(word) = self.standing.column_mut(column).get_mut(body) {
+                *word = value;
+            }
         }
         if is_dynamic(status & 7) {
-            let counts = [Control::awake_count, Control::checking_count, Control::asleep_count];
-            self.control.column_mut(counts[((status & 7) - AWAKE) as usize])[0] += 1;
+            self.control.column_mut(Control::COUNTS[((status & 7) - AWAKE) as usize])[0] += 1;
         }
         if is_awake {
             let world = world.min(self.control.layout.worlds) as usize;

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::bits::{BLOCK, CLOSERS};
+use super::bits::BLOCK;
 use super::layout::Layout;
 use crate::equilibrium::{SWEEPS, TRIALS};
 use crate::gpu::Gpu;
@@ -29,6 +29,27 @@ enum Work {
 pub(super) struct Pass {
     pub name: &'static str,
     work: Work,
+    items_in_software: u64,
+}
+
+/// A pass's name, and how many items a thread of a software driver takes. An idle workgroup costs such a driver as
+/// much as a busy one. But lavapipe allows a thread 65,535 turns of loops in all, so that heavier work needs more threads.
+type Named = (&'static str, u64);
+
+fn scans(name: &'static str) -> Named {
+    (name, 2048)
+}
+
+fn walks(name: &'static str) -> Named {
+    (name, 512)
+}
+
+fn reads(name: &'static str) -> Named {
+    (name, 256)
+}
+
+fn weighs(name: &'static str) -> Named {
+    (name, 64)
 }
 
 /// What differs between the dispatches of one pass.
@@ -64,111 +85,131 @@ pub(super) fn phases(layout: &Layout) -> [Phase; 3] {
 }
 
 impl Phase {
-    fn both(&mut self, work: Work, names: &[&'static str]) {
-        self.dispatches.extend(names.iter().map(|&name| (Pass { name, work }, self.params)));
+    fn both(&mut self, work: Work, names: &[Named]) {
+        for &(name, items_in_software) in names {
+            self.dispatches.push((Pass { name, work, items_in_software }, self.params));
+        }
     }
 
-    fn frontier(&mut self, work: Work, names: &[&'static str]) {
+    fn frontier(&mut self, work: Work, names: &[Named]) {
         if self.is_frontier {
             self.both(work, names);
         }
     }
 
     fn begin(&mut self) {
-        self.both(OneGroup, &["open_step"]);
-        self.both(Worlds, &["open_worlds"]);
-        self.both(Bodies, &["tidy_bodies", "edit_bodies", "classify_bodies"]);
-        let reading =
-            ["read_masses", "read_applied_forces", "read_edited_motions", "follow_shoves"];
-        self.frontier(Bodies, &reading);
+        self.both(OneGroup, &[scans("open_step")]);
+        self.both(Worlds, &[walks("open_worlds")]);
+        self.both(Bodies, &[scans("tidy_bodies"), scans("edit_bodies"), scans("classify_bodies")]);
+        self.frontier(
+            Bodies,
+            &[
+                scans("read_masses"),
+                scans("read_applied_forces"),
+                walks("read_edited_motions"),
+                scans("follow_shoves"),
+            ],
+        );
         self.list();
     }
 
     fn before_solver(&mut self) {
-        self.both(Links, &["follow_edits", "read_links"]);
-        self.frontier(Links, &["find_impacts", "chain_links"]);
+        let reading = if self.is_frontier { "read_links" } else { "read_waking_links" };
+        self.both(Links, &[walks("follow_edits"), reads(reading)]);
+        self.frontier(Links, &[reads("find_impacts"), scans("chain_links")]);
         self.islands();
-        self.frontier(Bodies, &["wake_unfit"]);
+        self.frontier(Bodies, &[walks("wake_unfit")]);
         self.wakes();
-        self.frontier(Bodies, &["find_checking"]);
+        self.frontier(Bodies, &[walks("find_checking")]);
         self.list();
-        self.both(Bodies, &["restart_bodies"]);
+        self.both(Bodies, &[scans("restart_bodies")]);
     }
 
     fn after_solver(&mut self) {
         self.params.is_end = 1;
-        self.both(Links, &["read_links"]);
-        self.frontier(Links, &["find_impacts"]);
-        self.both(Links, &["displace_links"]);
-        self.frontier(Links, &["read_contact_loads", "read_joint_loads"]);
-        self.both(Bodies, &["tidy_bodies"]);
+        self.both(Links, &[reads("read_links")]);
+        self.frontier(Links, &[reads("find_impacts")]);
+        self.both(Links, &[scans("displace_links")]);
+        self.frontier(Links, &[reads("read_contact_loads"), scans("read_joint_loads")]);
+        self.both(Bodies, &[scans("tidy_bodies")]);
         if self.is_frontier {
             // The lost links say which islands may have split.
-            self.both(Links, &["chain_links", "lose_links"]);
-            self.both(Bodies, &["prune_chains"]);
-            self.both(Links, &["keep_links"]);
+            self.both(Links, &[scans("chain_links"), walks("lose_links")]);
+            self.both(Bodies, &[walks("prune_chains")]);
+            self.both(Links, &[scans("keep_links")]);
             self.islands();
         } else {
             // The islands say whether a lost link could matter.
             self.islands();
-            self.both(Links, &["chain_links", "lose_links"]);
+            self.both(Links, &[scans("chain_links"), walks("lose_links")]);
         }
-        self.frontier(Bodies, &["wake_unfit", "list_checking"]);
-        self.both(Bodies, &["judge_bodies"]);
+        self.frontier(Bodies, &[walks("wake_unfit"), walks("list_checking")]);
+        self.both(Bodies, &[weighs("judge_bodies")]);
         self.check();
         self.wakes();
-        self.frontier(Bodies, &["find_candidates"]);
-        self.both(Bodies, &["veto_islands"]);
-        self.frontier(Bodies, &["find_staying"]);
-        self.frontier(Closures, &["bind_candidates"]);
-        self.both(Bodies, &["put_to_sleep"]);
-        self.both(Links, &["keep_links"]);
-        self.frontier(Bodies, &["infer_loads", "find_checking", "nominate_bodies"]);
-        self.frontier(Closures, &["hold_mechanisms"]);
-        self.frontier(Bodies, &["tally_islands", "confirm_nominees"]);
-        self.both(Worlds, &["close_step"]);
+        self.frontier(Bodies, &[walks("find_candidates")]);
+        self.both(Bodies, &[scans("veto_islands")]);
+        self.frontier(Bodies, &[walks("find_staying")]);
+        self.frontier(Closures, &[scans("bind_candidates")]);
+        self.both(Bodies, &[scans("put_to_sleep")]);
+        self.both(Links, &[scans("keep_links")]);
+        self.frontier(
+            Bodies,
+            &[weighs("infer_loads"), walks("find_checking"), walks("nominate_bodies")],
+        );
+        self.frontier(Closures, &[scans("hold_mechanisms")]);
+        self.frontier(Bodies, &[scans("tally_islands"), scans("confirm_nominees")]);
+        self.both(Worlds, &[scans("close_step")]);
     }
 
     fn list(&mut self) {
-        self.both(OneGroup, &["scan_blocks"]);
-        self.both(Bits, &["list_awake"]);
+        self.both(OneGroup, &[scans("scan_blocks")]);
+        self.both(Bits, &[walks("list_awake")]);
     }
 
     fn islands(&mut self) {
-        self.both(Bodies, &["clear_islands"]);
-        self.both(Links, &["join_islands"]);
-        self.both(Bodies, &["label_islands", "support_islands"]);
+        self.both(Bodies, &[scans("clear_islands")]);
+        self.both(Links, &[walks("join_islands")]);
+        self.both(Bodies, &[scans("label_islands"), scans("support_islands")]);
     }
 
     fn wakes(&mut self) {
-        self.both(Bodies, &["spread_requests"]);
-        self.frontier(Searches, &["search_jolts"]);
-        self.frontier(Closures, &["bind_sleepers"]);
-        self.both(Bodies, &["wake_bodies"]);
-        self.frontier(Bodies, &["follow_wakes"]);
+        self.both(Bodies, &[scans("spread_requests")]);
+        self.frontier(Searches, &[scans("search_jolts")]);
+        self.frontier(Closures, &[scans("bind_sleepers")]);
+        self.both(Bodies, &[scans("wake_bodies")]);
+        self.frontier(Bodies, &[walks("follow_wakes")]);
     }
 
     fn sweeps(&mut self, alone: u32, rounds: u32) {
         for round in 0..rounds {
             self.params = Params { round, rounds, alone, ..self.params };
-            self.frontier(Nets, &["feel_nets"]);
-            self.frontier(Efforts, &["sweep_links"]);
+            self.frontier(Nets, &[scans("feel_nets")]);
+            self.frontier(Efforts, &[walks("sweep_links")]);
         }
     }
 
     /// Relaxes, watches, and requests the wakes that follow.
     fn check(&mut self) {
-        self.frontier(Bodies, &["choose_relaxing", "list_work"]);
-        self.frontier(Nets, &["describe_work", "open_nets"]);
-        self.frontier(Efforts, &["describe_links", "couple_links"]);
+        self.frontier(Bodies, &[walks("choose_relaxing"), reads("list_work")]);
+        self.frontier(Nets, &[weighs("describe_work"), scans("open_nets")]);
+        self.frontier(Efforts, &[reads("describe_links"), reads("couple_links")]);
         self.sweeps(0, SWEEPS);
-        self.frontier(Efforts, &["store_taken"]);
+        self.frontier(Efforts, &[scans("store_taken")]);
         self.sweeps(1, TRIALS);
-        self.frontier(Nets, &["judge_nets"]);
-        self.frontier(Bodies, &["watch_bodies", "heed_balances", "open_round", "follow_causes"]);
-        self.frontier(Closures, &["pass_forces_on"]);
-        self.frontier(Bodies, &["weigh_pushes"]);
-        self.frontier(Searches, &["search_pushes"]);
+        self.frontier(Nets, &[scans("judge_nets")]);
+        self.frontier(
+            Bodies,
+            &[
+                weighs("watch_bodies"),
+                walks("heed_balances"),
+                scans("open_round"),
+                weighs("follow_causes"),
+            ],
+        );
+        self.frontier(Closures, &[scans("pass_forces_on")]);
+        self.frontier(Bodies, &[weighs("weigh_pushes")]);
+        self.frontier(Searches, &[scans("search_pushes")]);
     }
 }
 
@@ -177,7 +218,7 @@ impl Pass {
         let items = match self.work {
             OneGroup => return 1,
             Searches => return layout.searchers() as u32,
-            Closures => return layout.closers() as u32 / CLOSERS,
+            Closures => return layout.closer_groups() as u32,
             Worlds => layout.homes().max(layout.all() / u64::from(BLOCK)),
             Bits => layout.all() / 32,
             Bodies => layout.all(),
@@ -188,43 +229,9 @@ impl Pass {
         let (rows, most) =
             (items.div_ceil(64), gpu.device().limits().max_compute_workgroups_per_dimension);
         let groups = match gpu.is_software() {
-            true => rows.div_ceil(self.items_in_software()),
+            true => rows.div_ceil(self.items_in_software),
             false => rows.min(GROUPS_TO_FILL_A_GPU),
         };
         (groups as u32).clamp(1, most.min(65_535))
-    }
-
-    /// How many items a thread of a software driver takes. An idle workgroup costs it as much as a busy one.
-    /// But lavapipe allows a thread 65,535 turns of loops in all, and runs a workgroup's threads eight at a time,
-    /// so that a long share leaves the cache.
-    fn items_in_software(&self) -> u64 {
-        const WEIGHING: &[&str] = &[
-            "watch_bodies",
-            "infer_loads",
-            "follow_causes",
-            "weigh_pushes",
-            "describe_work",
-            "judge_bodies",
-        ];
-        const READING: &[&str] = &[
-            "couple_links",
-            "describe_links",
-            "find_impacts",
-            "list_work",
-            "read_links",
-            "read_contact_loads",
-        ];
-        #[rustfmt::skip]
-        const WALKING: &[&str] = &[
-            "sweep_links", "find_candidates", "find_staying", "nominate_bodies", "heed_balances",
-            "choose_relaxing", "wake_unfit", "find_checking", "list_checking", "follow_wakes", "prune_chains",
-            "read_edited_motions", "list_awake", "open_worlds", "lose_links", "follow_edits", "join_islands",
-        ];
-        match self.name {
-            name if WEIGHING.contains(&name) => 64,
-            name if READING.contains(&name) => 256,
-            name if WALKING.contains(&name) => 512,
-            _ => 2048,
-        }
     }
 }

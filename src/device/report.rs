@@ -99,8 +99,7 @@ pub struct Footprint {
 }
 
 pub(super) fn counts(control: &Table) -> Counts {
-    let counts = [Control::awake_count, Control::checking_count, Control::asleep_count];
-    let [awake, checking, asleep] = counts.map(|count| control.word(count) as usize);
+    let [awake, checking, asleep] = Control::COUNTS.map(|count| control.word(count) as usize);
     Counts { pending: 0, awake, checking, asleep }
 }
 

@@ -8,7 +8,7 @@ use std::fmt::Write;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bits::{self, REASONS};
-use super::columns::{Column, Control, Graph, Kind, Motions, Shape, Standing};
+use super::columns::{Column, Control, Graph, Kind, Motions, Properties, Shape, Standing};
 use super::inputs::{Input, Quantity};
 use super::layout::Layout;
 use super::rules::Terms;
@@ -125,6 +125,8 @@ pub(super) fn preamble(
         ("HAS_FRICTIONS", has(Quantity::Friction)),
         ("HAS_JOINT_LOADS", has(Quantity::JointForce)),
         ("HAS_INERTIAS", has(Quantity::Inertia)),
+        ("HAS_APPLIED", layout.parts.applied),
+        ("HAS_LOCKS", layout.parts.locks),
         ("HAS_GRAVITY_SCALES", has(Quantity::GravityScale)),
         ("HAS_APPLIED_FORCES", has(Quantity::AppliedForce)),
     ] {
@@ -186,6 +188,7 @@ impl Columns {
             let mut uses = source.match_indices(&pointer).map(|(at, _)| &source[..at]);
             let item = match kind {
                 Kind::Pair => "vec2<u32>",
+                Kind::Three => "array<u32, 3>",
                 Kind::Row => "vec4<u32>",
                 _ if uses.any(|before| !before.ends_with("atomicLoad")) => "atomic<u32>",
                 _ => {
@@ -207,7 +210,7 @@ pub(super) struct Library {
     common: FxHashMap<String, String>,
     kernels: [FxHashMap<String, String>; 4],
     /// The control is first.
-    tables: [Columns; 4],
+    tables: [Columns; 5],
 }
 
 impl Library {
@@ -217,6 +220,7 @@ impl Library {
             Columns::of::<Standing>,
             Columns::of::<Graph>,
             Columns::of::<Motions>,
+            Columns::of::<Properties>,
         ];
         let (tables, mut common) = (tables.map(|of| of(layout)), [preamble, COMMON].concat());
         for (place, stamp) in tables[0].named(Kind::Stamp).enumerate() {
@@ -226,6 +230,8 @@ impl Library {
             let pattern = sources!("device/sum").replace("TABLE", &table.name.to_lowercase());
             common.extend(table.named(Kind::Sum).map(|sum| pattern.replace("NAME", sum)));
         }
+        let pattern = sources!("device/places");
+        common.extend(tables[0].named(Kind::Length).map(|length| pattern.replace("NAME", length)));
         Self { common: declarations(&common), kernels: KERNELS.map(declarations), tables }
     }
 

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem::offset_of;
 
 use super::kernels::{declare, library};
-use super::layout::PROPERTY_WORDS;
 use super::passes::{Params, phases};
 use super::rules::{Class, Rules, Terms};
 use super::{DeviceFeed, Pairs};
@@ -77,5 +76,4 @@ fn each_pass_is_exact_portable_and_laid_out_as_the_rust_structs() {
     assert_layout!(source, Rules: step, gravity, dt, nanos, epoch, switches, round, mean_leak, unit, friction, spare);
     assert_layout!(source, Class: speeds_and_accelerations, fast_speeds_and_delay, drifts, waits, ticks_to_show_a_load, rest, wake, impact);
     assert_layout!(&frontier["sweep_links"].0, Params: is_end, round, rounds, alone);
-    assert_eq!(layout(source, "Properties").0, 4 * PROPERTY_WORDS as usize);
 }

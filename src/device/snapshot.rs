@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::DeviceEvaluator;
+use super::bits::{AXIS_WORD, FRICTION_WORD, POINT_WORD, TORQUE_WORD};
 use super::layout::{Layout, STORED};
 use super::migrate_v1;
 use crate::envelope::{Envelope, damaged};
@@ -12,11 +13,59 @@ const ENVELOPE: Envelope =
     Envelope { magic: b"isledevc", source: "DeviceEvaluator::snapshot()", version: 2 };
 
 /// What two feeds must share for the one's words to mean the same under the other.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Shape {
     layout: Layout,
     radii: [u32; 2],
     profiles: u32,
+}
+
+impl Shape {
+    /// Version 1 has the same capacities, and of the rest only whether it was under `frontier`.
+    fn of_version_1(body: &[u8], own: Layout) -> postcard::Result<(Self, Vec<Vec<u32>>)> {
+        let ([bodies, contacts, joints, worlds, events, loads], radii, profiles, copies): (
+            [u32; 6],
+            _,
+            _,
+            _,
+        ) = postcard::from_bytes(body)?;
+        let load_words = if (loads > 0) == own.is_frontier() { own.load_words } else { loads };
+        let layout = Layout { bodies, contacts, joints, worlds, events, load_words, ..own };
+        Ok((Self { layout, radii, profiles }, copies))
+    }
+
+    /// All of it, each part in a host's words.
+    fn describe(&self) -> [String; 13] {
+        let Layout { bodies, contacts, joints, worlds, events, load_words, parts } = self.layout;
+        let has = |is_there, what| format!("{}{what}", if is_there { "" } else { "no " });
+        let radius = |place: u32| f32::from_bits(place << 12);
+        let loads = match load_words {
+            ..=AXIS_WORD => "only the forces of contacts",
+            POINT_WORD => "the normals of contacts, but no points or frictions",
+            FRICTION_WORD => "the points of contacts, but no frictions",
+            TORQUE_WORD => "the frictions of contacts, but no loads of joints",
+            _ => "the loads of joints",
+        };
+        [
+            format!("the policy {}", if self.layout.is_frontier() { "frontier" } else { "island" }),
+            format!("room for {bodies} bodies"),
+            format!("room for {contacts} contacts"),
+            format!("room for {joints} joints"),
+            format!("{worlds} worlds"),
+            format!("room for {events} events"),
+            format!("{} profiles", self.profiles),
+            format!(
+                "radii from {} to {}",
+                radius(self.radii[0]),
+                radius(self.radii[0].wrapping_add(self.radii[1]).wrapping_sub(1))
+            ),
+            loads.to_owned(),
+            has(parts.classes, "radii or profiles for single bodies"),
+            has(parts.inertias, "inertias"),
+            has(parts.applied, "gravity scales or applied forces"),
+            has(parts.locks, "locked axes"),
+        ]
+    }
 }
 
 impl DeviceEvaluator {
@@ -38,7 +87,7 @@ impl DeviceEvaluator {
     }
 
     /// Goes back to a snapshot, from the start of the queue's next submission. It may be of another
-    /// device, but the feed must have the same capacities, radii and number of profiles. Under other
+    /// device, but the feed must have the same capacities, parts, radii and number of profiles. Under other
     /// settings than its own, everything wakes.
     ///
     /// # Errors
@@ -51,15 +100,15 @@ impl DeviceEvaluator {
             });
         }
         let (version, body) = ENVELOPE.open(bytes)?;
-        let (mut saved, mut copies): (Shape, Vec<Vec<u32>>) =
-            postcard::from_bytes(body).map_err(damaged)?;
-        if version == 1 && saved.layout.is_frontier() == self.layout.is_frontier() {
-            saved.layout.load_words = self.layout.load_words;
-        }
-        if saved != self.shape() {
-            let own = self.shape();
+        let opened = match version {
+            1 => Shape::of_version_1(body, self.layout),
+            _ => postcard::from_bytes(body),
+        };
+        let (saved, mut copies) = opened.map_err(damaged)?;
+        let mut parts = saved.describe().into_iter().zip(self.shape().describe());
+        if let Some((saved, own)) = parts.find(|(saved, own)| saved != own) {
             return Err(Error::Snapshot(format!(
-                "it is of {saved:?}, and this evaluator of {own:?}; make one with the same feed and policy"
+                "it has {saved}, and this evaluator has {own}; restore it into one with the same feed and policy"
             )));
         }
         if version == 1 {

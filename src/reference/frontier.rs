@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::graph::{slots, solid_ends};
 use crate::LinkKind;
 use crate::islands::{Facts, Reached};
-use crate::rounded::near_one;
+use crate::rounded::is_within;
 use crate::world::World;
 use crate::world::links::{End, role};
 
@@ -31,9 +31,8 @@ fn is_bound(
         let lift = -Vec3::from(load.force.unwrap_or_default()).dot(down) * sign / world.mass(slot);
         let [own, other] = [slot, end.other].map(|slot| Vec3::from(world.motion(slot).position));
         let push = load.pushing_normal().map_or(own - other, |normal| normal * sign);
-        let [push, up] = [push, -down].map(near_one);
-        let is_beneath = 4.0 * push.dot(up).max(0.0).powi(2) >= push.dot(push) * up.dot(up)
-            && push != Vec3::ZERO;
+        // The square of the cosine of 60° is 64 in 256.
+        let is_beneath = is_within(push, -down, 64);
         let counts = is_beneath || world.links.record(link).kind == LinkKind::Joint;
         if counts { u64::from((lift / down.dot(down) * 1e6) as u32) } else { 0 }
     };

@@ -6,8 +6,8 @@ use crate::Motion;
 use crate::numbers::{coarse, is_sane, is_unit};
 use crate::rest::exact::{FAR, exceeds, for_filter, gap, leak, pack_failure, scale};
 use crate::rest::{
-    FILTER_BITS, FILTER_LAG, FILTER_RANGE, READY, RestState, RestThresholds, SWING_TICKS, Step,
-    TREMBLE, test, verdict,
+    FILTER_BITS, FILTER_LAG, FILTER_RANGE, READY, RestReset, RestState, RestThresholds,
+    SWING_TICKS, Step, TREMBLE, UNTRACKED, test, verdict,
 };
 
 /// Judges one step of a body's motion, and advances what is remembered of it.
@@ -19,10 +19,24 @@ pub(crate) fn rest(
 ) -> u8 {
     if !is_sane(motion.words()) || !is_unit(motion.rotation) {
         state.timer = 0;
-        state.failed_test = test::INVALID << 29;
+        state.failed_test = test::INVALID << 29 | UNTRACKED;
         return verdict::INVALID | verdict::FAST;
     }
     let (velocity, spin) = (&motion.velocity, &motion.angular_velocity);
+    let passes = |vector, limit| exceeds(size(vector, limit), limit);
+    let fast = passes(velocity, thresholds.fast_speed) || passes(spin, thresholds.fast_spin);
+    let fast_bit = if fast && step.frontier != 0 { verdict::FAST } else { 0 };
+    if passes(velocity, thresholds.speed) && passes(velocity, thresholds.fast_speed) {
+        state.timer = 0;
+        state.failed_test = pack_failure(test::SPEED, size(velocity, thresholds.speed)) | UNTRACKED;
+        return verdict::SPEEDING | fast_bit;
+    }
+    let has_slowed = state.failed_test & UNTRACKED != 0;
+    if has_slowed {
+        let failed_test = state.failed_test & !UNTRACKED;
+        *state =
+            RestState { failed_test, ..state.after_reset(RestReset::Restart, motion, thresholds) };
+    }
 
     // q and -q are one orientation: measure to the one on the same side.
     let dot: i32 = (0..4).map(|i| coarse(motion.rotation[i]) * coarse(state.anchor[3 + i])).sum();
@@ -53,8 +67,11 @@ pub(crate) fn rest(
         failure = failure.or(accelerating);
     }
 
-    let elapsed = (state.timer & !READY) + step.ticks;
-    let completed = step.ticks > 0 && elapsed >= thresholds.delay & !RestThresholds::NEVER;
+    // A step that showed neither drift nor acceleration is never the whole delay.
+    let is_unproven = has_slowed && step.ticks >= thresholds.delay & !RestThresholds::NEVER;
+    let ticks = if is_unproven { 0 } else { step.ticks };
+    let elapsed = (state.timer & !READY) + ticks;
+    let completed = ticks > 0 && elapsed >= thresholds.delay & !RestThresholds::NEVER;
     if failure.is_some() || completed {
         state.anchor = from_fn(|i| motion.words()[i]);
     }
@@ -67,10 +84,7 @@ pub(crate) fn rest(
         let ready = state.timer & READY != 0 && thresholds.delay & RestThresholds::NEVER == 0;
         if ready && accelerating.is_none() { verdict::READY } else { verdict::RESTING }
     };
-
-    let fast = exceeds(size(velocity, thresholds.fast_speed), thresholds.fast_speed)
-        || exceeds(size(spin, thresholds.fast_spin), thresholds.fast_spin);
-    if fast && step.frontier != 0 { code | verdict::FAST } else { code }
+    code | fast_bit
 }
 
 fn apart(now: &[f32], anchor: &[f32], limit: f32) -> [i32; 4] {

@@ -54,8 +54,8 @@ pub(crate) fn leak(lag: i32, step: &super::Step) -> i32 {
     (product + ((1 << step.leak_shift) >> 1)) >> step.leak_shift
 }
 
-/// Packs a failed test (3 bits) with the squared length that it measured, as a shift (5 bits)
-/// and the sum of the shifted squares (24 bits).
+/// Packs a failed test (3 bits) with the squared length that it measured, as a shift (4 bits)
+/// and the sum of the shifted squares (24 bits). It leaves the bit of `UNTRACKED` clear.
 pub(crate) fn pack_failure(test: u32, sizes: [i32; 4]) -> u32 {
     let largest = sizes.iter().fold(1024, |all, size| all | size);
     let shift = largest.ilog2() - 10;
@@ -65,7 +65,7 @@ pub(crate) fn pack_failure(test: u32, sizes: [i32; 4]) -> u32 {
 
 /// The length in a packed failure, in the unit of `limit`, and whether it may have saturated.
 pub(crate) fn measured_length(packed: u32, limit: f32) -> (f64, bool) {
-    let shift = packed >> 24 & 31;
+    let shift = packed >> 24 & 15;
     let length = f64::from(packed & 0xff_ffff).sqrt() * f64::from(1u32 << shift);
     (length / f64::from(scale(limit)), length >= f64::from(FAR) * 0.999)
 }

@@ -40,6 +40,10 @@ pub(crate) const SWING_TICKS: u32 = 500_000;
 /// The bit of a timer that says the body is ready. The rest counts ticks since the anchor.
 pub(crate) const READY: u32 = 1 << 31;
 
+/// The bit of [`RestState::failed_test`] that says the anchor, the filter and the swings are out of date. A body
+/// that passes the neighbour speed keeps none of them, so that judging it takes little more than its velocity.
+pub(crate) const UNTRACKED: u32 = 1 << 28;
+
 /// What a step's length means to the kernels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
@@ -75,7 +79,7 @@ pub(crate) struct RestState {
     /// Low-passed linear and angular velocity.
     pub filter: [i32; 6],
     pub timer: u32,
-    /// The last failed test and what it measured: see [`exact::pack_failure`].
+    /// The last failed test and what it measured: see [`exact::pack_failure`] and [`UNTRACKED`].
     pub failed_test: u32,
     /// From the bottom: the ticks within which the next swing must come (20 bits), the number of
     /// swings in a row (four), and a bit for each component that the last made negative (six). Once

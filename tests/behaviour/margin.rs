@@ -26,8 +26,8 @@ fn a_ring_around_what_moves_stays_awake_with_all_that_leans_on_it() {
 
 #[test]
 fn an_island_that_has_grown_by_a_tenth_on_frozen_bodies_is_simulated_whole_once() {
-    for (old, enough) in [(100, 256), (2700, 300)] {
-        let mut host = Host::new(&frontier(), Backend::Cpu);
+    for (old, enough) in [(100, 256), (2700, 299)] {
+        let mut host = Host::new(&frontier(), Backend::cpu());
         let slab = host.grounded(Body::dynamic());
         let lay = |host: &mut Host| {
             let (body, load) = (host.add(Body::dynamic()), Load::new().with_force(ZERO));
@@ -38,7 +38,9 @@ fn an_island_that_has_grown_by_a_tenth_on_frozen_bodies_is_simulated_whole_once(
         host.settle();
         for (arriving, wakes) in [(enough - 2, 0), (1, 0), (1, 1), (enough - 1, 1)] {
             // A snapshot remembers who is new.
-            host = Host::around(Evaluator::restore(&host.snapshot().unwrap(), Backend::Cpu).unwrap());
+            host = Host::around(
+                Evaluator::restore(&host.snapshot().unwrap(), Backend::cpu()).unwrap(),
+            );
             (0..arriving).for_each(|_| _ = lay(&mut host));
             host.settle();
             assert_eq!(host.explain(oldest).unwrap().wakes, wakes, "{old}, {arriving}");

@@ -80,6 +80,19 @@ fn one_failed_test_restarts_the_timer_and_the_anchor() {
 }
 
 #[test]
+fn a_body_that_stops_from_speed_rests_for_the_delay_and_for_at_least_two_steps() {
+    for (dt, steps) in [(DT, DELAY), (2.0, 2)] {
+        under_both_policies(|host| {
+            host.dt = dt;
+            host.grounded(Body::dynamic().with_velocity(along_x(5.0)));
+            host.run(3);
+            host.step_with(|_, motion| motion.velocity = ZERO);
+            assert_eq!(1 + host.settle(), steps);
+        });
+    }
+}
+
+#[test]
 fn a_ready_body_stays_ready_while_it_creeps_under_the_limit() {
     for wait in [100, 113, 1000] {
         everywhere(island(), |host| {

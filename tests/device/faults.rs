@@ -214,7 +214,7 @@ fn a_list_that_is_bad_only_before_the_solver_is_a_fault_too() {
         let list = |count: u32| {
             gpu().queue().write_buffer(&host.buffers.counts, 0, bytemuck::bytes_of(&count))
         };
-        gpu().queue().write_buffer(&host.buffers.contacts, 0, &[0xff; 8]);
+        gpu().queue().write_buffer(&host.buffers.contacts, 0, &[0x7f; 8]);
         list(count);
         submit(gpu(), |it| {
             host.sleep.encode_begin_step(it, DT).and_then(|()| host.sleep.encode_wakes(it))

@@ -124,5 +124,10 @@ fn a_damaged_or_foreign_snapshot_is_refused_and_changes_nothing() {
     for bad in [&[], &bytes[..50], &flipped[..], &foreign] {
         assert!(matches!(host.sleep.restore(bad), Err(Error::Snapshot(_))));
     }
+    let refusal = host.sleep.restore(&foreign).unwrap_err().to_string();
+    assert!(
+        refusal.contains("it has the policy frontier, and this evaluator has the policy island"),
+        "{refusal}"
+    );
     assert_eq!(gpu().block_on(host.sleep.snapshot()).unwrap(), bytes);
 }

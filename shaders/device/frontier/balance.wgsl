@@ -20,7 +20,7 @@ fn is_holding(body: u32) -> bool {
 // theirs on.
 @compute @workgroup_size(64)
 fn choose_relaxing(thread: Thread) {
-    for (var own = share(thread, control.watched_count); own.x < own.y; own.x += 64u) {
+    for (var own = share(thread, control.watched_count[0]); own.x < own.y; own.x += 64u) {
         let body = control.watched[own.x];
         if !is_holding(body) || !has_turn(body) {
             continue;
@@ -50,7 +50,8 @@ fn relaxed_verdict(body: u32) -> u32 {
     if is_work_too_large() {
         return bit_if(LOAD_UNBALANCED, is_marked(body, RELAXES));
     }
-    return bit_if(standing.relaxed[body], is_marked(body, IN_WORK));
+    let is_in_work = is_marked(body, IN_WORK);
+    return bit_if(control.relaxed[bit_if(standing.work_place[body], is_in_work)], is_in_work);
 }
 
 // A sleeper is checking for as long as it has a verdict.
@@ -82,7 +83,7 @@ fn heed_verdict(body: u32, verdict: u32, is_beside_awake: bool, is_beside_fast: 
 
 @compute @workgroup_size(64)
 fn heed_balances(thread: Thread) {
-    for (var own = share(thread, control.watched_count); own.x < own.y; own.x += 64u) {
+    for (var own = share(thread, control.watched_count[0]); own.x < own.y; own.x += 64u) {
         let body = control.watched[own.x];
         let relaxed = relaxed_verdict(body);
         var beside = vec3(false);

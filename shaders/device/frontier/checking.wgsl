@@ -31,7 +31,7 @@ fn prune_chains(thread: Thread) {
             let entry = end.entry;
             flags |= end.flags;
             end = next_end(end);
-            control.chain_next[next_of(entry)] = head;
+            control.chain_next[entry - 1u] = head;
             head = entry;
             count++;
         }
@@ -87,45 +87,44 @@ fn wake_unfit(thread: Thread) {
     }
 }
 
-// Goes on to the next sleeper whose state must change, and changes it. It may list those that are then checking.
-fn update_checking(start: Sweep, lists: bool) -> Sweep {
-    var it = start;
-    var before = 0u;
-    var state = 0u;
-    for (; it.body < it.end; it = sweep_on(it)) {
-        before = select(standing.state[it.body], AWAKE, has_trait(it.body, SHOWN_AWAKE));
-        state = select(ASLEEP, CHECKING, holds_load(it.body) || is_beside(it.body, false));
-        standing.marks[it.body] &= ~RECHECK;
-        if state == CHECKING {
-            stir(it.body);
-            if lists {
-                control.watched[atomicAdd(&control.watched_count, 1u)] = it.body;
+// Changes the states of this thread's sleepers, and gives how many are then checking.
+fn update_checking(thread: Thread) -> u32 {
+    var count = 0u;
+    for (var it = sweep_for(WATCHABLE, thread, has_watchable(), false); it.body < it.end; it = sweep_on(it)) {
+        var before = 0u;
+        var state = 0u;
+        for (; it.body < it.end; it = sweep_on(it)) {
+            before = select(standing.state[it.body], AWAKE, has_trait(it.body, SHOWN_AWAKE));
+            state = select(ASLEEP, CHECKING, holds_load(it.body) || is_beside(it.body, false));
+            standing.marks[it.body] &= ~RECHECK;
+            if state == CHECKING {
+                stir(it.body);
+                count++;
+            }
+            if state != before {
+                break;
             }
         }
-        if state != before {
-            break;
+        if it.body < it.end {
+            let reason = select(select(BY_UNWATCHED, BY_WATCHED, state == CHECKING), BY_RESTED, before == AWAKE);
+            change_state(it.body, before, state, reason);
         }
     }
-    if it.body < it.end {
-        let reason = select(select(BY_UNWATCHED, BY_WATCHED, state == CHECKING), BY_RESTED, before == AWAKE);
-        change_state(it.body, before, state, reason);
-    }
-    return sweep_on(it);
+    return count;
 }
 
 @compute @workgroup_size(64)
 fn find_checking(thread: Thread) {
-    var it = sweep_for(WATCHABLE, thread, has_watchable(), false);
-    while it.body < it.end {
-        it = update_checking(it, false);
-    }
+    update_checking(thread);
 }
 
-// The same, for the equilibrium kernel.
+// The same, and lists them for the equilibrium kernel.
 @compute @workgroup_size(64)
 fn list_checking(thread: Thread) {
-    var it = sweep_for(WATCHABLE, thread, has_watchable(), false);
-    while it.body < it.end {
-        it = update_checking(it, true);
+    let count = update_checking(thread);
+    var place = take_from_watched_count(thread.lane, 0u, count);
+    for (var it = sweep_for(WATCHABLE, thread, count != 0u, false); it.body < it.end; it = sweep_on(it)) {
+        control.watched[place] = it.body;
+        place++;
     }
 }

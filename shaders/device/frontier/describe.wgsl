@@ -20,7 +20,7 @@ fn scale_of(exponent: i32) -> u32 {
 // Of the unit of mass in which its links' loads are best counted.
 fn mass_exponent_of(body: u32) -> i32 {
     let split = clamp(link_count(body) / 4u, 1u, FINEST_SPLIT);
-    return exponent_of(over(properties[body].mass, float_of(i32(split))));
+    return exponent_of(over(properties.mass[body], float_of(i32(split))));
 }
 
 fn length_exponent_of(it: WorkBody) -> i32 {
@@ -37,16 +37,23 @@ fn over_gyration(length: u32, gyration: u32) -> i32 {
     return select(0, q16(least(over(length, gyration), THINNEST)), is_positive(gyration));
 }
 
+fn moment_of(body: u32, axis: u32) -> u32 {
+    if HAS_INERTIAS {
+        return properties.inertia[body][axis];
+    }
+    return solid_sphere(body);
+}
+
 // What follows from the body's own properties and limits, and from the number of its links.
 fn build(body: u32) -> WorkBody {
-    let mass = properties[body].mass;
+    let mass = properties.mass[body];
     // A solid sphere has one moment three times.
     let axes = select(1u, 3u, HAS_INERTIAS);
     var gyration = vec3(0u);
     for (var axis = 0u; axis < axes; axis++) {
-        gyration[axis] = root(over(properties[body].inertia[axis], mass));
+        gyration[axis] = root(over(moment_of(body, axis), mass));
     }
-    var radius = properties[body].radius;
+    var radius = properties.radius[body];
     if is_zero(radius) {
         radius = greatest(greatest(gyration.x, gyration.y), gyration.z);
     }
@@ -61,14 +68,17 @@ fn build(body: u32) -> WorkBody {
     }
     it.frame = array(0, 0, 0, ONE);
     if HAS_INERTIAS {
-        let frame = properties[body].frame;
+        let frame = properties.frame[body];
         it.frame = array(q16(frame[0]), q16(frame[1]), q16(frame[2]), q16(frame[3]));
     } else {
         it.lever = array(it.lever[0], it.lever[0], it.lever[0]);
         it.reach = array(it.reach[0], it.reach[0], it.reach[0]);
     }
     it.slot = body;
-    it.flags = properties[body].locked_axes | bit_if(OVERLOADED, any(abs(exponents) > vec2(60)));
+    it.flags = bit_if(OVERLOADED, any(abs(exponents) > vec2(60)));
+    if HAS_LOCKS {
+        it.flags |= properties.locked_axes[body];
+    }
     it.stride = i32(u32(RANGE) / max(link_count(body), 1u));
     it.arm_scale = power(16 - length_exponent);
     it.scales = array(scale_of(exponents.x), scale_of(exponents.y));
@@ -91,7 +101,7 @@ struct Hold {
 }
 
 fn hold_on(body: u32) -> Hold {
-    let to_limit = over(over(power(-rules.unit), properties[body].mass), float_of(i32(GRIP_PER_LIMIT)));
+    let to_limit = over(over(power(-rules.unit), properties.mass[body]), float_of(i32(GRIP_PER_LIMIT)));
     var hold = Hold();
     for (var it = first_end(body); it.entry != 0u; it = next_end(it)) {
         hold.is_welded |= has(it.flags, WELD);
@@ -109,7 +119,7 @@ fn hold_on(body: u32) -> Hold {
         } else if HAS_JOINT_LOADS {
             let arm = length3(minus3(load_three(it.link, POINT_WORD), position_of(body)));
             let freedom = freedom_of(it.link);
-            hold.swings |= less(times(properties[body].radius, power(-4)), arm) && freedom >> 2u != 0u && (freedom & 3u) != 3u;
+            hold.swings |= less(times(properties.radius[body], power(-4)), arm) && freedom >> 2u != 0u && (freedom & 3u) != 3u;
         }
     }
     return hold;
@@ -139,9 +149,9 @@ fn describe(body: u32, hold: Hold) -> WorkBody {
     if is_on(IMPROVED) {
         fit_limits(&it, hold);
     }
-    let mass = properties[body].mass;
-    let falling = plus3(free_fall(body), over3(vector(properties[body].inferred_force), mass));
-    let torque = plus3(vector(properties[body].inferred_torque), vector(properties[body].torque));
+    let mass = properties.mass[body];
+    let falling = plus3(free_fall(body), over3(vector(properties.inferred_force[body]), mass));
+    let torque = plus3(vector(properties.inferred_torque[body]), applied_torque(body));
     let pushing = whole_parts(times3(falling, power(-rules.unit)));
     let twist = whole_parts(times3(over3(torque, mass), power(-rules.unit - length_exponent_of(it))));
     if largest(pushing) <= RANGE / 2 && largest(twist) <= twist_range(it.lever) {

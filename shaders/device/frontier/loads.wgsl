@@ -66,15 +66,6 @@ fn pushing_normal(link: u32) -> vec3<u32> {
     return select(normal, negated(normal), less(dot3(normal, force_of(link)), 0u));
 }
 
-// Whether the angle between two vectors is acute, and the square of its cosine is at least this.
-fn is_within(first: vec3<u32>, second: vec3<u32>, squared_cosine: u32) -> bool {
-    let a = near_one(first);
-    let b = near_one(second);
-    let along = dot3(a, b);
-    let bound = times(times(dot3(a, a), dot3(b, b)), squared_cosine);
-    return is_positive(along) && !is_nan(bound) && !less(times(along, along), bound);
-}
-
 // The same link from its other end.
 fn reversed(body: u32, end: End) -> End {
     return End(end.entry, 0u, end.link, end.flags, body, !end.is_second);
@@ -89,7 +80,7 @@ fn rests_on(body: u32, end: End) -> bool {
     if is_null(towards) {
         towards = minus3(position_of(end.other), position_of(body));
     }
-    return is_within(towards, free_fall(body), power(-2));
+    return is_within(towards, free_fall(body), BENEATH);
 }
 
 // Counts one link of a body that is simulated. Returns whether its other end now leans.
@@ -99,7 +90,7 @@ fn comes_to_lean(body: u32, end: End) -> bool {
         return false;
     }
     let down = free_fall(end.other);
-    let lift = over(dot3(negated(on_own(own, force_of(end.link))), down), properties[end.other].mass);
+    let lift = over(dot3(negated(on_own(own, force_of(end.link))), down), properties.mass[end.other]);
     let borne = u32(clamp(whole_part(times(over(lift, dot3(down, down)), float_of(1000000))), 0, i32(LEANING)));
     stir(end.other);
     return borne > 0u && atomicAdd(&standing.borne[end.other], borne) + borne >= LEANING;

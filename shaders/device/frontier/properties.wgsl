@@ -1,21 +1,4 @@
-// `frontier` keeps its own copy of what the host has said of each body, since it reads no sleeper's.
-
-struct Properties {
-    mass: u32,
-    radius: u32,
-    inertia: array<u32, 3>,
-    frame: array<u32, 4>,
-    gravity_scale: u32,
-    locked_axes: u32,
-    force: array<u32, 3>,
-    torque: array<u32, 3>,
-    // What its links and its weight lacked for balance when it froze.
-    inferred_force: array<u32, 3>,
-    inferred_torque: array<u32, 3>,
-    // By how much this step's edit changed its speed, and its position.
-    kick: u32,
-    leap: u32,
-}
+// What `frontier` has copied of each body. A part that the feed lacks has no column.
 
 fn vector(words: array<u32, 3>) -> vec3<u32> {
     return vec3(words[0], words[1], words[2]);
@@ -36,28 +19,49 @@ fn is_rotation(q: vec4<u32>) -> bool {
 const NO_ROTATION: vec4<u32> = vec4(0u, 0u, 0u, UNITY);
 
 fn position_of(body: u32) -> vec3<u32> {
-    return motions.position[body].xyz;
+    return vector(motions.position[body]);
 }
 
 fn copied_motion(body: u32) -> Motion {
-    return Motion(position_of(body), motions.rotation[body], motions.velocity[body].xyz, motions.spin[body].xyz);
+    return Motion(position_of(body), motions.rotation[body], vector(motions.velocity[body]), vector(motions.spin[body]));
 }
 
 fn copy_motion(body: u32, motion: Motion) {
-    motions.position[body] = vec4(motion.position, 0u);
+    motions.position[body] = words_of(motion.position);
     motions.rotation[body] = motion.rotation;
-    motions.velocity[body] = vec4(motion.velocity, 0u);
-    motions.spin[body] = vec4(motion.spin, 0u);
+    motions.velocity[body] = words_of(motion.velocity);
+    motions.spin[body] = words_of(motion.spin);
 }
+
+fn applied_force(body: u32) -> vec3<u32> {
+    if !HAS_APPLIED {
+        return vec3(0u);
+    }
+    return vector(properties.force[body]);
+}
+
+fn applied_torque(body: u32) -> vec3<u32> {
+    if !HAS_APPLIED {
+        return vec3(0u);
+    }
+    return vector(properties.torque[body]);
+}
+
+fn solid_sphere(body: u32) -> u32 {
+    let radius = properties.radius[body];
+    return least(times(times(times(TWO_FIFTHS, properties.mass[body]), radius), radius), INFINITY - 1u);
+}
+
+const TWO_FIFTHS: u32 = 0x3ecccccdu;
 
 // The acceleration that gravity and its applied force give a dynamic body.
 fn free_fall(body: u32) -> vec3<u32> {
     var fall = rules.gravity;
     if HAS_GRAVITY_SCALES {
-        fall = times3(fall, properties[body].gravity_scale);
+        fall = times3(fall, properties.gravity_scale[body]);
     }
     if HAS_APPLIED_FORCES {
-        fall = plus3(fall, over3(vector(properties[body].force), properties[body].mass));
+        fall = plus3(fall, over3(applied_force(body), properties.mass[body]));
     }
     return fall;
 }

@@ -54,7 +54,7 @@ fn open_round(thread: Thread) {
 }
 
 fn is_forcing(body: u32) -> bool {
-    return (has_trait(body, IS_FORCED | IS_DRIVEN) || !is_null(vector(properties[body].force))) && !is_fast(body);
+    return (has_trait(body, IS_FORCED | IS_DRIVEN) || !is_null(applied_force(body))) && !is_fast(body);
 }
 
 fn try_body(body: u32) {
@@ -199,15 +199,15 @@ fn is_pushed(body: u32) -> bool {
 
 @compute @workgroup_size(64)
 fn weigh_pushes(thread: Thread) {
-    let count = bit_if(control.watched_count, in_this_step(control.any_shifted));
+    let count = bit_if(control.watched_count[0], in_this_step(control.any_shifted));
     for (var own = share(thread, count); own.x < own.y; own.x += 64u) {
         while own.x < own.y && !is_pushed(control.watched[own.x]) {
             own.x += 64u;
         }
         if own.x < own.y {
             let body = control.watched[own.x];
-            standing.spare_mass[body] = mass_to_spare(body);
-            if is_positive(standing.spare_mass[body]) {
+            control.spare_mass[body] = mass_to_spare(body);
+            if is_positive(control.spare_mass[body]) {
                 control.origins[atomicAdd(&control.origin_counts[PUSHES], 1u)] = body;
             }
         }
@@ -216,7 +216,7 @@ fn weigh_pushes(thread: Thread) {
 
 // How much mass besides its own the awake bodies' push on a sleeper can slide or lift.
 fn mass_to_spare(body: u32) -> u32 {
-    let mass = properties[body].mass;
+    let mass = properties.mass[body];
     let unit = exponent_of(mass) + rules.unit + 4;
     var sum = vec3(0);
     var friction = UNITY;

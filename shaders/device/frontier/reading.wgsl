@@ -6,22 +6,20 @@ fn read_masses(thread: Thread) {
         let body = it.body;
         let given = read_mass(body).x;
         let has_mass = given >= LIGHTEST_MASS && given <= HEAVIEST_MASS;
-        let mass = select(UNITY, given, has_mass);
-        let radius = properties[body].radius;
+        properties.mass[body] = select(UNITY, given, has_mass);
         let moments = read_inertia(body).xyz;
         // Chromium's software adapter gets `all` wrong for a vector that is constant, as this may be.
         let has_inertia = max(max(moments.x, moments.y), moments.z) < HUGE;
-        let sphere = least(times(times(times(TWO_FIFTHS, mass), radius), radius), INFINITY - 1u);
-        let frame = select(NO_ROTATION, read_frame(body), is_rotation(read_frame(body)));
-        properties[body].mass = mass;
-        properties[body].inertia = words_of(select(vec3(sphere), moments, HAS_INERTIAS && has_inertia));
-        properties[body].frame = array(frame.x, frame.y, frame.z, frame.w);
-        properties[body].locked_axes = read_locked_axes(body).x & 63u;
+        if HAS_INERTIAS {
+            properties.inertia[body] = words_of(select(vec3(solid_sphere(body)), moments, has_inertia));
+            properties.frame[body] = select(NO_ROTATION, read_frame(body), is_rotation(read_frame(body)));
+        }
+        if HAS_LOCKS {
+            properties.locked_axes[body] = read_locked_axes(body).x & 63u;
+        }
         refuse_unless(body, has_mass && has_inertia && is_rotation(read_frame(body)));
     }
 }
-
-const TWO_FIFTHS: u32 = 0x3ecccccdu;
 
 @compute @workgroup_size(64)
 fn read_applied_forces(thread: Thread) {
@@ -30,13 +28,15 @@ fn read_applied_forces(thread: Thread) {
         let scale = read_gravity_scale(body).x;
         let force = read_applied_force(body).xyz;
         let torque = read_applied_torque(body).xyz;
-        properties[body].gravity_scale = select(UNITY, scale, is_sane(scale));
-        properties[body].force = words_of(or_zero(force));
-        properties[body].torque = words_of(or_zero(torque));
+        if HAS_APPLIED {
+            properties.gravity_scale[body] = select(UNITY, scale, is_sane(scale));
+            properties.force[body] = words_of(or_zero(force));
+            properties.torque[body] = words_of(or_zero(torque));
+        }
         refuse_unless(body, is_sane(scale) && is_sane3(force) && is_sane3(torque));
         if has_edit(body, ONLY_READ) {
             // The snapshot had no loads, so its links carry none.
-            properties[body].inferred_force = words_of(negated(times3(free_fall(body), properties[body].mass)));
+            properties.inferred_force[body] = words_of(negated(times3(free_fall(body), properties.mass[body])));
         }
     }
 }

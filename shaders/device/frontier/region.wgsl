@@ -13,30 +13,24 @@ var<workgroup> found_mass: atomic<u32>;
 var<workgroup> ring_end: u32;
 var<workgroup> origin_count: u32;
 
-// Returns false if the wake reaches the whole island.
-fn confine(body: u32, what: u32) -> bool {
-    let jolt = atomicLoad(&standing.jolt[body]);
-    if !is_supported(body) || jolt == WHOLE_ISLAND.mass {
-        return false;
-    }
-    if atomicLoad(&standing.sleepers[standing.label[body]]) == 0u {
-    } else if jolt != 0u {
-        control.origins[atomicAdd(&control.origin_counts[JOLTS + params.is_end], 1u)] = body;
-    } else {
-        reach(body, has(what, LETS_GO) || (is_sleeper(body) && is_on(MARGIN)));
-    }
-    return true;
+// Whether a request leaves some of its island alone.
+fn is_confined(body: u32) -> bool {
+    return is_supported(body) && atomicLoad(&standing.jolt[body]) != WHOLE_ISLAND.mass;
+}
+
+fn needs_search(body: u32) -> bool {
+    return atomicLoad(&standing.jolt[body]) != 0u && !is_all_awake(body);
 }
 
 fn add_found(group: u32, body: u32, most: u32) -> bool {
-    if has(atomicOr(&standing.searches[body], 1u << group), 1u << group) {
+    if has(atomicOr(&control.searches[body], 1u << group), 1u << group) {
         return false;
     }
     let at = atomicAdd(&found_count, 1u);
     if at < most {
         control.found[group * FOUND_ROOM + at] = body;
     } else {
-        atomicAnd(&standing.searches[body], ~(1u << group));
+        atomicAnd(&control.searches[body], ~(1u << group));
     }
     return at < most;
 }
@@ -72,7 +66,7 @@ fn add_rings(group: u32, lane: u32, origin: u32, needed: u32, is_push: bool) -> 
                     follows = is_sleeper(it.other) && !rests_on(body, it);
                 }
                 if follows && add_found(group, it.other, most) {
-                    let part = least(over(properties[it.other].mass, needed), UNITY);
+                    let part = least(over(properties.mass[it.other], needed), UNITY);
                     atomicAdd(&found_mass, u32(whole_part(times(part, float_of(i32(ENOUGH))))));
                 }
             }
@@ -89,12 +83,12 @@ fn search(group: u32, lane: u32, list: u32, is_push: bool) {
     let count = workgroupUniformLoad(&origin_count);
     for (var next = group; next < count; next += SEARCHERS) {
         let origin = control.origins[next];
-        let needed = select(atomicLoad(&standing.jolt[origin]) - 1u, standing.spare_mass[origin], is_push);
+        let needed = select(atomicLoad(&standing.jolt[origin]) - 1u, control.spare_mass[origin], is_push);
         let rings = add_rings(group, lane, origin, needed, is_push);
         let marked = min(atomicLoad(&found_count), select(MOST_JOLTED, MOST_PUSHED, is_push));
         for (var at = lane; at < marked; at += 64u) {
             let body = control.found[group * FOUND_ROOM + at];
-            atomicAnd(&standing.searches[body], ~(1u << group));
+            atomicAnd(&control.searches[body], ~(1u << group));
             if is_push && at < rings.x {
                 try_body(body);
             } else if !is_push && rings.y != 0u && (at == 0u || is_sleeper(body)) {

@@ -1,5 +1,7 @@
 // Lists the work of relaxing, and runs the kernel on it. The twin of `equilibrium/work.rs`.
 
+const LINK_ROWS: u32 = TAKEN_WORDS;
+
 fn work_bodies() -> u32 {
     return bit_if(control.work_counts[0], !is_work_too_large());
 }
@@ -32,7 +34,7 @@ fn include(body: u32) {
 // The work is the relaxing bodies, their sleeping links, and the sleepers at the other ends of those.
 @compute @workgroup_size(64)
 fn list_work(thread: Thread) {
-    for (var own = share(thread, bit_if(control.watched_count, is_on(IMPROVED))); own.x < own.y; own.x += 64u) {
+    for (var own = share(thread, bit_if(control.watched_count[0], is_on(IMPROVED))); own.x < own.y; own.x += 64u) {
         let body = control.watched[own.x];
         if !is_marked(body, RELAXES) {
             continue;
@@ -58,7 +60,7 @@ fn describe_work(thread: Thread) {
         let hold = hold_on(body);
         bodies[own.x] = describe(body, hold);
         bodies[own.x].flags |= bit_if(RELAXING, is_marked(body, RELAXES));
-        standing.sleeping_links[body] = hold.count;
+        control.sleeping_links[own.x] = hold.count;
     }
 }
 
@@ -94,9 +96,9 @@ fn describe_end(body: u32, mass_exponent: i32, length_exponent: i32) -> WorkEnd 
         return WorkEnd(NONE, 0, 0u, 0u, 0u);
     }
     let place = standing.work_place[body];
-    let gain = over(power(mass_exponent), properties[body].mass);
+    let gain = over(power(mass_exponent), properties.mass[body]);
     let shift = clamp(-1 - exponent_of(gain), 0, 30);
-    let sharing = times(times(gain, float_of(i32(standing.sleeping_links[body]))), power(8));
+    let sharing = times(times(gain, float_of(i32(control.sleeping_links[place]))), power(8));
     let shared_gain = bit_if(u32(min(whole_part(sharing), 100000000)) + 1u, body_is(place, RELAXING));
     let length_shift = min(length_exponent_of(bodies[place]) - length_exponent, 30);
     return WorkEnd(place, q16(times(gain, power(shift))), u32(shift), shared_gain, u32(length_shift));
@@ -178,12 +180,12 @@ fn judge_nets(thread: Thread) {
     set_globals();
     for (var own = share(thread, work_bodies()); own.x < own.y; own.x += 64u) {
         let body = bodies[own.x].slot;
-        standing.relaxed[body] = judge_net(own.x);
+        control.relaxed[own.x] = judge_net(own.x);
         balances[body] = body_states[own.x].balance_state;
         mark(body, WAS_WATCHED);
         // That of a checking body is noted with its own verdict.
         if standing.state[body] == ASLEEP {
-            raise_load(body, standing.relaxed[body]);
+            raise_load(body, control.relaxed[own.x]);
         }
     }
 }

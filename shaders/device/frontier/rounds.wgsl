@@ -30,8 +30,9 @@ fn forget_old_upset(body: u32) {
 // For a body that should not have frozen.
 fn upset(body: u32) {
     if is_on(MARGIN) {
-        let relapses = bit_if(min(standing.relapses[body] + 1u, MOST_RELAPSES), has_trait(body, WAS_UPSET));
-        standing.relapses[body] = relapses;
+        let before = (standing.traits[body] & RELAPSES) >> firstTrailingBit(RELAPSES);
+        let relapses = bit_if(min(before + 1u, MOST_RELAPSES), has_trait(body, WAS_UPSET));
+        standing.traits[body] = (standing.traits[body] & ~RELAPSES) | (relapses << firstTrailingBit(RELAPSES));
         wait_until(body, rounds_later(step_end(), (1u << relapses) - 1u));
         set_trait(body, WAS_UPSET, true);
     }
@@ -88,11 +89,7 @@ fn hold_mechanism(end: End) {
 // A body that is settling will soon rest, so it takes this many to count as one that moves.
 const SETTLING_TO_A_MOVER: u32 = 8u;
 
-// An island that is frozen in part already only gains by freezing more.
-fn is_all_awake(body: u32) -> bool {
-    return atomicLoad(&standing.sleepers[standing.label[body]]) == 0u;
-}
-
+// An island that is frozen in part already only gains by freezing more, and needs no tally.
 @compute @workgroup_size(64)
 fn tally_islands(thread: Thread) {
     for (var own = share_if(thread, control.any_nominated); own.x < own.y; own.x += 64u) {

@@ -28,13 +28,13 @@ fn impact_speed(body: u32) -> u32 {
 
 // Asks for the mass that would take `momentum` at the impact speed, and `extra`.
 fn mass_for(body: u32, momentum: u32, extra: u32) -> u32 {
-    let lacking = minus(over(momentum, impact_speed(body)), properties[body].mass);
+    let lacking = minus(over(momentum, impact_speed(body)), properties.mass[body]);
     return bit_if(plus(lacking, extra) + 1u, is_positive(lacking));
 }
 
 // What the edit of a body's motion does to that body, or to one that it supports.
 fn shove(edited: u32, body: u32) -> Jolt {
-    let mass = mass_for(body, times(properties[body].mass, properties[edited].kick), 0u);
+    let mass = mass_for(body, times(properties.mass[body], properties.kick[edited]), 0u);
     let is_teleport = has_edit(edited, TELEPORTED);
     if is_ground(edited) {
         return Jolt(max(mass, u32(is_teleport)), is_teleport || mass != 0u);
@@ -72,13 +72,13 @@ fn read_edited_motions(thread: Thread) {
             now = moving_as(now, has_edit(body, CARRIES));
         }
         copy_motion(body, now);
-        let turning = times(length3(minus3(now.spin, old.spin)), properties[body].radius);
-        properties[body].kick = greatest(length3(minus3(now.velocity, old.velocity)), turning);
+        let turning = times(length3(minus3(now.spin, old.spin)), properties.radius[body]);
+        properties.kick[body] = greatest(length3(minus3(now.velocity, old.velocity)), turning);
         let is_felt = standing.state[body] != STATIC || is_on(MOVED_STATIC_WAKES);
         if is_valid(now) && is_felt && !has_edit(body, IS_NEW_BODY | ONLY_READ) {
             standing.edit[body] |= SHOVED | bit_if(TELEPORTED, !is_same_pose(now, old));
         }
-        properties[body].leap = length3(minus3(now.position, old.position));
+        properties.leap[body] = length3(minus3(now.position, old.position));
     }
 }
 
@@ -88,7 +88,7 @@ fn follow_shoves(thread: Thread) {
         let body = it.body;
         if standing.state[body] == KINEMATIC {
             // Setting its pose is how it moves, so only a leap from rest is a teleport.
-            let leaps = less(times(impact_speed(body), control.last_dt), properties[body].leap);
+            let leaps = less(times(impact_speed(body), control.last_dt), properties.leap[body]);
             let is_teleport = leaps && !has_edit(body, CARRIED_BEFORE);
             standing.edit[body] = (standing.edit[body] & ~TELEPORTED) | bit_if(TELEPORTED, is_teleport);
         } else if is_dynamic(body) && has_edit(body, SHOVED) {
@@ -102,8 +102,8 @@ fn is_moving(body: u32) -> bool {
 }
 
 fn top_speed(body: u32) -> u32 {
-    let turning = times(length3(motions.spin[body].xyz), properties[body].radius);
-    return plus(length3(motions.velocity[body].xyz), turning);
+    let turning = times(length3(vector(motions.spin[body])), properties.radius[body]);
+    return plus(length3(vector(motions.velocity[body])), turning);
 }
 
 // How fast a contact's bodies approach. What the feed does not say of it is assumed to be the worst.
@@ -114,13 +114,13 @@ fn closing_speed(index: u32, ends: vec2<u32>) -> u32 {
         let body = ends[side];
         if is_moving(body) {
             let sense = vec3(bit_if(SIGN, side == 1u));
-            let spin = motions.spin[body].xyz;
-            relative = plus3(relative, motions.velocity[body].xyz ^ sense);
+            let spin = vector(motions.spin[body]);
+            relative = plus3(relative, vector(motions.velocity[body]) ^ sense);
             if HAS_POINTS {
                 let arm = minus3(or_zero(read_point(index).xyz), position_of(body));
                 relative = plus3(relative, cross3(spin, arm) ^ sense);
             } else {
-                unknown = plus(unknown, times(length3(spin), properties[body].radius));
+                unknown = plus(unknown, times(length3(spin), properties.radius[body]));
             }
         }
     }
@@ -160,7 +160,7 @@ fn strike(body: u32, by: u32, closing: u32) {
     // Of two that move, each brings only its own share of the closing speed.
     let speed = select(closing, least(closing, top_speed(by)), is_awake(by) && is_awake(body));
     // A kinematic body sets it going at its own speed.
-    let mass = select(bit_if(properties[body].mass, standing.state[by] == KINEMATIC), properties[by].mass, is_awake(by));
+    let mass = select(bit_if(properties.mass[body], standing.state[by] == KINEMATIC), properties.mass[by], is_awake(by));
     let momentum = bit_if(times(mass, speed), mass != 0u);
     let needed = max(mass_for(body, momentum, bit_if(mass, is_awake(by))), u32(less(impact_speed(body), closing)));
     if needed != 0u {

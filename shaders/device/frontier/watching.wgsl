@@ -21,7 +21,7 @@ fn sum_links(body: u32) -> Term {
 @compute @workgroup_size(64)
 fn watch_bodies(thread: Thread) {
     set_globals();
-    for (var own = share(thread, control.watched_count); own.x < own.y; own.x += 64u) {
+    for (var own = share(thread, control.watched_count[0]); own.x < own.y; own.x += 64u) {
         let body = control.watched[own.x];
         let hold = hold_on(body);
         bodies[0] = describe(body, hold);
@@ -66,10 +66,10 @@ fn infer_loads(thread: Thread) {
             if sum.burden == MOST_BURDEN {
                 sum = Term();
             }
-            let weight = times3(free_fall(body), properties[body].mass);
+            let weight = times3(free_fall(body), properties.mass[body]);
             let torque = to_floats(sum.wrench.angular, bodies[0].scales[1]);
-            properties[body].inferred_force = opposed(plus3(to_floats(sum.wrench.linear, bodies[0].scales[0]), weight));
-            properties[body].inferred_torque = opposed(plus3(torque, vector(properties[body].torque)));
+            properties.inferred_force[body] = opposed(plus3(to_floats(sum.wrench.linear, bodies[0].scales[0]), weight));
+            properties.inferred_torque[body] = opposed(plus3(torque, applied_torque(body)));
             balances[body] = BalanceState();
         }
     }

@@ -3,12 +3,13 @@
 use super::{leaning, newcomers, pushes, region, rounds};
 use crate::equilibrium::describe;
 
-pub(crate) const CONSTANTS: [(&str, u32); 24] = [
+pub(crate) const CONSTANTS: [(&str, u32); 25] = [
     ("LEANING", leaning::LEANING),
+    ("BENEATH", leaning::BENEATH),
     ("SMALL", pushes::SMALL as u32),
     ("SLENDER", pushes::SLENDER as u32),
     ("STACKED", pushes::STACKED as u32),
-    ("STRAIGHT", pushes::STRAIGHT.to_bits()),
+    ("STRAIGHT", pushes::STRAIGHT),
     ("MOST_SLENDER_LINKS", pushes::MOST_LINKS as u32),
     ("PUSH_RINGS", pushes::PUSH_RINGS),
     ("HEADROOM", pushes::HEADROOM.to_bits()),

@@ -7,13 +7,15 @@ use glam::Vec3;
 use rustc_hash::FxHashMap;
 
 use crate::LinkKind;
-use crate::rounded::near_one;
+use crate::rounded::is_within;
 use crate::world::World;
 use crate::world::links::End;
 
 /// A body's whole weight. Shares of it are integers, so that their order does not matter.
 pub(super) const WEIGHT: f32 = 1e6;
 pub(super) const LEANING: u32 = 100_000;
+/// The square of the cosine of 60°, in 256ths.
+pub(super) const BENEATH: u32 = 64;
 
 /// Whether a link is a contact that bears the body from beneath: within 60° of the vertical. Without a
 /// normal, the line between the centres stands in for it.
@@ -26,14 +28,7 @@ pub(super) fn rests_on(world: &World, link: u32, slot: u32) -> bool {
         let [a, b] = record.bodies.map(|end| Vec3::from(world.motion(end).position));
         a - b
     });
-    is_within(on_first * -world.links.sign_for(link, slot), world.free_fall(slot), 0.25)
-}
-
-/// Whether the angle between two vectors is acute, and the square of its cosine is at least this.
-pub(super) fn is_within(a: Vec3, b: Vec3, squared_cosine: f32) -> bool {
-    let (a, b) = (near_one(a), near_one(b));
-    let along = a.dot(b);
-    along > 0.0 && along * along >= a.dot(a) * b.dot(b) * squared_cosine
+    is_within(on_first * -world.links.sign_for(link, slot), world.free_fall(slot), BENEATH)
 }
 
 /// How much of the body's weight a link holds up. In rubble, friction from the side holds up some of

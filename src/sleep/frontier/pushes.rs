@@ -12,13 +12,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::THAW;
 use super::causes::Causes;
-use super::leaning::{is_within, rests_on};
+use super::leaning::rests_on;
 use super::region::{MOST_RINGS, Region};
 use super::rounds::Rounds;
 use crate::equilibrium::describe::unit_exponent;
 use crate::equilibrium::fixed::from_float;
 use crate::islands::{Facts, Islands};
-use crate::rounded::{exponent, length, power};
+use crate::rounded::{exponent, is_within, length, power};
 use crate::sets::{Bits, SlotSet};
 use crate::sleep::requests::WakeQueue;
 use crate::world::World;
@@ -32,8 +32,8 @@ pub(super) const SMALL: usize = 32;
 pub(super) const SLENDER: usize = 3;
 /// Thin plates touch the next few in their stack, so a ring may have this many if it is all one stack.
 pub(super) const STACKED: usize = 8;
-/// The square of the cosine of 15°.
-pub(super) const STRAIGHT: f32 = 0.93;
+/// The square of the cosine of 15°, in 256ths.
+pub(super) const STRAIGHT: u32 = 238;
 /// A body with more links is no part of a slender structure.
 pub(super) const MOST_LINKS: usize = 64;
 /// A push passes through this many awake bodies that are not being tried: the margin, and a linkage.
