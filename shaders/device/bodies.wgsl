@@ -48,7 +48,8 @@ fn unmark(body: u32, marks: u32) -> bool {
 }
 
 fn island_is(body: u32, bits: u32) -> bool {
-    return has(atomicLoad(&standing.island[standing.label[body]]), bits);
+    let label = standing.label[body];
+    return has(atomicLoad(&standing.island[label]), bits);
 }
 
 // Returns whether this call set any of them.
@@ -67,7 +68,8 @@ fn is_supported(body: u32) -> bool {
 
 // Under `frontier`, whether its island has no sleeper.
 fn is_all_awake(body: u32) -> bool {
-    return atomicLoad(&standing.sleepers[standing.label[body]]) == 0u;
+    let label = standing.label[body];
+    return atomicLoad(&standing.sleepers[label]) == 0u;
 }
 
 fn is_ready(body: u32) -> bool {
@@ -92,7 +94,8 @@ fn withhold_ready(body: u32) {
 }
 
 fn has_unready(body: u32) -> bool {
-    return standing.vetoed_in[standing.label[body]] == clock.step;
+    let label = standing.label[body];
+    return standing.vetoed_in[label] == clock.step;
 }
 
 // Its place in the table of classes.

@@ -6,9 +6,24 @@ fn entry_of(link: u32, side: u32) -> u32 {
     return 2u * link + side + 1u;
 }
 
+// Where `control.chain_next` has what follows an entry.
+fn slot_after(entry: u32) -> u32 {
+    return 2u * slot_of((max(entry, 1u) - 1u) / 2u, CHAINED_KINDS) + 1u - entry % 2u;
+}
+
+fn entry_after(entry: u32) -> u32 {
+    let slot = slot_after(entry);
+    return control.chain_next[slot];
+}
+
+fn put_before(entry: u32, next: u32) {
+    let slot = slot_after(entry);
+    control.chain_next[slot] = next;
+}
+
 fn chain_end(link: u32, it: Link, side: u32) {
     let body = it.ends[side];
-    control.chain_next[2u * link + side] = atomicExchange(&standing.live_head[body], entry_of(link, side));
+    put_before(entry_of(link, side), atomicExchange(&standing.live_head[body], entry_of(link, side)));
     atomicAdd(&standing.live_count[body], 1u);
     if FRONTIER {
         mark(body, bit_if(HAS_LIVE_JOINT, has(it.flags, JOINT)) | bit_if(RECHECK, is_sleeper(body)));
@@ -56,7 +71,7 @@ fn end_from(first: u32, second: u32) -> End {
         if end.entry == 0u || is_present(it) {
             break;
         }
-        end.entry = control.chain_next[end.entry - 1u];
+        end.entry = entry_after(end.entry);
     }
     return end;
 }
@@ -70,7 +85,7 @@ fn first_end(body: u32) -> End {
 }
 
 fn next_end(end: End) -> End {
-    return end_from(control.chain_next[end.entry - 1u], end.then);
+    return end_from(entry_after(end.entry), end.then);
 }
 
 fn link_count(body: u32) -> u32 {

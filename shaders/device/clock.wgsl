@@ -28,7 +28,7 @@ fn open_step() {
     } else {
         control.side = 1u - control.side;
         control.old_pairs = control.listed_pairs;
-        control.old_waits = min(control.new_waits, WAIT_ROOM);
+        control.old_waits = min(control.new_waits, sizes.wait_room);
         control.new_waits = 0u;
     }
     control.is_open = 1u;
@@ -54,7 +54,7 @@ fn open_step() {
 // Each world counts its rounds and its turns to relax from its own start.
 @compute @workgroup_size(64)
 fn open_worlds(thread: Thread) {
-    for (var own = share(thread, BLOCKS); own.x < own.y; own.x += 64u) {
+    for (var own = share(thread, sizes.blocks); own.x < own.y; own.x += 64u) {
         age_rows(own.x);
     }
     for (var own = share(thread, WORLDS + 1u); own.x < own.y; own.x += 64u) {

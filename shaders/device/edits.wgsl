@@ -3,7 +3,7 @@
 @compute @workgroup_size(64)
 fn edit_bodies(thread: Thread) {
     let visits_all = in_this_step(control.any_reset) || control.wake_all != 0u || control.must_read_all != 0u;
-    for (var own = share(thread, BODIES); own.x < own.y; own.x += 64u) {
+    for (var own = share(thread, sizes.bodies); own.x < own.y; own.x += 64u) {
         // The usual case has a loop of its own, which software drivers run twice as fast.
         while own.x < own.y && !visits_all && host_flags[own.x] == 0u {
             own.x += 64u;

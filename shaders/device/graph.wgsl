@@ -6,25 +6,27 @@
 //
 // The other two kinds have a live link's places too, and are all absent between steps. *Fresh* links came
 // before the solver. *Former* ones lost their place after it.
+//
+// A link's number is its place, plus `KEPT`, `FRESH` or `FORMER`. So it stays the same when the buffers grow.
 
 struct Link {
     ends: vec2<u32>,
     flags: u32,
 }
 
-// Where each kind starts. The live ones are first.
-const KEPT: u32 = LINKS;
-const FRESH: u32 = 2u * LINKS;
-const FORMER: u32 = 3u * LINKS;
+// Where a link is in an array that holds the first so many kinds. The kinds take turns by rows of 64 places.
+fn slot_of(link: u32, kinds: u32) -> u32 {
+    return (link % KEPT / 64u * kinds + link / KEPT) * 64u + link % 64u;
+}
 
 // The flags are in the bits that no index needs.
 fn link_at(link: u32) -> Link {
-    let words = graph.links[link];
+    let words = graph[slot_of(link, 4u)];
     return Link(words & vec2(INDEX_BITS), (words.x >> 27u) | ((words.y >> 27u) << 5u));
 }
 
 fn put_link(link: u32, it: Link) {
-    graph.links[link] = it.ends | (vec2(it.flags, it.flags >> 5u) << vec2(27u));
+    graph[slot_of(link, 4u)] = it.ends | (vec2(it.flags, it.flags >> 5u) << vec2(27u));
 }
 
 fn is_present(it: Link) -> bool {
@@ -47,12 +49,12 @@ fn are_kept_touched() -> bool {
 
 // Numbers those places from zero.
 fn place_in(span: vec2<u32>, index: u32) -> u32 {
-    return index + bit_if(CONTACTS - span.x, JOINTS > 0u && index >= span.x);
+    return index + bit_if(sizes.contacts - span.x, HAS_JOINTS && index >= span.x);
 }
 
 // When no place is free, the count of free ones goes below zero, and the kept links grow by as much.
 fn kept_count() -> u32 {
-    return min(control.kept_end + u32(max(-i32(control.free_kept[0]), 0)), LINKS);
+    return min(control.kept_end + u32(max(-i32(control.free_kept[0]), 0)), sizes.links);
 }
 
 // The places of the kept links that this thread has dropped, each of which holds the one before.
@@ -62,7 +64,7 @@ var<private> freed_count: u32;
 // Ends a kept link. It stays in its chains until they are pruned, and the walks pass over it. The pass must
 // end with `free_places`.
 fn drop_kept(link: u32, it: Link) {
-    graph.links[link] = vec2(last_freed, 0u);
+    graph[slot_of(link, 4u)] = vec2(last_freed, 0u);
     last_freed = link - KEPT;
     freed_count++;
     if FRONTIER {
@@ -75,6 +77,6 @@ fn free_places(lane: u32) {
     let first = take_from_free_kept(lane, 0u, freed_count);
     for (var nth = 0u; nth < freed_count; nth++) {
         control.free_places[first + nth] = last_freed;
-        last_freed = graph.links[KEPT + last_freed].x;
+        last_freed = graph[slot_of(KEPT + last_freed, 4u)].x;
     }
 }

@@ -21,8 +21,10 @@ fn sweep_rebuilt(thread: Thread) -> Sweep {
     return sweep_for(RELABELLED, thread, at_this_moment(control.any_rebuilt), false);
 }
 
-// There are two forests: the islands, and under `frontier` the sleepers that welds join.
-const WELDS: u32 = BODIES;
+// There are two forests: the islands, and after them under `frontier` the sleepers that welds join.
+fn welds() -> u32 {
+    return sizes.bodies;
+}
 
 fn parent_of(forest: u32, body: u32) -> u32 {
     return atomicLoad(&standing.parent[forest + body]);
@@ -79,7 +81,7 @@ fn clear_islands(thread: Thread) {
             standing.newcomers[body] = 0u;
         }
         if HAS_JOINT_LOADS {
-            standing.parent[WELDS + body] = body;
+            standing.parent[welds() + body] = body;
         }
         if body / 64u != last_row {
             last_row = body / 64u;
@@ -127,7 +129,7 @@ fn join(it: Link) {
     }
     if HAS_JOINT_LOADS && has(it.flags, WELD) && is_sleeper(it.ends.x) {
         if is_sleeper(it.ends.y) {
-            unite(WELDS, it.ends);
+            unite(welds(), it.ends);
         } else if standing.state[it.ends.y] == STATIC {
             atomicOr(&standing.marks[it.ends.x], WELDED_TO_STATIC);
         }
@@ -154,9 +156,10 @@ fn label_islands(thread: Thread) {
             add_to_newcomers(label, u32(has_trait(body, IS_NEWCOMER)));
         }
         if HAS_JOINT_LOADS {
-            standing.weld[body] = root_of(WELDS, body);
+            let weld = root_of(welds(), body);
+            standing.weld[body] = weld;
             if is_marked(body, WELDED_TO_STATIC) {
-                atomicOr(&standing.marks[standing.weld[body]], ANCHORS_WELDS);
+                atomicOr(&standing.marks[weld], ANCHORS_WELDS);
             }
         }
     }

@@ -174,7 +174,8 @@ fn veto_islands(thread: Thread) {
             own.x += 64u;
         }
         if own.x < own.y {
-            let label = standing.label[control.awake[own.x]];
+            let body = control.awake[own.x];
+            let label = standing.label[body];
             if label != last_label {
                 atomicStore(&standing.vetoed_in[label], clock.step);
                 last_label = label;

@@ -32,7 +32,7 @@ fn keep_link(live: u32, place: u32) {
     let it = link_at(live);
     put_link(live, Link(it.ends, 0u));
     rechain(it);
-    if place >= LINKS {
+    if place >= sizes.links {
         fault(TOO_MANY_LINKS);
         return;
     }
@@ -50,7 +50,7 @@ fn keep_link(live: u32, place: u32) {
 fn chain_kept_end(link: u32, it: Link, side: u32) {
     let body = it.ends[side];
     if is_dynamic(body) {
-        control.chain_next[2u * link + side] = atomicExchange(&standing.kept_head[body], entry_of(link, side));
+        put_before(entry_of(link, side), atomicExchange(&standing.kept_head[body], entry_of(link, side)));
         atomicSub(&standing.live_count[body], 1u);
         atomicAdd(&standing.kept_count[body], 1u);
         recheck(body, bit_if(HAS_KEPT_JOINT, has(it.flags, JOINT)));

@@ -13,8 +13,8 @@ fn arguments(count: u32) -> vec4<u32> {
 @compute @workgroup_size(64)
 fn scan_blocks(thread: Thread) {
     let is_stale = u32(control.unlisted[0] != 0u);
-    let each = is_stale * ((BLOCKS + 63u) / 64u);
-    let end = min(BLOCKS, (thread.lane + 1u) * each);
+    let each = is_stale * ((sizes.blocks + 63u) / 64u);
+    let end = min(sizes.blocks, (thread.lane + 1u) * each);
     var sum = 0u;
     for (var block = thread.lane * each; block < end; block++) {
         sum += control.block_awake[block];
@@ -42,7 +42,7 @@ fn scan_blocks(thread: Thread) {
 
 @compute @workgroup_size(64)
 fn list_awake(thread: Thread) {
-    for (var own = share(thread, control.list_is_due * ((BODIES + 31u) / 32u)); own.x < own.y; own.x += 64u) {
+    for (var own = share(thread, control.list_is_due * ((sizes.bodies + 31u) / 32u)); own.x < own.y; own.x += 64u) {
         var bits = control.awake_bits[own.x];
         if bits != 0u {
             atomicOr(&control.awake_rows[own.x * 32u / BLOCK], row_bit(own.x * 32u));

@@ -58,14 +58,14 @@ fn lose_links(thread: Thread) {
         }
     }
     for (var own = share(thread, control.old_waits); own.x < own.y; own.x += 64u) {
-        let at = 3u * ((1u - control.side) * WAIT_ROOM + own.x);
-        let body = control.waits[at] & INDEX_BITS;
-        var it = Link(vec2(body, control.waits[at + 1u]), control.waits[at] >> 27u);
+        let at = 3u * (2u * own.x + 1u - control.side);
+        let body = waits[at] & INDEX_BITS;
+        var it = Link(vec2(body, waits[at + 1u]), waits[at] >> 27u);
         if it.ends.y != NONE && has_edit(it.ends.y, REPLACED) {
             it.ends.y = NONE;
         }
         if is_awake(body) && !has_edit(body, REPLACED) && (it.ends.y == NONE || !is_chained(it, false)) {
-            wait_for(it, control.waits[at + 2u]);
+            wait_for(it, waits[at + 2u]);
         }
     }
     free_places(thread.lane);
@@ -124,12 +124,12 @@ fn wait_for(it: Link, ticks: u32) {
     }
     mark(it.ends.x, AWAITS_A_FALL);
     let place = atomicAdd(&control.new_waits, 1u);
-    if place >= WAIT_ROOM {
+    if place >= sizes.wait_room {
         atomicMax(&standing.wait[it.ends.x], ticks);
         return;
     }
-    let at = 3u * (control.side * WAIT_ROOM + place);
-    control.waits[at] = it.ends.x | ((it.flags & JOINT) << 27u);
-    control.waits[at + 1u] = it.ends.y;
-    control.waits[at + 2u] = ticks - clock.ticks;
+    let at = 3u * (2u * place + control.side);
+    waits[at] = it.ends.x | ((it.flags & JOINT) << 27u);
+    waits[at + 1u] = it.ends.y;
+    waits[at + 2u] = ticks - clock.ticks;
 }

@@ -11,8 +11,8 @@ fn is_listed(body: u32) -> bool {
 
 // The entry of the host's lists that is in this place, if they have so many and it is not empty.
 fn given_link(place: u32, counts: vec2<u32>) -> Link {
-    if JOINTS > 0u && place >= CONTACTS {
-        let joint = place - CONTACTS;
+    if HAS_JOINTS && place >= sizes.contacts {
+        let joint = place - sizes.contacts;
         let is_together = !HAS_JOINT_LOADS || has(read_joint_freedom(joint).x, JOINT_TOGETHER);
         let ends = read_joint(joint).xy;
         return Link(ends, bit_if(PRESENT | JOINT | bit_if(TOGETHER, is_together), joint < counts.y && ends.x != NONE));
@@ -29,7 +29,7 @@ fn is_steady(given: Link, live: Link) -> bool {
 
 // It is not present unless the host had to list it.
 fn checked(given: Link) -> Link {
-    let is_pair = max(given.ends.x, given.ends.y) < BODIES && given.ends.x != given.ends.y;
+    let is_pair = max(given.ends.x, given.ends.y) < sizes.bodies && given.ends.x != given.ends.y;
     let ends = select(vec2(0u), given.ends, is_pair);
     let both = vec2(standing.state[ends.x], standing.state[ends.y]);
     let is_bad = !is_pair || min(both.x, both.y) == ABSENT;
@@ -42,7 +42,7 @@ fn checked(given: Link) -> Link {
 }
 
 fn listed_counts() -> vec2<u32> {
-    return min(given_counts(), vec2(CONTACTS, JOINTS));
+    return min(given_counts(), vec2(sizes.contacts, sizes.joints));
 }
 
 // The places that hold an entry, or did. The first thread notes how long the lists are.
@@ -84,8 +84,8 @@ fn read_links(thread: Thread) {
 
 // Whether it is neither a sleeper nor kinematic, nor any other index that needs a closer look.
 fn is_plain(body: u32) -> bool {
-    let state = standing.state[min(body, BODIES - 1u)];
-    return body < BODIES && (state == AWAKE || state == STATIC);
+    let state = standing.state[min(body, sizes.bodies - 1u)];
+    return body < sizes.bodies && (state == AWAKE || state == STATIC);
 }
 
 // Under `island` it takes the place of `read_links` before the solver, where only a link that wakes something counts.

@@ -3,6 +3,9 @@
 //
 // A column is atomic only in the passes that write it so. In the others, `atomicLoad` is a plain read.
 //
+// `standing.state[body]` stands for an item of a block, as `src/device/table.rs` explains. The index is then
+// evaluated twice, and so must not read a buffer.
+//
 // A pass has a fixed number of workgroups, which share out a count that is on the device. So none needs an
 // indirect dispatch, and one with nothing to do ends at once.
 
@@ -42,6 +45,8 @@ struct Class {
 
 @group(1) @binding(0) var<uniform> rules: Rules;
 @group(1) @binding(1) var<uniform> params: Params;
+// All that may change when the buffers grow. `src/device/layout.rs` lists its members.
+@group(1) @binding(2) var<uniform> sizes: Sizes;
 
 struct Thread {
     @builtin(workgroup_id) group: vec3<u32>,

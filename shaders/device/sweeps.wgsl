@@ -97,7 +97,7 @@ fn seek(start: Sweep) -> Sweep {
 }
 
 fn sweep_for(wanted: u32, thread: Thread, is_due: bool, is_whole: bool) -> Sweep {
-    let own = share(thread, bit_if(BODIES, is_due));
+    let own = share(thread, bit_if(sizes.bodies, is_due));
     return seek(Sweep(own.x, own.y, is_whole, wanted));
 }
 

@@ -93,7 +93,8 @@ fn is_woken_strongly(body: u32, what: u32) -> bool {
 fn wake_body(body: u32, what: u32) {
     if !has_trait(body, SHOWN_AWAKE) {
         if is_end() {
-            control.awake[control.listed + next_woken] = body;
+            let place = control.listed + next_woken;
+            control.awake[place] = body;
         } else {
             woken[next_woken] = body;
         }

@@ -13,7 +13,8 @@ use crate::gpu::shader_tests::{layout, parse, to_hlsl};
 /// stamps and faults, which a thread writes at most once. Add one only where two threads of a pass can meet.
 const NEEDED: &str = include_str!("interlocked.txt");
 
-/// naga writes `buffer.InterlockedOr(index * 4 + offset, ...)`, where the last number is a member's offset.
+/// naga writes `buffer.InterlockedOr(index * 4 + offset, ...)`, where the last number is a member's offset. For
+/// a column in blocks that is the offset of the blocks, and the first term with no product is the column's.
 fn interlocked_columns(source: &str) -> BTreeSet<String> {
     let hlsl = to_hlsl(source);
     let column = |line: &str| {
@@ -24,9 +25,14 @@ fn interlocked_columns(source: &str) -> BTreeSet<String> {
         else {
             return Some(buffer.to_owned());
         };
-        let last_number = |part: &str| part.rsplit(['+', '(']).next()?.parse::<usize>().ok();
-        let offset = call.split(", ").find_map(last_number).expect(line);
-        let (name, _) = layout(source, table).1.into_iter().find(|it| it.1 == offset).expect(line);
+        let mut terms =
+            call.rsplit_once("*4+").map_or(call, |(_, after)| after).split(['(', '+', ',']);
+        let offset = terms.find_map(|term| term.parse::<usize>().ok()).expect(line);
+        let is_in_block =
+            call.contains(&format!("*{}+", layout(source, &format!("{table}Block")).0));
+        let members =
+            layout(source, &format!("{table}{}", if is_in_block { "Block" } else { "" })).1;
+        let (name, _) = members.into_iter().find(|it| it.1 == offset).expect(line);
         let is_stamp = source.contains(&format!("atomicStore(&control.{name}, moment())"));
         (!is_stamp && name != "faults" && name != "unreported").then_some(name)
     };

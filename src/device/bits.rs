@@ -212,6 +212,10 @@ shared! { OF_LINKS:
     HAS_EDITED_END = 1 << 8;
     /// Of the word of each end. The flags are in the others.
     pub INDEX_BITS = (1 << 27) - 1;
+    /// Where the numbers of each kind start. Those of the live ones are first.
+    pub KEPT = crate::MAX_LINKS as u32;
+    FRESH = 2 * KEPT;
+    FORMER = 3 * KEPT;
 }
 
 shared! { FAULTS:

@@ -1,75 +1,12 @@
-//! The buffers that are structs of named columns. [`bits`](super::bits) has what is in them.
-
-use std::ops::Range;
+//! The buffers that are [tables](super::table) of named columns. [`bits`](super::bits) has what is in them.
 
 use super::bits::{BLOCK, CLOSERS};
 use super::layout::Layout;
-
-/// What the items of a column are.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
-    Word,
-    /// Columns of these two come first, where they are aligned.
-    Pair,
-    Row,
-    Three,
-    /// The last moment at which something happened. See `shared.wgsl`.
-    Stamp,
-    /// Words that many threads add to at once. See `sum.wgsl`.
-    Sum,
-    /// The lengths of lists in which many threads take places at once. See `places.wgsl`.
-    Length,
-}
-
-use Kind::*;
-
-impl Kind {
-    pub fn words(self) -> usize {
-        match self {
-            Pair => 2,
-            Three => 3,
-            Row => 4,
-            Word | Stamp | Sum | Length => 1,
-        }
-    }
-}
-
-/// A column as the shaders declare it.
-#[derive(Clone, Copy)]
-pub(super) struct Shape {
-    pub name: &'static str,
-    pub kind: Kind,
-    /// If it is an array. That is never empty.
-    pub length: Option<u64>,
-}
-
-/// The name of a column.
-pub(super) trait Column: Copy + 'static {
-    const STRUCT: &str;
-    const ALL: &[Self];
-
-    fn shape(self, layout: &Layout) -> Shape;
-
-    fn index(self) -> usize;
-
-    /// Its words in the buffer.
-    fn range(self, layout: &Layout) -> Range<usize> {
-        let length = |column: &Self| {
-            let Shape { kind, length, .. } = column.shape(layout);
-            kind.words() * length.unwrap_or(1) as usize
-        };
-        let start = Self::ALL[..self.index()].iter().map(length).sum();
-        start..start + length(&self)
-    }
-
-    /// Of the whole buffer, which is padded to the widest item.
-    fn words(layout: &Layout) -> u64 {
-        Self::ALL.last().map_or(0, |last| last.range(layout).end.next_multiple_of(4) as u64)
-    }
-}
+use super::table::Kind::*;
+use super::table::{Column, Shape};
 
 macro_rules! columns {
-    ($(#[$doc:meta])* $table:ident, $layout:ident:
+    ($(#[$doc:meta])* $table:ident, $layout:ident, growing from $first:ident:
         $($(#[$meta:meta])* $name:ident: $kind:ident $([$length:expr])?;)+) => {
         $(#[$doc])*
         #[derive(Clone, Copy)]
@@ -81,6 +18,7 @@ macro_rules! columns {
         impl Column for $table {
             const STRUCT: &str = stringify!($table);
             const ALL: &[Self] = &[$(Self::$name),+];
+            const FIXED: usize = Self::$first as usize;
 
             fn shape(self, $layout: &Layout) -> Shape {
                 match self {
@@ -100,7 +38,7 @@ macro_rules! columns {
 
 columns! {
     /// The step, the worlds and the lists. A report reads all up to the end of the events.
-    Control, it:
+    Control, it, growing from awake_bits:
     /// How many contacts and joints the host listed: in the last step, before this one's solver, and after.
     old_pairs: Pair;
     fresh_pairs: Pair;
@@ -208,11 +146,9 @@ columns! {
     rebuilt_rows: Word[it.all().div_ceil(BLOCK.into())];
     awake: Word[it.all()];
     /// For each end of a link, the next entry of its body's chain.
-    chain_next: Word[it.links() * if it.is_frontier() { 6 } else { 2 }];
+    chain_next: Word[2 * it.link_slots(it.chained_kinds())];
     /// The places among the kept links that are free.
     free_places: Word[it.links()];
-    /// For each side: the body with its link's kind, the partner, and the ticks to go.
-    waits: Word[6 * it.wait_room()];
     watched: Word[it.on_frontier()];
     /// The bodies from which searches start, and what each workgroup's has found.
     origins: Word[it.on_frontier()];
@@ -221,9 +157,9 @@ columns! {
     searches: Word[it.on_frontier()];
     spare_mass: Word[it.on_frontier()];
     /// For each body that takes part in relaxing: the number of its sleeping links, and its verdict.
-    sleeping_links: Word[it.work_room()[0]];
-    relaxed: Word[it.work_room()[0]];
-    queue_heads: Word[u64::from(CLOSERS) * it.closer_groups()];
+    sleeping_links: Word[it.on_frontier()];
+    relaxed: Word[it.on_frontier()];
+    queue_heads: Word[2 * u64::from(CLOSERS) * it.closer_groups()];
     queue: Word[2 * it.on_frontier()];
 }
 
@@ -234,7 +170,7 @@ impl Control {
 
 columns! {
     /// A word or more for each body.
-    Standing, it:
+    Standing, it, growing from state:
     state: Word[it.all()];
     /// Only its own thread writes these, while any may set its marks.
     traits: Word[it.all()];
@@ -288,7 +224,7 @@ columns! {
 
 columns! {
     /// Each body's rest state, and under `frontier` its last motion.
-    Motions, it:
+    Motions, it, growing from anchor:
     /// The position, and the last failed test.
     anchor: Row[it.all()];
     anchor_rotation: Row[it.all()];
@@ -302,7 +238,7 @@ columns! {
 
 columns! {
     /// `frontier` keeps its own copy of what the host has said of each body, since it reads no sleeper's.
-    Properties, it:
+    Properties, it, growing from frame:
     frame: Row[it.with(it.parts.inertias)];
     inertia: Three[it.with(it.parts.inertias)];
     force: Three[it.with(it.parts.applied)];
@@ -327,31 +263,4 @@ impl Motions {
         (Self::filter_and_timer, [7, 8, 9, 13]),
         (Self::spin_filter_and_swings, [10, 11, 12, 15]),
     ];
-}
-
-columns! {
-    /// See `graph.wgsl`.
-    Graph, it:
-    /// The live, the kept, the fresh and the former ones.
-    links: Pair[4 * it.links()];
-}
-
-/// A copy of a buffer, or of its start.
-pub(super) struct Table {
-    pub layout: Layout,
-    pub words: Vec<u32>,
-}
-
-impl Table {
-    pub fn column(&self, column: impl Column) -> &[u32] {
-        &self.words[column.range(&self.layout)]
-    }
-
-    pub fn column_mut(&mut self, column: impl Column) -> &mut [u32] {
-        &mut self.words[column.range(&self.layout)]
-    }
-
-    pub fn word(&self, column: impl Column) -> u32 {
-        self.column(column)[0]
-    }
 }

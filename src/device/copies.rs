@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::DeviceEvaluator;
-use super::columns::{Column, Control};
+use super::columns::Control;
 use super::kernels::Kernels;
 use super::layout::Own;
+use super::table::Column;
 use crate::backend::Awaited;
 use crate::gpu::{Gpu, Readback};
 use crate::{Error, Result};
@@ -76,7 +77,7 @@ impl DeviceEvaluator {
         })
     }
 
-    /// Whole buffers, of which the first is the control's, between two steps.
+    /// Copies of whole buffers, of which the first is the control's, between two steps.
     pub(super) fn read_between_steps(
         &mut self,
         call: &'static str,
@@ -85,11 +86,16 @@ impl DeviceEvaluator {
         let copied = self.read_back(|gpu, kernels, encoder| {
             Copies::encode(gpu, encoder, buffers.iter().map(|&own| whole(kernels.buffer(own))))
         });
-        let is_open = Control::is_open.range(&self.layout).start;
+        let (layout, buffers) = (self.layout, buffers.to_vec());
+        let is_open = Control::is_open.range(&layout).start;
         Box::pin(async move {
             let (copies, remedy) = (copied.await?, "submit the rest of the step first");
             if copies[0][is_open] == 0 {
-                Ok(copies)
+                Ok(buffers
+                    .iter()
+                    .zip(copies)
+                    .map(|(own, words)| own.copy_from(layout, words))
+                    .collect())
             } else {
                 Err(Error::OutOfOrder { call, remedy })
             }

@@ -1,10 +1,11 @@
 //! Reads the loads that the links between sleepers carry.
 
 use super::bits::*;
-use super::columns::{Control, Table};
+use super::columns::Control;
 use super::inputs::Quantity;
 use super::inspection::link_at;
-use super::layout::Own;
+use super::layout::{Own, slot_of};
+use super::table::Table;
 use super::{DeviceEvaluator, JointLoad};
 use crate::equilibrium::load_with;
 use crate::{LinkKind, Load, Result};
@@ -41,8 +42,9 @@ impl DeviceEvaluator {
             let [control, graph] = [control, graph].map(|words| Table { layout, words });
             let links = layout.links() as usize;
             let frozen = |place: usize| {
-                let (ends, flags) = link_at(&graph, links + place)?;
-                let words: [u32; 16] = padded(&loads, links + place, layout.load_words as usize);
+                let (ends, flags) = link_at(&graph, KEPT + place as u32)?;
+                let words: [u32; 16] =
+                    padded(&loads, slot_of(KEPT + place as u32, 2), layout.load_words as usize);
                 let vector =
                     |first: u32| std::array::from_fn(|i| f32::from_bits(words[first as usize + i]));
                 let kind = if has(flags, JOINT) { LinkKind::Joint } else { LinkKind::Contact };

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::mem::offset_of;
 
-use super::bits::{AXIS_WORD, FRICTION_WORD, POINT_WORD, TURNING_AXIS_WORD};
+use super::bits::{AXIS_WORD, BLOCK, FRICTION_WORD, POINT_WORD, TURNING_AXIS_WORD};
 use super::layout::{Layout, Parts};
 use super::{DeviceFeed, JointLoad};
 use crate::gpu::{Field, Gpu};
@@ -39,12 +39,28 @@ impl Input {
         for (place, default) in self.places.iter().zip(self.defaults) {
             let _ = match self.source.as_ref().zip(*place) {
                 Some((it, place)) => {
-                    write!(words, "{buffer}[index * {}u + {}u], ", it.stride, it.first + place)
+                    write!(
+                        words,
+                        "{buffer}[index * {}u + sizes.{name}_start + {place}u], ",
+                        it.stride
+                    )
                 }
                 None => write!(words, "{default}u, "),
             };
         }
         format!("fn read_{name}(index: u32) -> vec4<u32> {{ return vec4({words}); }}\n")
+    }
+
+    /// Whether the shaders that read the other can read this.
+    pub fn is_read_as(&self, other: &Self) -> bool {
+        let form =
+            |it: &Self| (it.source.as_ref().map(|source| source.stride), it.places, it.defaults);
+        form(self) == form(other)
+    }
+
+    /// Its member of the shaders' `sizes`.
+    pub fn start(&self) -> (String, u64) {
+        (format!("{}_start", self.name), self.source.as_ref().map_or(0, |it| it.first.into()))
     }
 
     /// Whether the evaluator clears it.
@@ -250,7 +266,11 @@ impl DeviceFeed {
             worlds: worlds as u32,
             events: self.events,
             load_words,
+            links_a_block: (links * u64::from(BLOCK) / u64::from(bodies))
+                .clamp(1 << 10, 1 << 16)
+                .next_multiple_of(64) as u32,
             parts: Parts {
+                joints: joints > 0,
                 classes: self.radii.is_some() || self.profiles.len() > 1,
                 inertias: is_loaded(&self.inertias),
                 applied: [&self.gravity_scales, &self.applied_forces, &self.applied_torques]

@@ -5,10 +5,11 @@ use std::sync::OnceLock;
 
 use super::DeviceEvaluator;
 use super::bits::*;
-use super::columns::{Control, Graph, Motions, Standing, Table};
-use super::layout::{Layout, Own};
+use super::columns::{Control, Motions, Standing};
+use super::layout::{Layout, Own, slot_of};
 use super::report::counts;
 use super::rules::Terms;
+use super::table::Table;
 use crate::explain::own::Suspect;
 use crate::explain::survey::FLAPPING;
 use crate::handle::NONE;
@@ -51,8 +52,8 @@ fn handle(body: u32) -> BodyHandle {
 }
 
 /// A link's ends and flags, if it is present. The twin of `link_at` in `shaders/device/graph.wgsl`.
-pub(super) fn link_at(graph: &Table, link: usize) -> Option<([u32; 2], u32)> {
-    let words = graph.column(Graph::links).as_chunks::<2>().0[link];
+pub(super) fn link_at(graph: &Table, link: u32) -> Option<([u32; 2], u32)> {
+    let words = graph.words.as_chunks::<2>().0[slot_of(link, 4)];
     let (ends, flags) = (words.map(|word| word & INDEX_BITS), words[0] >> 27 | words[1] >> 27 << 5);
     (has(flags, PRESENT) && ends.iter().all(|&end| end < graph.layout.bodies))
         .then_some((ends, flags))
@@ -76,7 +77,7 @@ impl DeviceEvaluator {
             let joints = layout.contacts..layout.contacts + listed[1].min(layout.joints);
             let places = (0..listed[0].min(layout.contacts)).chain(joints).zip(0..);
             let present =
-                places.filter_map(|(link, place)| Some((link_at(&graph, link as usize)?.0, place)));
+                places.filter_map(|(link, place)| Some((link_at(&graph, link)?.0, place)));
             let mut links: Vec<_> =
                 present.flat_map(|([a, b], place)| [[a, b, place], [b, a, place]]).collect();
             links.sort_unstable();

@@ -4,37 +4,38 @@ use wgpu::BufferUsages as Usage;
 use wgpu::util::DeviceExt;
 
 use super::inputs::Input;
-use super::layout::{Layout, Own};
+use super::layout::{Layout, Own, STORED};
 use super::passes::{Params, Pass, phases};
 use super::rules::{Class, Rules, Terms};
-use super::shader::{Declared, Library, preamble};
+use super::shader::{Declared, Library, preamble, sizes};
 use crate::Result;
-use crate::gpu::Gpu;
+use crate::gpu::{ActiveSet, Gpu};
 
 /// Each dispatch's parameters are this many bytes after the last's, which any device can bind.
 const PARAMS_STRIDE: usize = 256;
 const LABEL: Option<&str> = Some("islesleep device evaluator");
 
 struct Compiled {
-    name: &'static str,
+    pass: Pass,
     /// Places among the buffers.
     uses: Vec<usize>,
     layout: wgpu::BindGroupLayout,
     pipeline: wgpu::ComputePipeline,
     bindings: wgpu::BindGroup,
-    groups: u32,
 }
 
 pub(super) struct Kernels {
     gpu: Gpu,
+    layout: Layout,
     /// Those of the [layout](Layout::buffers) come first, and the classes last.
     pub buffers: Vec<Declared>,
     compiled: Vec<Compiled>,
     /// For each phase, places in `compiled`.
-    phases: [Vec<usize>; 3],
-    rules_layout: wgpu::BindGroupLayout,
-    rules: wgpu::BindGroup,
-    params: wgpu::Buffer,
+    phases: [Vec<(usize, Params)>; 3],
+    /// The rules, the parameters and the sizes.
+    uniforms: [wgpu::Buffer; 3],
+    uniforms_layout: wgpu::BindGroupLayout,
+    bound_uniforms: wgpu::BindGroup,
     /// Two for each dispatch of a step, if they are timed.
     pub timestamps: Option<wgpu::QuerySet>,
 }
@@ -75,16 +76,24 @@ fn bind<'a>(
     device.create_bind_group(&wgpu::BindGroupDescriptor { label: LABEL, layout, entries: &entries })
 }
 
-fn bind_rules(
+fn rules_buffer(device: &wgpu::Device, rules: &Rules) -> wgpu::Buffer {
+    constant(device, "islesleep rules", bytemuck::bytes_of(rules), Usage::UNIFORM)
+}
+
+fn sizes_buffer(device: &wgpu::Device, layout: &Layout, inputs: &[Input]) -> wgpu::Buffer {
+    let mut words: Vec<_> = sizes(layout, inputs).map(|(_, size)| size as u32).collect();
+    words.resize(words.len().next_multiple_of(4), 0);
+    constant(device, "islesleep sizes", bytemuck::cast_slice(&words), Usage::UNIFORM)
+}
+
+fn bind_uniforms(
     device: &wgpu::Device,
     layout: &wgpu::BindGroupLayout,
-    rules: &Rules,
-    params: &wgpu::Buffer,
+    uniforms: &[wgpu::Buffer; 3],
 ) -> wgpu::BindGroup {
-    let rules = constant(device, "islesleep rules", bytemuck::bytes_of(rules), Usage::UNIFORM);
-    let size = wgpu::BufferSize::new(size_of::<Params>() as u64);
-    let params = wgpu::BufferBinding { buffer: params, offset: 0, size };
-    bind(device, layout, [rules.as_entire_buffer_binding(), params].into_iter())
+    let mut bindings = uniforms.each_ref().map(wgpu::Buffer::as_entire_buffer_binding);
+    bindings[1].size = wgpu::BufferSize::new(size_of::<Params>() as u64);
+    bind(device, layout, bindings.into_iter())
 }
 
 fn bind_storage(
@@ -101,6 +110,31 @@ fn bind_storage(
     )
 }
 
+/// One of the evaluator's own buffers, full of zeros.
+fn allocate(gpu: &Gpu, (name, kind, words): (&str, &'static str, u64)) -> Result<Declared> {
+    gpu.check_binding(4 * words)?;
+    let more =
+        if name.ends_with("args") { Usage::INDIRECT | Usage::UNIFORM } else { Usage::empty() };
+    let buffer = gpu.device().create_buffer(&wgpu::BufferDescriptor {
+        label: Some(&format!("islesleep {name}")),
+        size: 4 * words,
+        usage: Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST | more,
+        mapped_at_creation: false,
+    });
+    Ok(Declared { name: name.to_owned(), kind, is_written: true, buffer, offset: 0, size: None })
+}
+
+fn hosts_buffer(input: &Input) -> Option<Declared> {
+    input.source.as_ref().map(|source| Declared {
+        name: input.buffer_name(),
+        kind: "array<u32>",
+        is_written: input.is_written(),
+        buffer: source.buffer.clone(),
+        offset: source.offset,
+        size: wgpu::BufferSize::new(source.size),
+    })
+}
+
 pub(super) fn declare(
     gpu: &Gpu,
     layout: &Layout,
@@ -109,31 +143,14 @@ pub(super) fn declare(
 ) -> Result<Vec<Declared>> {
     layout.buffers().iter().try_for_each(|(.., words)| gpu.check_binding(4 * words))?;
     gpu.check_binding(size_of_val(classes) as u64)?;
-    let own = |(name, kind, words): (&str, &'static str, u64)| {
-        let more =
-            if name.ends_with("args") { Usage::INDIRECT | Usage::UNIFORM } else { Usage::empty() };
-        let buffer = gpu.device().create_buffer(&wgpu::BufferDescriptor {
-            label: Some(&format!("islesleep {name}")),
-            size: 4 * words,
-            usage: Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST | more,
-            mapped_at_creation: false,
-        });
-        Declared { name: name.to_owned(), kind, is_written: true, buffer, offset: 0, size: None }
-    };
-    let mut buffers: Vec<_> = layout.buffers().map(own).into();
+    let mut buffers =
+        layout.buffers().into_iter().map(|own| allocate(gpu, own)).collect::<Result<Vec<_>>>()?;
     for input in inputs {
-        let (name, is_written) = (input.buffer_name(), input.is_written());
-        match &input.source {
+        let name = input.buffer_name();
+        match hosts_buffer(input) {
             _ if buffers.iter().any(|known| known.name == name) => {}
-            Some(source) => buffers.push(Declared {
-                name,
-                kind: "array<u32>",
-                is_written,
-                buffer: source.buffer.clone(),
-                offset: source.offset,
-                size: wgpu::BufferSize::new(source.size),
-            }),
-            None => buffers.extend(is_written.then(|| own((&name, "array<u32>", 1)))),
+            None if input.is_written() => buffers.push(allocate(gpu, (&name, "array<u32>", 1))?),
+            declared => buffers.extend(declared),
         }
     }
     buffers.push(class_table(gpu, classes));
@@ -184,7 +201,7 @@ impl Kernels {
             })
         };
         let uniform = wgpu::BufferBindingType::Uniform;
-        let rules_layout = group_layout(&[entry(0, uniform, false), entry(1, uniform, true)]);
+        let uniforms_layout = group_layout(&[0, 1, 2].map(|at| entry(at, uniform, at == 1)));
         let compile = |pass: Pass| {
             let (label, shader) = (Some(pass.name), library.shader(pass.name, &buffers));
             let storage = |(binding, &place): (usize, &usize)| {
@@ -198,7 +215,7 @@ impl Kernels {
                 label,
                 layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
                     label,
-                    bind_group_layouts: &[Some(&own), Some(&rules_layout)],
+                    bind_group_layouts: &[Some(&own), Some(&uniforms_layout)],
                     immediate_size: 0,
                 })),
                 module: &device
@@ -208,12 +225,11 @@ impl Kernels {
                 cache: None,
             });
             Compiled {
-                name: pass.name,
+                pass,
                 bindings: bind_storage(device, &own, &shader.buffers, &buffers),
                 uses: shader.buffers,
                 layout: own,
                 pipeline,
-                groups: pass.groups(gpu, layout),
             }
         };
         let (mut compiled, mut params) = (Vec::<Compiled>::new(), Vec::new());
@@ -221,10 +237,12 @@ impl Kernels {
             let place = |(pass, own): (Pass, Params)| {
                 params.extend(bytemuck::bytes_of(&own));
                 params.resize(params.len().next_multiple_of(PARAMS_STRIDE), 0);
-                compiled.iter().position(|known| known.name == pass.name).unwrap_or_else(|| {
+                let known = compiled.iter().position(|known| known.pass.name == pass.name);
+                let place = known.unwrap_or_else(|| {
                     compiled.push(compile(pass));
                     compiled.len() - 1
-                })
+                });
+                (place, own)
             };
             phase.dispatches.into_iter().map(place).collect::<Vec<_>>()
         });
@@ -235,31 +253,98 @@ impl Kernels {
                 count: 2 * phases.iter().flatten().count() as u32,
             })
         });
-        let params = constant(device, "islesleep dispatches", &params, Usage::UNIFORM);
-        let rules = bind_rules(device, &rules_layout, &terms.rules(0.0), &params);
-        let gpu = gpu.clone();
-        Ok(Self { gpu, buffers, compiled, phases, rules_layout, rules, params, timestamps })
+        let uniforms = [
+            rules_buffer(device, &terms.rules(0.0)),
+            constant(device, "islesleep dispatches", &params, Usage::UNIFORM),
+            sizes_buffer(device, layout, inputs),
+        ];
+        Ok(Self {
+            gpu: gpu.clone(),
+            layout: *layout,
+            buffers,
+            compiled,
+            phases,
+            bound_uniforms: bind_uniforms(device, &uniforms_layout, &uniforms),
+            uniforms,
+            uniforms_layout,
+            timestamps,
+        })
     }
 
     pub fn buffer(&self, own: Own) -> &wgpu::Buffer {
         &self.buffers[own as usize].buffer
     }
 
+    /// The active set, and the woken bodies.
+    pub fn sets(&self) -> [ActiveSet; 2] {
+        [(Own::Awake, Own::AwakeArgs), (Own::Woken, Own::WokenArgs)].map(|(list, args)| {
+            ActiveSet::new([list, Own::States, args].map(|own| self.buffer(own).clone()))
+        })
+    }
+
+    fn set_uniform(&mut self, binding: usize, buffer: wgpu::Buffer) {
+        self.uniforms[binding] = buffer;
+        self.bound_uniforms =
+            bind_uniforms(self.gpu.device(), &self.uniforms_layout, &self.uniforms);
+    }
+
     pub fn set_rules(&mut self, rules: &Rules) {
-        self.rules = bind_rules(self.gpu.device(), &self.rules_layout, rules, &self.params);
+        self.set_uniform(0, rules_buffer(self.gpu.device(), rules));
     }
 
     pub fn set_classes(&mut self, classes: &[Class]) {
-        let last = self.buffers.len() - 1;
-        self.buffers[last] = class_table(&self.gpu, classes);
-        for it in self.compiled.iter_mut().filter(|it| it.uses.contains(&last)) {
+        self.replace(vec![class_table(&self.gpu, classes)]);
+    }
+
+    /// Larger buffers for those of its own that this layout has outgrown.
+    pub fn allocate_for(&self, layout: &Layout) -> Result<Vec<Declared>> {
+        let needs = layout.buffers().into_iter().zip(&self.buffers);
+        let outgrown = needs.filter(|((.., words), old)| 4 * words != old.buffer.size());
+        outgrown.map(|(own, _)| allocate(&self.gpu, own)).collect()
+    }
+
+    /// Goes over to the host's new buffers, and to larger ones of its own, which get all that the old ones hold.
+    pub fn set_buffers(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        layout: &Layout,
+        inputs: &[Input],
+        mut larger: Vec<Declared>,
+    ) {
+        for old in &self.buffers[..STORED.len()] {
+            if let Some(new) = larger.iter().find(|new| new.name == old.name) {
+                encoder.copy_buffer_to_buffer(&old.buffer, 0, &new.buffer, 0, None);
+            }
+        }
+        larger.extend(inputs.iter().filter_map(hosts_buffer));
+        self.replace(larger);
+        self.set_uniform(2, sizes_buffer(self.gpu.device(), layout, inputs));
+        self.layout = *layout;
+    }
+
+    /// Puts each buffer in the place of its namesake, and binds the passes anew for which that is a change.
+    fn replace(&mut self, buffers: Vec<Declared>) {
+        let mut changed = Vec::new();
+        for new in buffers {
+            if let Some(place) =
+                self.buffers.iter().position(|old| old.name == new.name && *old != new)
+            {
+                self.buffers[place] = new;
+                changed.push(place);
+            }
+        }
+        for it in self
+            .compiled
+            .iter_mut()
+            .filter(|it| it.uses.iter().any(|place| changed.contains(place)))
+        {
             it.bindings = bind_storage(self.gpu.device(), &it.layout, &it.uses, &self.buffers);
         }
     }
 
     /// The name of each dispatch of a step.
     pub fn dispatches(&self) -> impl Iterator<Item = &'static str> + '_ {
-        self.phases.iter().flatten().map(|&place| self.compiled[place].name)
+        self.phases.iter().flatten().map(|&(place, _)| self.compiled[place].pass.name)
     }
 
     pub fn encode(&self, encoder: &mut wgpu::CommandEncoder, phase: usize) {
@@ -278,11 +363,12 @@ impl Kernels {
                 label: Some("islesleep"),
                 timestamp_writes,
             });
-            for (it, index) in places.iter().map(|&place| &self.compiled[place]).zip(index..) {
+            for (&(place, params), index) in places.iter().zip(index..) {
+                let it = &self.compiled[place];
                 pass.set_pipeline(&it.pipeline);
                 pass.set_bind_group(0, &it.bindings, &[]);
-                pass.set_bind_group(1, &self.rules, &[index * PARAMS_STRIDE as u32]);
-                pass.dispatch_workgroups(it.groups, 1, 1);
+                pass.set_bind_group(1, &self.bound_uniforms, &[index * PARAMS_STRIDE as u32]);
+                pass.dispatch_workgroups(it.pass.groups(&self.gpu, &self.layout, params), 1, 1);
             }
         }
     }

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::bits::{BLOCK, FRICTION_WORD};
-use super::columns::{Column, Control, Graph, Motions, Properties, Standing};
+use super::bits::{BLOCK, FRICTION_WORD, KEPT};
+use super::columns::{Control, Motions, Properties, Standing};
+use super::table::{Column, Table};
 use crate::equilibrium::{BalanceState, WorkBody, WorkLink};
 use crate::gpu::{BODY_STATE_WORDS, LINK_STATE_WORDS, NET_WORDS};
 use crate::sleep::LARGEST_SEARCH;
@@ -19,11 +20,14 @@ pub(super) struct Layout {
     /// Of each link's load; none under `island`.
     pub load_words: u32,
     pub parts: Parts,
+    /// How many links go with each block of bodies. It stays as the first feed had it.
+    pub links_a_block: u32,
 }
 
 /// The parts of a feed that take room only if it has them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Parts {
+    pub joints: bool,
     /// Radii or profiles.
     pub classes: bool,
     pub inertias: bool,
@@ -44,6 +48,7 @@ pub(super) enum Own {
     Taken,
     Properties,
     Balances,
+    Waits,
     States,
     WorldCounts,
     Awake,
@@ -52,7 +57,7 @@ pub(super) enum Own {
     WokenArgs,
 }
 
-pub(super) const STORED: [Own; 14] = {
+pub(super) const STORED: [Own; 15] = {
     use Own::*;
     [
         Control,
@@ -63,6 +68,7 @@ pub(super) const STORED: [Own; 14] = {
         Taken,
         Properties,
         Balances,
+        Waits,
         States,
         WorldCounts,
         Awake,
@@ -72,11 +78,56 @@ pub(super) const STORED: [Own; 14] = {
     ]
 };
 
+/// Evaluates `$table` with `$C` as the columns of a buffer that is a table, or else `$plain`.
+macro_rules! if_table {
+    ($own:expr, $C:ident => $table:expr, $plain:expr) => {
+        if_table!($own, $C => $table, $plain, Control Standing Motions Properties)
+    };
+    ($own:expr, $C:ident => $table:expr, $plain:expr, $($name:ident)+) => {
+        match $own {
+            $(Own::$name => {
+                type $C = $name;
+                $table
+            })+
+            _ => $plain,
+        }
+    };
+}
+
+/// A *copy* of a buffer is what the CPU reads and a snapshot holds. It has each column in one piece.
+impl Own {
+    pub fn copy_from(self, layout: Layout, buffer: Vec<u32>) -> Vec<u32> {
+        if_table!(self, C => Table::from_buffer::<C>(layout, &buffer).words, buffer)
+    }
+
+    pub fn length_of_copy(self, layout: &Layout) -> usize {
+        if_table!(self, C => Table::length::<C>(layout), layout.buffers()[self as usize].2 as usize)
+    }
+
+    /// For an evaluator of this layout, whose capacities are at least the copy's.
+    pub fn buffer_from(self, mut copy: Table, layout: Layout) -> Vec<u32> {
+        if_table!(self, C => copy.to_buffer::<C>(layout), {
+            copy.words.resize(self.length_of_copy(&layout), 0);
+            copy.words
+        })
+    }
+}
+
 fn words<T>() -> u64 {
     size_of::<T>() as u64 / 4
 }
 
+/// Where a link is in an array that holds the first so many kinds. The twin of `slot_of` in `graph.wgsl`.
+pub(super) fn slot_of(link: u32, kinds: u32) -> usize {
+    (link % KEPT / 64 * kinds + link / KEPT) as usize * 64 + link as usize % 64
+}
+
 impl Layout {
+    /// That of one block of the [tables](super::table).
+    pub fn block(&self) -> Self {
+        Self { bodies: BLOCK, contacts: self.links_a_block, joints: 0, ..*self }
+    }
+
     pub fn is_frontier(&self) -> bool {
         self.load_words > 0
     }
@@ -106,6 +157,16 @@ impl Layout {
 
     pub fn links(&self) -> u64 {
         (u64::from(self.contacts) + u64::from(self.joints)).max(1)
+    }
+
+    /// The length of an array that holds so many kinds of links.
+    pub fn link_slots(&self, kinds: u32) -> u64 {
+        u64::from(kinds) * self.links().next_multiple_of(64)
+    }
+
+    /// Under `island` only live links are in chains, and under `frontier` all but the former ones.
+    pub fn chained_kinds(&self) -> u32 {
+        if self.is_frontier() { 3 } else { 1 }
     }
 
     pub fn wait_room(&self) -> u64 {
@@ -146,19 +207,21 @@ impl Layout {
     }
 
     /// In the order of [`Own`]: the name and type in the shaders, and the length in words.
-    pub fn buffers(&self) -> [(&'static str, &'static str, u64); 19] {
+    pub fn buffers(&self) -> [(&'static str, &'static str, u64); 20] {
         let (all, frontier, [bodies, links]) = (self.all(), self.on_frontier(), self.work_room());
         // A buffer that a shader names must hold one item, also where it is never read.
         let items = |count: u64, words: u64| count.max(1) * words;
         [
             ("control", Control::STRUCT, Control::words(self)),
             ("standing", Standing::STRUCT, Standing::words(self)),
-            ("graph", Graph::STRUCT, Graph::words(self)),
+            ("graph", "array<vec2<u32>>", 2 * self.link_slots(4)),
             ("motions", Motions::STRUCT, Motions::words(self)),
-            ("loads", "array<u32>", items(2 * self.links() * u64::from(self.load_words), 1)),
+            ("loads", "array<u32>", items(self.link_slots(2) * u64::from(self.load_words), 1)),
             ("taken", "array<u32>", items(self.links() * self.taken_words(), 1)),
             ("properties", Properties::STRUCT, Properties::words(self)),
             ("balances", "array<BalanceState>", items(frontier, words::<BalanceState>())),
+            // For two steps in turn: the body with its link's kind, the partner, and the ticks to go.
+            ("waits", "array<u32>", 2 * 3 * self.wait_room()),
             ("states", "array<u32>", all),
             ("world_counts", "array<u32>", self.worlds.into()),
             ("awake", "array<u32>", all),
@@ -173,23 +236,31 @@ impl Layout {
         ]
     }
 
-    pub fn constants(&self) -> [(&'static str, u64); 15] {
+    /// What is compiled into the shaders.
+    pub fn constants(&self) -> [(&'static str, u64); 5] {
         [
-            ("BODIES", self.all()),
-            ("BLOCKS", self.all().div_ceil(BLOCK.into())),
-            ("CONTACTS", self.contacts.into()),
-            ("JOINTS", self.joints.into()),
-            ("LINKS", self.links()),
             ("WORLDS", self.worlds.into()),
             ("EVENT_ROOM", self.events.into()),
-            ("WAIT_ROOM", self.wait_room()),
             ("LOAD_WORDS", self.load_words.into()),
             ("TAKEN_WORDS", self.taken_words()),
-            ("SEARCHERS", self.searchers()),
-            ("CLOSER_GROUPS", self.closer_groups()),
-            ("FOUND_ROOM", self.found_room()),
-            ("WORK_BODY_ROOM", self.work_room()[0]),
-            ("WORK_LINK_ROOM", self.work_room()[1]),
+            ("CHAINED_KINDS", self.chained_kinds().into()),
+        ]
+    }
+
+    /// What they read from `sizes`.
+    pub fn sizes(&self) -> [(&'static str, u64); 11] {
+        [
+            ("bodies", self.all()),
+            ("blocks", self.all().div_ceil(BLOCK.into())),
+            ("contacts", self.contacts.into()),
+            ("joints", self.joints.into()),
+            ("links", self.links()),
+            ("wait_room", self.wait_room()),
+            ("searchers", self.searchers()),
+            ("closer_groups", self.closer_groups()),
+            ("found_room", self.found_room()),
+            ("work_body_room", self.work_room()[0]),
+            ("work_link_room", self.work_room()[1]),
         ]
     }
 }

@@ -4,8 +4,9 @@
 //! sleepers that are linked wake together when a load on one of them next changes.
 
 use super::bits::*;
-use super::columns::{Control, Graph, Motions, Standing, Table};
-use super::layout::{Layout, Own, STORED};
+use super::columns::{Control, Motions, Standing};
+use super::layout::{Layout, Own, STORED, slot_of};
+use super::table::Table;
 use crate::envelope::damaged;
 use crate::{Reason, Result};
 
@@ -92,8 +93,7 @@ pub(super) fn upgrade(layout: Layout, old: Vec<Vec<u32>>) -> Result<Vec<Vec<u32>
         return Err(damaged("a buffer has the wrong length"));
     }
     let (words, live, kept) = (&old[0], &old[2], &old[3]);
-    let mut all: Vec<_> =
-        layout.buffers()[..STORED.len()].iter().map(|it| vec![0; it.2 as usize]).collect();
+    let mut all: Vec<_> = STORED.iter().map(|own| vec![0; own.length_of_copy(&layout)]).collect();
     let [control, standing, graph] = [Own::Control, Own::Standing, Own::Graph]
         .map(|own| Table { layout, words: std::mem::take(&mut all[own as usize]) });
     let mut new =
@@ -118,7 +118,7 @@ pub(super) fn upgrade(layout: Layout, old: Vec<Vec<u32>>) -> Result<Vec<Vec<u32>
     let kept_pairs = kept.as_chunks().0.iter().take(links.min(words[at::KEPT_END] as usize));
     let present = kept_pairs.filter(|[a, b]| (a & !IS_JOINT).max(*b) < layout.bodies);
     for (place, &pair) in present.enumerate() {
-        new.copy_link(links + place, pair);
+        new.copy_link(KEPT + place as u32, pair);
         new.set(Control::kept_end, place as u32 + 1);
     }
     let waits = kept[3 * (links + side * wait_room)..].as_chunks().0.iter();
@@ -250,35 +250,37 @@ impl New {
         if *count < room && pair[1] < layout.bodies {
             let link = first + *count;
             *count += 1;
-            self.copy_link(link as usize, pair);
+            self.copy_link(link, pair);
         }
     }
 
     /// Stores a link and chains it, as `shaders/device/chains.wgsl` does.
-    fn copy_link(&mut self, link: usize, [first, second]: [u32; 2]) {
+    fn copy_link(&mut self, link: u32, [first, second]: [u32; 2]) {
         let (layout, ends) = (self.graph.layout, [first & !IS_JOINT, second]);
-        let (links, is_joint) = (layout.links() as usize, has(first, IS_JOINT));
+        let is_joint = has(first, IS_JOINT);
         if ends.iter().any(|&end| end >= layout.bodies) {
             return;
         }
         let flags = PRESENT | TOGETHER | if is_joint { JOINT } else { 0 };
-        self.graph.column_mut(Graph::links).as_chunks_mut().0[link] =
+        self.graph.words.as_chunks_mut().0[slot_of(link, 4)] =
             [ends[0] | flags << INDEX_BITS.count_ones(), ends[1]];
         if !layout.is_frontier() {
             return;
         }
         if is_joint && layout.load_words > FRICTION_WORD {
-            self.loads[link * layout.load_words as usize + FRICTION_WORD as usize] = ALL_FREE;
+            self.loads[slot_of(link, 2) * layout.load_words as usize + FRICTION_WORD as usize] =
+                ALL_FREE;
         }
-        let (head, count, jointed) = match link >= links {
+        let (head, count, jointed) = match link >= KEPT {
             true => (Standing::kept_head, Standing::kept_count, HAS_KEPT_JOINT),
             false => (Standing::live_head, Standing::live_count, HAS_LIVE_JOINT),
         };
         for (side, body) in ends.map(|end| end as usize).into_iter().enumerate() {
             if is_dynamic(self.standing.column(Standing::state)[body]) {
-                let entry = (2 * link + side + 1) as u32;
+                let entry = 2 * link + side as u32 + 1;
                 let next = std::mem::replace(&mut self.standing.column_mut(head)[body], entry);
-                self.control.column_mut(Control::chain_next)[2 * link + side] = next;
+                self.control.column_mut(Control::chain_next)
+                    [2 * slot_of(link, layout.chained_kinds()) + side] = next;
                 self.standing.column_mut(count)[body] += 1;
                 self.standing.column_mut(Standing::marks)[body] |=
                     if is_joint { jointed } else { 0 };

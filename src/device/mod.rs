@@ -33,6 +33,7 @@ mod copies;
 mod feed;
 pub mod flags;
 mod frozen_loads;
+mod growth;
 mod inputs;
 mod inspection;
 mod joint_load;
@@ -47,6 +48,8 @@ mod shader;
 #[cfg(all(test, feature = "blocking"))]
 mod shader_tests;
 mod snapshot;
+mod structs;
+mod table;
 mod verify;
 
 pub use feed::{DeviceFeed, Pairs};
@@ -73,6 +76,7 @@ pub struct DeviceEvaluator {
     gpu: Gpu,
     layout: Layout,
     inputs: Vec<Input>,
+    workgroup_size: u32,
     kernels: Kernels,
     terms: Terms,
     /// The step that the kernels' rules are for, and whether the settings have changed since.
@@ -101,15 +105,14 @@ impl DeviceEvaluator {
         let (kernels, allocated) = gpu
             .guarded(|| Kernels::new(gpu, &layout, &terms, &classes, feed.workgroup_size, &inputs));
         let kernels = kernels?;
-        let set = |list, args| {
-            ActiveSet::new([list, Own::States, args].map(|own| kernels.buffer(own).clone()))
-        };
+        let [active, woken] = kernels.sets();
         Ok(Self {
             gpu: gpu.clone(),
             layout,
             inputs,
-            active: set(Own::Awake, Own::AwakeArgs),
-            woken: set(Own::Woken, Own::WokenArgs),
+            workgroup_size: feed.workgroup_size,
+            active,
+            woken,
             kernels,
             terms,
             dt: 0.0,
@@ -122,7 +125,7 @@ impl DeviceEvaluator {
         })
     }
 
-    /// The awake bodies, in the order of their indices. The buffers are never replaced.
+    /// The awake bodies, in the order of their indices. Its buffers are replaced only when the feed [grows](Self::set_feed).
     ///
     /// The list is current after [`encode_begin_step`](Self::encode_begin_step) and after
     /// [`encode_wakes`](Self::encode_wakes). The states are current always.

@@ -150,14 +150,14 @@ impl Phase {
         self.frontier(Bodies, &[walks("find_candidates")]);
         self.both(Bodies, &[scans("veto_islands")]);
         self.frontier(Bodies, &[walks("find_staying")]);
-        self.frontier(Closures, &[scans("bind_candidates")]);
+        self.closure("bind_candidates", 2);
         self.both(Bodies, &[scans("put_to_sleep")]);
         self.both(Links, &[scans("keep_links")]);
         self.frontier(
             Bodies,
             &[weighs("infer_loads"), walks("find_checking"), walks("nominate_bodies")],
         );
-        self.frontier(Closures, &[scans("hold_mechanisms")]);
+        self.closure("hold_mechanisms", 2);
         self.frontier(Bodies, &[scans("tally_islands"), scans("confirm_nominees")]);
         self.both(Worlds, &[scans("close_step")]);
     }
@@ -176,9 +176,16 @@ impl Phase {
     fn wakes(&mut self) {
         self.both(Bodies, &[scans("spread_requests")]);
         self.frontier(Searches, &[scans("search_jolts")]);
-        self.frontier(Closures, &[scans("bind_sleepers")]);
+        self.closure("bind_sleepers", 2);
         self.both(Bodies, &[scans("wake_bodies")]);
         self.frontier(Bodies, &[walks("follow_wakes")]);
+    }
+
+    fn closure(&mut self, name: &'static str, rounds: u32) {
+        for round in 0..rounds {
+            self.params = Params { round, rounds, ..self.params };
+            self.frontier(Closures, &[walks(name)]);
+        }
     }
 
     fn sweeps(&mut self, alone: u32, rounds: u32) {
@@ -207,17 +214,18 @@ impl Phase {
                 weighs("follow_causes"),
             ],
         );
-        self.frontier(Closures, &[scans("pass_forces_on")]);
+        self.closure("pass_forces_on", 1);
         self.frontier(Bodies, &[weighs("weigh_pushes")]);
         self.frontier(Searches, &[scans("search_pushes")]);
     }
 }
 
 impl Pass {
-    pub fn groups(&self, gpu: &Gpu, layout: &Layout) -> u32 {
+    pub fn groups(&self, gpu: &Gpu, layout: &Layout, params: Params) -> u32 {
         let items = match self.work {
             OneGroup => return 1,
             Searches => return layout.searchers() as u32,
+            Closures if params.round > 0 && layout.closer_groups() == 1 => return 0,
             Closures => return layout.closer_groups() as u32,
             Worlds => layout.homes().max(layout.all() / u64::from(BLOCK)),
             Bits => layout.all() / 32,

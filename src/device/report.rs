@@ -7,9 +7,10 @@ use serde::Serialize;
 
 use super::DeviceEvaluator;
 use super::bits::{self, reason_at, state_of};
-use super::columns::{Column, Control, Table};
+use super::columns::Control;
 use super::copies::Copies;
 use super::layout::Own;
+use super::table::{Column, Table};
 use crate::{BodyHandle, Counts, Event, Result, Totals};
 
 /// Something that the device found wrong. It displays its remedy.

@@ -55,7 +55,7 @@ pub(super) struct Class {
 }
 
 /// The settings, with the parts of a feed that rules depend on.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Terms {
     pub settings: Settings,
     pub profiles: Vec<Profile>,

@@ -8,10 +8,12 @@ use std::fmt::Write;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bits::{self, REASONS};
-use super::columns::{Column, Control, Graph, Kind, Motions, Properties, Shape, Standing};
+use super::columns::{Control, Motions, Properties, Standing};
 use super::inputs::{Input, Quantity};
 use super::layout::Layout;
 use super::rules::Terms;
+use super::structs::Columns;
+use super::table::Kind;
 use crate::sleep::CONSTANTS;
 
 macro_rules! sources {
@@ -79,7 +81,7 @@ const KERNELS: [&str; 4] = [
 ];
 
 /// A storage buffer as the shaders declare it.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Declared {
     pub name: String,
     pub kind: &'static str,
@@ -93,6 +95,12 @@ pub(super) struct Declared {
 pub(super) struct Shader {
     pub source: String,
     pub buffers: Vec<usize>,
+}
+
+/// The members of the shaders' `sizes`: all that a feed may change without their being compiled again.
+pub(super) fn sizes(layout: &Layout, inputs: &[Input]) -> impl Iterator<Item = (String, u64)> {
+    let own = layout.sizes().map(|(name, size)| (name.to_owned(), size));
+    own.into_iter().chain(inputs.iter().map(Input::start))
 }
 
 /// What follows from the feed. All that is fixed is a constant, so that a driver drops what is not used.
@@ -120,6 +128,7 @@ pub(super) fn preamble(
     let has = |quantity: Quantity| inputs[quantity as usize].source.is_some();
     for (name, holds) in [
         ("FRONTIER", layout.is_frontier()),
+        ("HAS_JOINTS", layout.parts.joints),
         ("HAS_NORMALS", has(Quantity::Normal)),
         ("HAS_POINTS", has(Quantity::Point)),
         ("HAS_FRICTIONS", has(Quantity::Friction)),
@@ -132,6 +141,9 @@ pub(super) fn preamble(
     ] {
         let _ = writeln!(text, "const {name} = {holds};");
     }
+    let members: String =
+        sizes(layout, inputs).map(|(name, _)| format!("    {name}: u32,\n")).collect();
+    let _ = writeln!(text, "struct Sizes {{\n{members}}}");
     let motion = if layout.is_frontier() { "copied_motion" } else { "hosts_motion" };
     let _ = writeln!(text, "fn motion_of(body: u32) -> Motion {{ return {motion}(body); }}");
     text + &inputs.iter().filter(|input| !input.is_written()).map(Input::wgsl).collect::<String>()
@@ -165,52 +177,11 @@ fn declarations(source: &str) -> FxHashMap<String, String> {
     found
 }
 
-/// A buffer that is a struct of columns.
-struct Columns {
-    name: &'static str,
-    shapes: Vec<Shape>,
-}
-
-impl Columns {
-    fn of<C: Column>(layout: &Layout) -> Self {
-        Self { name: C::STRUCT, shapes: C::ALL.iter().map(|it| it.shape(layout)).collect() }
-    }
-
-    fn named(&self, kind: Kind) -> impl Iterator<Item = &'static str> + '_ {
-        self.shapes.iter().filter(move |it| it.kind == kind).map(|it| it.name)
-    }
-
-    /// Adds the struct to a shader, and makes plain the loads of each column that no atomic writes.
-    fn declare(&self, source: &mut String) {
-        let (buffer, mut members) = (self.name.to_lowercase(), String::new());
-        for &Shape { name, kind, length } in &self.shapes {
-            let pointer = format!("(&{buffer}.{name}{}", if length.is_some() { "[" } else { "," });
-            let mut uses = source.match_indices(&pointer).map(|(at, _)| &source[..at]);
-            let item = match kind {
-                Kind::Pair => "vec2<u32>",
-                Kind::Three => "array<u32, 3>",
-                Kind::Row => "vec4<u32>",
-                _ if uses.any(|before| !before.ends_with("atomicLoad")) => "atomic<u32>",
-                _ => {
-                    *source =
-                        source.replace(&format!("atomicLoad{pointer}"), &pointer.replace('&', ""));
-                    "u32"
-                }
-            };
-            let _ = match length {
-                Some(length) => writeln!(members, "    {name}: array<{item}, {length}>,"),
-                None => writeln!(members, "    {name}: {item},"),
-            };
-        }
-        let _ = writeln!(source, "struct {} {{\n{members}}}", self.name);
-    }
-}
-
 pub(super) struct Library {
     common: FxHashMap<String, String>,
     kernels: [FxHashMap<String, String>; 4],
     /// The control is first.
-    tables: [Columns; 5],
+    tables: [Columns; 4],
 }
 
 impl Library {
@@ -218,7 +189,6 @@ impl Library {
         let tables = [
             Columns::of::<Control>,
             Columns::of::<Standing>,
-            Columns::of::<Graph>,
             Columns::of::<Motions>,
             Columns::of::<Properties>,
         ];

@@ -4,17 +4,20 @@ use std::collections::VecDeque;
 
 use super::DeviceEvaluator;
 use super::bits::{is_dynamic, state_of};
-use super::columns::{Column, Control, Table};
+use super::columns::Control;
 use super::copies::{Copies, whole};
-use super::inputs::{Copied, refuse};
-use super::layout::Own;
+use super::inputs::{Copied, Input, refuse};
+use super::layout::{Layout, Own};
 use super::mirror::Mirror;
+use super::table::{Column, Table};
 use crate::{BodyHandle, Error, Result, Settings, State};
 
 struct Captured {
     phase: usize,
     dt: f32,
     settings: Settings,
+    layout: Layout,
+    inputs: Vec<Input>,
     /// The host's buffers, and their copies.
     buffers: Vec<wgpu::Buffer>,
     before: Copies,
@@ -28,6 +31,14 @@ pub(super) struct Verifier {
     were_awake: Vec<bool>,
 }
 
+pub(super) fn check_copyable(inputs: &[Input]) -> Result<()> {
+    let lacks = |buffer: &wgpu::Buffer| !buffer.usage().contains(wgpu::BufferUsages::COPY_SRC);
+    let lacking = inputs.iter().find(|it| it.source.as_ref().is_some_and(|it| lacks(&it.buffer)));
+    lacking.map_or(Ok(()), |input| {
+        refuse(input.name, "cannot be copied for verifying; create it with BufferUsages::COPY_SRC")
+    })
+}
+
 impl DeviceEvaluator {
     /// Has each phase copy the host's buffers and its own decisions, for [`verify`](Self::verify). That
     /// is slow, and the copies take memory until it is called.
@@ -35,15 +46,8 @@ impl DeviceEvaluator {
     /// # Errors
     /// If a buffer of the feed lacks `COPY_SRC` usage, or a step has been begun or a snapshot restored.
     pub fn verified(mut self) -> Result<Self> {
-        let lacks = |buffer: &wgpu::Buffer| !buffer.usage().contains(wgpu::BufferUsages::COPY_SRC);
-        if let Some(input) =
-            self.inputs.iter().find(|it| it.source.as_ref().is_some_and(|it| lacks(&it.buffer)))
-        {
-            return refuse(
-                input.name,
-                "cannot be copied for verifying; create it with BufferUsages::COPY_SRC",
-            );
-        } else if self.has_begun {
+        check_copyable(&self.inputs)?;
+        if self.has_begun {
             return Err(Error::OutOfOrder {
                 call: "verified",
                 remedy: "call it before the first step or restore",
@@ -67,13 +71,14 @@ impl DeviceEvaluator {
         let remedy = "make the evaluator with verified()";
         let verifier =
             self.verifier.as_mut().ok_or(Error::OutOfOrder { call: "verify", remedy })?;
-        while let Some(Captured { phase, dt, settings, buffers, before, after }) =
+        while let Some(Captured { phase, dt, settings, layout, inputs, buffers, before, after }) =
             verifier.captured.pop_front()
         {
-            let host = Copied::new(&self.inputs, &buffers, before.words().await?);
+            let host = Copied::new(&inputs, &buffers, before.words().await?);
             let [words, decisions @ ..] =
                 <[_; 6]>::try_from(after.words().await?).unwrap_or_default();
-            let control = Table { layout: self.layout, words };
+            let control = Table { layout, words };
+            verifier.mirror.set_layout(layout);
             match phase {
                 0 => verifier.mirror.begin_step(&host, &settings, &control)?,
                 1 => verifier.mirror.wake(&host)?,
@@ -100,7 +105,17 @@ impl DeviceEvaluator {
         });
         let ((before, after), dt, settings) = (copies?, self.dt, self.terms.settings);
         if let Some(verifier) = &mut self.verifier {
-            verifier.captured.push_back(Captured { phase, dt, settings, buffers, before, after });
+            let (layout, inputs) = (self.layout, self.inputs.clone());
+            verifier.captured.push_back(Captured {
+                phase,
+                dt,
+                settings,
+                layout,
+                inputs,
+                buffers,
+                before,
+                after,
+            });
         }
         self.readbacks += 1;
         Ok(())

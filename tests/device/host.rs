@@ -243,6 +243,12 @@ impl Host {
         }
     }
 
+    /// Goes over to new buffers, which need no copy since each step uploads all.
+    pub fn move_to(&mut self, room: u32, feed: impl FnOnce(&Buffers) -> DeviceFeed) {
+        self.buffers = Buffers::new(room);
+        submit(gpu(), |encoder| self.sleep.set_feed(encoder, &feed(&self.buffers))).unwrap();
+    }
+
     pub fn add(&mut self, flags: u32) -> u32 {
         self.bodies.push(BALL);
         self.flags.push(flags);

@@ -8,6 +8,7 @@ mod faults;
 #[cfg(feature = "cli")]
 mod grains;
 mod graphs;
+mod growth;
 mod host;
 mod questions;
 mod random;

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 
 use fastrand::Rng;
 use islesleep::device::flags::*;
-use islesleep::device::{JointLoad, Pairs};
+use islesleep::device::{DeviceFeed, JointLoad, Pairs};
 use islesleep::{Limit, Motion, Policy, Preset, Profile, Reason, Settings};
 
 use crate::host::*;
@@ -183,7 +183,12 @@ impl Game {
     }
 
     /// Gives the reasons that occurred.
-    fn play(host: Host, seed: u64) -> BTreeSet<&'static str> {
+    fn play(
+        settings: Settings,
+        feed: impl Fn(&Buffers) -> DeviceFeed,
+        seed: u64,
+    ) -> BTreeSet<&'static str> {
+        let host = Host::with_feed(settings, BODIES, &feed);
         let mut game = Self { host, rng: Rng::with_seed(seed), kinds: vec![0; BODIES as usize] };
         game.host.dt = 0.05;
         for body in 0..BODIES {
@@ -202,6 +207,10 @@ impl Game {
         let mut reasons = BTreeSet::new();
         for step in 0..600 {
             (0..game.rng.u32(..[2, 3, 6][step / 50 % 3])).for_each(|_| game.edit());
+            if step % 75 == 74 {
+                // Every other move is to buffers of the same size.
+                game.host.move_to(BODIES + [0, 1, 70, 1100][step / 150], &feed);
+            }
             if step % 3 == 0 {
                 game.miss_narrowly();
             }
@@ -220,19 +229,12 @@ impl Game {
     }
 }
 
-fn play(
-    settings: Settings,
-    feed: impl Fn(&Buffers) -> islesleep::device::DeviceFeed,
-    expected: &[Reason],
-) {
+fn play(settings: Settings, feed: impl Fn(&Buffers) -> DeviceFeed, expected: &[Reason]) {
     let mut missing = expected.to_vec();
     // Some reasons are rare, so it plays up to three more games to see them all.
     for seed in 0..seeds().end + 3 {
         println!("seed {seed}");
-        let reasons = Game::play(
-            Host::with_feed(settings, BODIES, |buffers| feed(buffers).with_event_capacity(1000)),
-            seed,
-        );
+        let reasons = Game::play(settings, |buffers| feed(buffers).with_event_capacity(1000), seed);
         missing.retain(|reason| !reasons.contains(reason.name()));
         if missing.is_empty() && seed + 1 >= seeds().end {
             return;
@@ -241,7 +243,7 @@ fn play(
     panic!("no game got to {missing:?}");
 }
 
-fn with_profiles(buffers: &Buffers) -> islesleep::device::DeviceFeed {
+fn with_profiles(buffers: &Buffers) -> DeviceFeed {
     let patient = Profile::new().with(Limit::Delay, 0.8).with(Limit::LinearSpeed, 0.03);
     buffers
         .usual()

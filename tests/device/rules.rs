@@ -293,6 +293,20 @@ fn slab_on(grains: u32, host: &mut Host) -> u32 {
     slab
 }
 
+/// It is so large that the search is shared out among workgroups.
+#[test]
+fn all_of_a_tree_of_forty_thousand_that_leans_on_one_body_wakes_with_it() {
+    let mut host = Host::with_feed(frontier(), 40_001, Buffers::usual);
+    host.dt = 0.5;
+    host.add(ADD_STATIC);
+    let tree: Vec<_> = (0..40_000).map(|_| host.add(ADD_DYNAMIC)).collect();
+    tree.iter().for_each(|&body| host.lay(body, body / 2, 1.0));
+    host.run(1);
+    host.flag(1, WAKE);
+    host.run(1);
+    assert_eq!(host.solved(&tree).len(), tree.len());
+}
+
 /// lavapipe cannot walk so many, and must raise a fault.
 #[test]
 fn a_slab_wakes_whichever_of_eighty_thousand_grains_let_go() {

@@ -42,7 +42,7 @@ fn choose_relaxing(thread: Thread) {
 
 // There is no room to relax all that should, so those wake.
 fn is_work_too_large() -> bool {
-    return control.work_counts[0] > WORK_BODY_ROOM || control.work_counts[1] > WORK_LINK_ROOM;
+    return control.work_counts[0] > sizes.work_body_room || control.work_counts[1] > sizes.work_link_room;
 }
 
 // The verdict of relaxing, for a body that took part.
@@ -50,8 +50,7 @@ fn relaxed_verdict(body: u32) -> u32 {
     if is_work_too_large() {
         return bit_if(LOAD_UNBALANCED, is_marked(body, RELAXES));
     }
-    let is_in_work = is_marked(body, IN_WORK);
-    return bit_if(control.relaxed[bit_if(standing.work_place[body], is_in_work)], is_in_work);
+    return bit_if(control.relaxed[body], is_marked(body, IN_WORK));
 }
 
 // A sleeper is checking for as long as it has a verdict.

@@ -31,7 +31,7 @@ fn prune_chains(thread: Thread) {
             let entry = end.entry;
             flags |= end.flags;
             end = next_end(end);
-            control.chain_next[entry - 1u] = head;
+            put_before(entry, head);
             head = entry;
             count++;
         }

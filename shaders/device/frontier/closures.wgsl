@@ -1,5 +1,11 @@
 // Searches that go on until nothing more is found. Each workgroup starts from its own part of the queue, and
 // takes what it finds a ring at a time. A body is found by whichever marks it first, so none waits for another.
+//
+// A search from one body may reach a million. So a workgroup that has found many shares the rest out among
+// all, for a second dispatch.
+
+const MOST_FOUND_ALONE: u32 = 4096u;
+var<workgroup> found_here: atomic<u32>;
 
 // A list for each thread, for this ring and for the next.
 var<workgroup> heads: array<atomic<u32>, 2 * CLOSERS>;
@@ -10,6 +16,11 @@ var<private> depth: u32;
 
 // In these passes it stands in for that of `queue.wgsl`.
 fn enqueue_by(key: u32, entry: u32) {
+    let has_helpers = params.round + 1u < params.rounds && sizes.closer_groups > 1u;
+    if has_helpers && atomicAdd(&found_here, 1u) >= MOST_FOUND_ALONE {
+        share_out(1u, key, entry);
+        return;
+    }
     control.queue[entry] = atomicExchange(&heads[depth % 2u * CLOSERS + scramble(entry) % CLOSERS], entry + 1u);
     atomicStore(&was_added_to, 1u);
 }
@@ -30,18 +41,23 @@ fn take_ring(thread: Thread) -> u32 {
     if depth > 1u {
         return atomicExchange(&heads[(depth - 1u) % 2u * CLOSERS + thread.lane], 0u);
     }
-    let list = thread.group.x * CLOSERS + thread.lane;
+    let list = 2u * (thread.group.x * CLOSERS + thread.lane) + params.round;
     let head = control.queue_heads[list];
     control.queue_heads[list] = 0u;
     return head;
+}
+
+// `at` is an entry plus one.
+fn body_in(at: u32) -> u32 {
+    return (at - 1u) / 2u;
 }
 
 @compute @workgroup_size(CLOSERS)
 fn bind_sleepers(thread: Thread) {
     while has_ring(thread) {
         for (var at = take_ring(thread); at != 0u; at = control.queue[at - 1u]) {
-            for (var it = first_end((at - 1u) % BODIES); it.entry != 0u; it = next_end(it)) {
-                bind_sleeper((at - 1u) % BODIES, it, at > WITH_LEANERS);
+            for (var it = first_end(body_in(at)); it.entry != 0u; it = next_end(it)) {
+                bind_sleeper(body_in(at), it, has(at - 1u, WITH_LEANERS));
             }
         }
     }
@@ -51,8 +67,8 @@ fn bind_sleepers(thread: Thread) {
 fn bind_candidates(thread: Thread) {
     while has_ring(thread) {
         for (var at = take_ring(thread); at != 0u; at = control.queue[at - 1u]) {
-            for (var it = first_end(at - 1u); it.entry != 0u; it = next_end(it)) {
-                keep_awake(at - 1u, it);
+            for (var it = first_end(body_in(at)); it.entry != 0u; it = next_end(it)) {
+                keep_awake(body_in(at), it);
             }
         }
     }
@@ -62,7 +78,7 @@ fn bind_candidates(thread: Thread) {
 fn hold_mechanisms(thread: Thread) {
     while has_ring(thread) {
         for (var at = take_ring(thread); at != 0u; at = control.queue[at - 1u]) {
-            for (var it = first_end(at - 1u); it.entry != 0u; it = next_end(it)) {
+            for (var it = first_end(body_in(at)); it.entry != 0u; it = next_end(it)) {
                 hold_mechanism(it);
             }
         }
@@ -73,8 +89,8 @@ fn hold_mechanisms(thread: Thread) {
 fn pass_forces_on(thread: Thread) {
     while has_ring(thread) {
         for (var at = take_ring(thread); at != 0u; at = control.queue[at - 1u]) {
-            for (var it = first_end(at - 1u); it.entry != 0u; it = next_end(it)) {
-                pass_force_on(at - 1u, it, depth);
+            for (var it = first_end(body_in(at)); it.entry != 0u; it = next_end(it)) {
+                pass_force_on(body_in(at), it, depth);
             }
         }
     }

@@ -110,7 +110,7 @@ fn hold_on(body: u32) -> Hold {
         }
         hold.count++;
         if !has(it.flags, JOINT) {
-            hold.is_on_mechanism |= JOINTS > 0u && is_sleeper(it.other) && has_joint(it.other);
+            hold.is_on_mechanism |= HAS_JOINTS && is_sleeper(it.other) && has_joint(it.other);
             let grip = times(times(length3(force_of(it.link)), least(friction_of(it.link), UNITY)), to_limit);
             hold.grip = min(hold.grip + min(u32(whole_part(grip)), 1u << 24u), 1u << 24u);
             if HAS_JOINT_LOADS {

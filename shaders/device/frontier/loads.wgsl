@@ -14,7 +14,7 @@ struct Load {
 
 // Only live and kept links have loads.
 fn load_place(link: u32) -> u32 {
-    return link * LOAD_WORDS;
+    return slot_of(link, 2u) * LOAD_WORDS;
 }
 
 fn load_three(link: u32, first: u32) -> vec3<u32> {

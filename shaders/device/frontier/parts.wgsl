@@ -4,7 +4,7 @@
 fn reach(body: u32, with_leaners: bool) {
     let is_new = mark(body, REACHED);
     if (with_leaners && mark(body, REACHED_WITH_LEANERS)) || (is_new && !with_leaners) {
-        enqueue(body + bit_if(WITH_LEANERS, with_leaners));
+        enqueue_by(body, 2u * body + bit_if(WITH_LEANERS, with_leaners));
     }
 }
 

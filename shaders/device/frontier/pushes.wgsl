@@ -82,7 +82,8 @@ fn follow_causes(thread: Thread) {
             break;
         }
         let body = control.awake[own.x];
-        if atomicLoad(&standing.members[standing.label[body]]) > SMALL {
+        let label = standing.label[body];
+        if standing.members[label] > SMALL {
             try_slender(body);
             if is_forcing(body) {
                 force_through(body);
@@ -176,7 +177,7 @@ fn force_through(body: u32) {
     if mark(body, PASSES_FORCE) {
         hold_if_tried(body);
         // How far a force passes depends on the order of the rings, so one workgroup has the whole island.
-        enqueue_by(standing.label[body], body);
+        enqueue_by(standing.label[body], 2u * body);
     }
 }
 
@@ -208,7 +209,8 @@ fn weigh_pushes(thread: Thread) {
             let body = control.watched[own.x];
             control.spare_mass[body] = mass_to_spare(body);
             if is_positive(control.spare_mass[body]) {
-                control.origins[atomicAdd(&control.origin_counts[PUSHES], 1u)] = body;
+                let place = atomicAdd(&control.origin_counts[PUSHES], 1u);
+                control.origins[place] = body;
             }
         }
     }

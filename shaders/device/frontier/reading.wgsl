@@ -131,9 +131,9 @@ fn read_joint_loads(thread: Thread) {
             load = Load();
             load.freedom = ALL_FREE;
         }
-        let it = link_at(CONTACTS + own.x);
+        let it = link_at(sizes.contacts + own.x);
         if is_present(it) {
-            store_load(CONTACTS + own.x, it, load);
+            store_load(sizes.contacts + own.x, it, load);
             if !is_valid {
                 refuse_load(it);
             }

@@ -28,7 +28,7 @@ fn add_found(group: u32, body: u32, most: u32) -> bool {
     }
     let at = atomicAdd(&found_count, 1u);
     if at < most {
-        control.found[group * FOUND_ROOM + at] = body;
+        control.found[group * sizes.found_room + at] = body;
     } else {
         atomicAnd(&control.searches[body], ~(1u << group));
     }
@@ -59,7 +59,7 @@ fn add_rings(group: u32, lane: u32, origin: u32, needed: u32, is_push: bool) -> 
             return select(vec2(count, u32(is_bounded)), vec2(done, 0u), count > most);
         }
         for (var at = done + lane; at < end; at += 64u) {
-            let body = control.found[group * FOUND_ROOM + at];
+            let body = control.found[group * sizes.found_room + at];
             for (var it = first_end(body); it.entry != 0u && atomicLoad(&found_count) <= most; it = next_end(it)) {
                 var follows = is_dynamic(it.other);
                 if is_push {
@@ -81,13 +81,13 @@ fn search(group: u32, lane: u32, list: u32, is_push: bool) {
         origin_count = control.origin_counts[list];
     }
     let count = workgroupUniformLoad(&origin_count);
-    for (var next = group; next < count; next += SEARCHERS) {
+    for (var next = group; next < count; next += sizes.searchers) {
         let origin = control.origins[next];
         let needed = select(atomicLoad(&standing.jolt[origin]) - 1u, control.spare_mass[origin], is_push);
         let rings = add_rings(group, lane, origin, needed, is_push);
         let marked = min(atomicLoad(&found_count), select(MOST_JOLTED, MOST_PUSHED, is_push));
         for (var at = lane; at < marked; at += 64u) {
-            let body = control.found[group * FOUND_ROOM + at];
+            let body = control.found[group * sizes.found_room + at];
             atomicAnd(&control.searches[body], ~(1u << group));
             if is_push && at < rings.x {
                 try_body(body);

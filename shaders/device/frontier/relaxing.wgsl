@@ -25,7 +25,7 @@ fn rows_of(link: u32, flags: u32) -> u32 {
 fn include(body: u32) {
     if is_sleeper(body) && mark(body, IN_WORK) {
         standing.work_place[body] = atomicAdd(&control.work_counts[0], 1u);
-        if standing.work_place[body] < WORK_BODY_ROOM {
+        if standing.work_place[body] < sizes.work_body_room {
             bodies[standing.work_place[body]].slot = body;
         }
     }
@@ -45,7 +45,7 @@ fn list_work(thread: Thread) {
             if !is_awake(it.other) && !is_others && rows_of(it.link, it.flags) != 0u {
                 include(it.other);
                 let place = atomicAdd(&control.work_counts[1], 1u);
-                if place < WORK_LINK_ROOM {
+                if place < sizes.work_link_room {
                     links[place].slot = it.link;
                 }
             }
@@ -60,7 +60,7 @@ fn describe_work(thread: Thread) {
         let hold = hold_on(body);
         bodies[own.x] = describe(body, hold);
         bodies[own.x].flags |= bit_if(RELAXING, is_marked(body, RELAXES));
-        control.sleeping_links[own.x] = hold.count;
+        control.sleeping_links[body] = hold.count;
     }
 }
 
@@ -98,7 +98,7 @@ fn describe_end(body: u32, mass_exponent: i32, length_exponent: i32) -> WorkEnd 
     let place = standing.work_place[body];
     let gain = over(power(mass_exponent), properties.mass[body]);
     let shift = clamp(-1 - exponent_of(gain), 0, 30);
-    let sharing = times(times(gain, float_of(i32(control.sleeping_links[place]))), power(8));
+    let sharing = times(times(gain, float_of(i32(control.sleeping_links[body]))), power(8));
     let shared_gain = bit_if(u32(min(whole_part(sharing), 100000000)) + 1u, body_is(place, RELAXING));
     let length_shift = min(length_exponent_of(bodies[place]) - length_exponent, 30);
     return WorkEnd(place, q16(times(gain, power(shift))), u32(shift), shared_gain, u32(length_shift));
@@ -180,12 +180,12 @@ fn judge_nets(thread: Thread) {
     set_globals();
     for (var own = share(thread, work_bodies()); own.x < own.y; own.x += 64u) {
         let body = bodies[own.x].slot;
-        control.relaxed[own.x] = judge_net(own.x);
+        control.relaxed[body] = judge_net(own.x);
         balances[body] = body_states[own.x].balance_state;
         mark(body, WAS_WATCHED);
         // That of a checking body is noted with its own verdict.
         if standing.state[body] == ASLEEP {
-            raise_load(body, control.relaxed[own.x]);
+            raise_load(body, control.relaxed[body]);
         }
     }
 }

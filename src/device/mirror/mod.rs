@@ -8,10 +8,11 @@ mod links;
 use self::bodies::Member;
 use self::links::Known;
 use super::bits::reason_at;
-use super::columns::{Control, Table};
+use super::columns::Control;
 use super::inputs::{Copied, Quantity};
 use super::layout::Layout;
 use super::rules::Terms;
+use super::table::Table;
 use crate::{Backend, Evaluator, ProfileHandle, Result, Settings, State};
 
 pub(super) struct Mirror {
@@ -40,6 +41,12 @@ impl Mirror {
             known: Known::default(),
             births: vec![0; layout.worlds as usize],
         })
+    }
+
+    /// The capacities may have grown.
+    pub fn set_layout(&mut self, layout: Layout) {
+        self.members.resize(layout.bodies as usize, None);
+        self.layout = layout;
     }
 
     /// As the host's solver is to see it: a body that is due to wake by a flag is awake already.
