@@ -84,7 +84,7 @@ pub enum GpuError {
     NoAdapter(String),
     /// The device cannot hold the work.
     #[error(
-        "the device's {limit} is {have}, and {need} is needed; request higher limits, or use the cpu back end"
+        "the device's {limit} is {have}, and {need} is needed; request higher limits, or give it less to hold"
     )]
     #[non_exhaustive]
     LimitTooLow { limit: &'static str, have: u64, need: u64 },

@@ -29,8 +29,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         gpu.queue().submit([encoder.finish()]);
 
         let report = gpu.block_on(sleep.report())?;
-        if let Some(&fault) = report.faults.first() {
-            return Err(fault.into());
+        if let Some(&problem) = report.problems.first() {
+            return Err(problem.into());
         }
         let counts = report.counts;
         println!(

@@ -17,6 +17,9 @@ fn open_step() {
     control.wake_all = select(bit_if(BY_SETTINGS_CHANGED, has_changed), BY_INVALID_VALUE, had_fault);
     control.epoch = rules.epoch;
     control.was_unfinished = control.is_open;
+    for (var slot = 0u; slot < 2u * FAULT_KINDS; slot++) {
+        control.culprits[slot] = bit_if(control.culprits[slot], has(control.unreported, 1u << (slot / 2u)));
+    }
     control.faults = bit_if(UNFINISHED_STEP, control.is_open != 0u);
     control.unreported |= control.faults;
     if control.is_open != 0u {
@@ -41,6 +44,7 @@ fn open_step() {
     control.sleeps[0] = 0u;
     control.event_count[0] = min(control.event_count[0], SIGN);
     control.woken_counts = array(0u, 0u);
+    control.awake_joint_count[0] = 0u;
     control.watched_count[0] = 0u;
     control.work_counts = array(0u, 0u);
     control.origin_counts = array(0u, 0u, 0u);

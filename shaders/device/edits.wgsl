@@ -30,21 +30,24 @@ fn edit_body(body: u32) {
     let given = host_flags[body];
     host_flags[body] = 0u;
     if has(given, ~KNOWN_FLAGS) {
-        fault(BAD_FLAG);
+        blame(BAD_FLAG, body);
     }
     let before = standing.state[body];
     var edit = bit_if(DESCRIBED | ONLY_READ, control.must_read_all != 0u && before != ABSENT);
-    if has(given, REMOVE | ADD_DYNAMIC | ADD_KINEMATIC | ADD_STATIC) || (before != ABSENT && is_reset(body)) {
+    if has(given, REPLACES) || (before != ABSENT && is_reset(body)) {
         replace_body(body, given);
         edit = bit_if(REPLACED, before != ABSENT) | bit_if(DESCRIBED | IS_NEW_BODY, standing.state[body] != ABSENT);
-        edit |= bit_if(WAS_PLACED, is_ground(body));
+        edit |= bit_if(WAS_PLACED, is_ground(body)) | bit_if(STARTS_ASLEEP, has(given, ADD_ASLEEP));
     } else if is_ground(body) {
-        let is_felt = has(given, WAKE) || (has(given, MOVED) && (before == KINEMATIC || is_on(MOVED_STATIC_WAKES)));
+        let is_felt = has(given, WAKE | WAKE_ISLAND) || (has(given, MOVED) && (before == KINEMATIC || is_on(MOVED_STATIC_WAKES)));
         edit |= bit_if(SHAKES, is_felt) | bit_if(DESCRIBED | WAS_PLACED, has(given, MOVED));
     } else if is_dynamic(body) && (given | control.wake_all) != 0u {
         // A sleeper wakes with the rest, once the host has listed its contacts.
-        let by_hand = select(BY_EDITED, BY_REQUESTED, given == WAKE);
+        let by_hand = select(BY_EDITED, BY_REQUESTED, !has(given, ~(WAKE | WAKE_ISLAND)));
         request(body, STRONGLY | bit_if(by_hand, given != 0u) | control.wake_all);
+        if has(given, WAKE_ISLAND) {
+            request_jolt(body, WHOLE_ISLAND);
+        }
         show_awake(body, true);
         states[body] = AWAKE;
         edit |= bit_if(DESCRIBED, given != 0u);
@@ -64,7 +67,7 @@ fn edit_body(body: u32) {
     set_trait(body, IS_LISTED, has(edit, WAS_PLACED));
     stamp(bit_if(ANY_FELT_EDIT, has(edit, REPLACED | SHAKES | WAS_PLACED)));
     stir(body);
-    stamp(ANY_EDIT);
+    stamp(ANY_EDIT | bit_if(ANY_UNSTEPPED, has(edit, STARTS_ASLEEP)));
 }
 
 fn follow_switch(body: u32, switched: u32, given: u32, on: u32, off: u32) {
@@ -77,7 +80,7 @@ fn replace_body(body: u32, given: u32) {
     let before = standing.state[body];
     var state = select(before, AWAKE, is_dynamic(body));
     var traits = standing.traits[body] & (IS_DRIVEN | SLEEPLESS | UNFREEZABLE);
-    if has(given, ADD_DYNAMIC) {
+    if has(given, ADDS_DYNAMIC) {
         state = AWAKE;
         traits = bit_if(SLEEPLESS, !is_on(CAN_SLEEP_BY_DEFAULT));
     } else if has(given, ADD_KINEMATIC | ADD_STATIC | REMOVE) {
@@ -93,7 +96,7 @@ fn replace_body(body: u32, given: u32) {
     standing.label[body] = body;
     standing.home[body] = read_world(body).x;
     if state != ABSENT && standing.home[body] >= WORLDS && standing.home[body] != NONE {
-        fault(BAD_WORLD);
+        blame(BAD_WORLD, body);
     }
     standing.marks[body] = 0u;
     atomicStore(&standing.request[body], 0u);
@@ -104,7 +107,7 @@ fn replace_body(body: u32, given: u32) {
         standing.kept_head[body] = 0u;
         standing.kept_count[body] = 0u;
         standing.load[body] = 0u;
-        standing.jolt[body] = 0u;
+        atomicStore(&standing.jolt[body], 0u);
     }
     if state == AWAKE {
         change_state(body, PENDING, AWAKE, BY_ADDED);
@@ -142,9 +145,31 @@ fn classify_bodies(thread: Thread) {
     }
 }
 
+// A body that is to start asleep was added as any other, since only now is it known whether it may sleep.
+@compute @workgroup_size(64)
+fn start_asleep(thread: Thread) {
+    for (var it = sweep_for(UNSTEPPED, thread, in_this_step(control.any_unstepped), false); it.body < it.end; it = sweep_on(it)) {
+        let body = it.body;
+        let is_never_ready = has(classes[kind_of(body)].fast_speeds_and_delay.z, NEVER_READY);
+        if !can_sleep(body) || is_never_ready || control.wake_all != 0u {
+            standing.edit[body] &= ~STARTS_ASLEEP;
+            continue;
+        }
+        change_state(body, AWAKE, ASLEEP, BY_ADDED);
+        set_trait(body, RESTARTS | IS_NEWCOMER, false);
+        set_trait(body, IS_LISTED, true);
+        standing.island[body] |= HAS_SLEEPERS;
+        stamp(SLEEPERS_OUTDATED);
+        if FRONTIER {
+            standing.cause[body] = 0u;
+            recheck(body, 0u);
+        }
+    }
+}
+
 fn refuse_unless(body: u32, is_valid: bool) {
     if !is_valid && is_dynamic(body) {
         set_trait(body, UNDESCRIBED, true);
-        fault(BAD_PROPERTY);
+        blame(BAD_PROPERTY, body);
     }
 }

@@ -125,6 +125,10 @@ fn judge_bodies(thread: Thread) {
                 thresholds = both[1];
             }
             let verdict = judge(body, motion, thresholds, step);
+            if (verdict & CODE) == IS_INVALID {
+                note_culprit(0u, BAD_MOTION, body);
+                atomicOr(&control.unreported, BAD_MOTION);
+            }
             let found = bit_if(CREEPS, is_creeping(motion, thresholds)) | bit_if(IS_STRICT, is_strict);
             conclude(body, select(verdict, unready(verdict), is_vetoed), traits, found, thresholds);
         }
@@ -218,5 +222,8 @@ fn close_step(thread: Thread) {
     if is_first(thread) {
         control.is_open = 0u;
         control.must_read_all = 0u;
+        control.has_seen_forces |= u32(in_this_step(control.any_forces));
+        let are_many = control.on_impulses[0] >= ENOUGH_IMPULSES && in_this_step(control.any_impulses);
+        fault(bit_if(IMPULSES, are_many && control.has_seen_forces == 0u));
     }
 }

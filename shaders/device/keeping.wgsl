@@ -21,7 +21,7 @@ fn keep_links(thread: Thread) {
         free--;
         var place = control.kept_end + u32(-1 - free);
         if free >= 0 {
-            place = control.free_places[free];
+            place = control.free_places[u32(free)];
         }
         keep_link(place_in(span, own.x), place);
         own.x += 64u;
@@ -33,7 +33,7 @@ fn keep_link(live: u32, place: u32) {
     put_link(live, Link(it.ends, 0u));
     rechain(it);
     if place >= sizes.links {
-        fault(TOO_MANY_LINKS);
+        blame_link(TOO_MANY_LINKS, live);
         return;
     }
     put_link(KEPT + place, it);

@@ -37,6 +37,7 @@ fn scan_blocks(thread: Thread) {
         control.listed = select(control.listed, sum, is_stale != 0u);
         awake_args = arguments(control.listed);
         woken_args = arguments(control.woken_counts[0]);
+        joint_args = arguments(control.awake_joint_count[0]);
     }
 }
 
@@ -55,6 +56,29 @@ fn list_awake(thread: Thread) {
             control.awake[at] = own.x * 32u + firstTrailingBit(bits);
             awake[at] = control.awake[at];
             at++;
+        }
+    }
+}
+
+fn is_solved(joint: u32) -> bool {
+    let ends = read_joint(joint).xy;
+    return max(ends.x, ends.y) < sizes.bodies && (is_awake(ends.x) || is_awake(ends.y));
+}
+
+// Those that have an awake end, in any order.
+@compute @workgroup_size(64)
+fn list_joints(thread: Thread) {
+    let own = share(thread, control.fresh_pairs.y);
+    var count = 0u;
+    for (var joint = own.x; joint < own.y; joint += 64u) {
+        count += u32(is_solved(joint));
+    }
+    var place = take_from_awake_joint_count(thread.lane, 0u, count);
+    for (var joint = own.x; joint < own.y && count > 0u; joint += 64u) {
+        if is_solved(joint) {
+            awake_joints[place] = joint;
+            place++;
+            count--;
         }
     }
 }

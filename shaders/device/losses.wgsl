@@ -59,13 +59,13 @@ fn lose_links(thread: Thread) {
     }
     for (var own = share(thread, control.old_waits); own.x < own.y; own.x += 64u) {
         let at = 3u * (2u * own.x + 1u - control.side);
-        let body = waits[at] & INDEX_BITS;
-        var it = Link(vec2(body, waits[at + 1u]), waits[at] >> 27u);
+        let body = link_waits[at] & INDEX_BITS;
+        var it = Link(vec2(body, link_waits[at + 1u]), link_waits[at] >> 27u);
         if it.ends.y != NONE && has_edit(it.ends.y, REPLACED) {
             it.ends.y = NONE;
         }
         if is_awake(body) && !has_edit(body, REPLACED) && (it.ends.y == NONE || !is_chained(it, false)) {
-            wait_for(it, waits[at + 2u]);
+            wait_for(it, link_waits[at + 2u]);
         }
     }
     free_places(thread.lane);
@@ -129,7 +129,7 @@ fn wait_for(it: Link, ticks: u32) {
         return;
     }
     let at = 3u * (2u * place + control.side);
-    waits[at] = it.ends.x | ((it.flags & JOINT) << 27u);
-    waits[at + 1u] = it.ends.y;
-    waits[at + 2u] = ticks - clock.ticks;
+    link_waits[at] = it.ends.x | ((it.flags & JOINT) << 27u);
+    link_waits[at + 1u] = it.ends.y;
+    link_waits[at + 2u] = ticks - clock.ticks;
 }

@@ -28,16 +28,18 @@ fn is_steady(given: Link, live: Link) -> bool {
 }
 
 // It is not present unless the host had to list it.
-fn checked(given: Link) -> Link {
+fn checked(place: u32, given: Link) -> Link {
     let is_pair = max(given.ends.x, given.ends.y) < sizes.bodies && given.ends.x != given.ends.y;
     let ends = select(vec2(0u), given.ends, is_pair);
     let both = vec2(standing.state[ends.x], standing.state[ends.y]);
     let is_bad = !is_pair || min(both.x, both.y) == ABSENT;
-    fault(bit_if(BAD_INDEX, is_bad && is_present(given)));
-    let is_idle = both.x != AWAKE && both.y != AWAKE;
-    let is_due = !is_idle || (min(both.x, both.y) <= ASLEEP && (is_listed(ends.x) || is_listed(ends.y)));
+    if is_bad && is_present(given) {
+        blame_link(BAD_INDEX, place);
+    }
+    let has_awake = any(both == vec2(AWAKE));
+    let is_due = has_awake || (min(both.x, both.y) <= ASLEEP && (is_listed(ends.x) || is_listed(ends.y)));
     let it = Link(ends, bit_if(given.flags, is_due && !is_bad));
-    stamp(bit_if(ANY_IDLE, is_present(it) && is_idle));
+    stamp(bit_if(ANY_IDLE, is_present(it) && !has_awake));
     return it;
 }
 
@@ -54,7 +56,11 @@ fn open_lists(thread: Thread) -> vec2<u32> {
         } else {
             control.fresh_pairs = listed_counts();
         }
-        fault(bit_if(TOO_MANY_LINKS, any(given_counts() > listed_counts())));
+        for (var list = 0u; list < 2u; list++) {
+            if given_counts()[list] > listed_counts()[list] {
+                blame_in(list, TOO_MANY_LINKS, listed_counts()[list]);
+            }
+        }
     }
     return span;
 }
@@ -77,7 +83,7 @@ fn read_links(thread: Thread) {
             }
         }
         if own.x < own.y {
-            follow_entry(place_in(span, own.x), checked(given), live);
+            follow_entry(place_in(span, own.x), checked(place_in(span, own.x), given), live);
         }
     }
 }
@@ -104,7 +110,7 @@ fn read_waking_links(thread: Thread) {
             }
         }
         if own.x < own.y {
-            follow_entry(place_in(span, own.x), checked(given), Link());
+            follow_entry(place_in(span, own.x), checked(place_in(span, own.x), given), Link());
         }
     }
 }
@@ -128,7 +134,9 @@ fn follow_entry(place: u32, it: Link, live: Link) {
     stamp(bit_if(ANY_NEW, is_new));
     let flags = it.flags | bit_if(IS_NEW, is_new && FRONTIER);
     if !is_end() {
-        put_link(FRESH + place, Link(it.ends, bit_if(flags, is_new)));
+        // What a link between bodies that start asleep carries is not known yet.
+        let is_unknown = FRONTIER && is_idle(it) && (has_edit(it.ends.x, STARTS_ASLEEP) || has_edit(it.ends.y, STARTS_ASLEEP));
+        put_link(FRESH + place, Link(it.ends, bit_if(flags | bit_if(TOGETHER, is_unknown), is_new)));
     } else if is_present(it) || is_present(live) {
         stamp(ANY_DISPLACED);
         if FRONTIER {
@@ -207,7 +215,8 @@ fn meet(body: u32, other: u32, flags: u32, is_new: bool) {
     let is_carried = has_edit(other, CARRIES);
     // Under `frontier` a contact with an awake body is only a change of load.
     let is_gentle = select(FRONTIER && is_awake(other), !is_on(MOVED_STATIC_WAKES), standing.state[other] == STATIC);
-    let is_woken = is_new && is_sleeper(body) && (has(flags, JOINT) || !is_gentle);
+    let is_loading = has_edit(body, STARTS_ASLEEP) && !is_awake(other);
+    let is_woken = is_new && is_sleeper(body) && !is_loading && (has(flags, JOINT) || !is_gentle);
     if is_carried || is_woken {
         request(body, STRONGLY | bit_if(BY_SUPPORT_CHANGED, is_carried) | bit_if(BY_LINK_ADDED, is_woken));
     }

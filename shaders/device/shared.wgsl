@@ -108,6 +108,25 @@ fn fault(bit: u32) {
     faults |= bit;
 }
 
+// The first list is of bodies or contacts, and the second of joints.
+fn note_culprit(list: u32, bit: u32, index: u32) {
+    atomicMax(&control.culprits[2u * firstTrailingBit(bit) + list], ~index);
+}
+
+fn blame_in(list: u32, bit: u32, index: u32) {
+    fault(bit);
+    note_culprit(list, bit, index);
+}
+
+fn blame(bit: u32, body: u32) {
+    blame_in(0u, bit, body);
+}
+
+fn blame_link(bit: u32, place: u32) {
+    let is_joint = place >= sizes.contacts;
+    blame_in(u32(is_joint), bit, place - bit_if(sizes.contacts, is_joint));
+}
+
 fn at_this_moment(when: u32) -> bool {
     return when == moment();
 }
@@ -134,8 +153,7 @@ fn report_faults() {
     }
     fault(bit_if(EXHAUSTED, turns < 2u));
     if faults != 0u {
-        // A bad property keeps only its own body awake.
-        atomicOr(&control.faults, faults & ~BAD_PROPERTY);
+        atomicOr(&control.faults, faults & ~LOCAL_FAULTS);
         atomicOr(&control.unreported, faults);
     }
 }

@@ -52,10 +52,13 @@ const WOKEN: u32 = 6u;
 const PRUNED: u32 = 7u;
 const WATCHABLE: u32 = 8u;
 const UNFIT: u32 = 9u;
+const UNSTEPPED: u32 = 10u;
 
 fn is_wanted(body: u32, wanted: u32) -> bool {
     if wanted == EDITED {
         return has_edit(body, DESCRIBED);
+    } else if wanted == UNSTEPPED {
+        return has_edit(body, STARTS_ASLEEP);
     } else if wanted == OUTDATED {
         return is_dynamic(body) && island_is(body, IS_OUTDATED);
     } else if wanted == RELABELLED {

@@ -13,8 +13,8 @@ use crate::gpu::shader_tests::{layout, parse, to_hlsl};
 /// stamps and faults, which a thread writes at most once. Add one only where two threads of a pass can meet.
 const NEEDED: &str = include_str!("interlocked.txt");
 
-/// naga writes `buffer.InterlockedOr(index * 4 + offset, ...)`, where the last number is a member's offset. For
-/// a column in blocks that is the offset of the blocks, and the first term with no product is the column's.
+/// naga writes an address as `index*4+offset`, where the last number is a member's offset. For a column in blocks,
+/// `+block*size+offset` follows that.
 fn interlocked_columns(source: &str) -> BTreeSet<String> {
     let hlsl = to_hlsl(source);
     let column = |line: &str| {
@@ -25,13 +25,16 @@ fn interlocked_columns(source: &str) -> BTreeSet<String> {
         else {
             return Some(buffer.to_owned());
         };
-        let mut terms =
-            call.rsplit_once("*4+").map_or(call, |(_, after)| after).split(['(', '+', ',']);
-        let offset = terms.find_map(|term| term.parse::<usize>().ok()).expect(line);
-        let is_in_block =
-            call.contains(&format!("*{}+", layout(source, &format!("{table}Block")).0));
-        let members =
-            layout(source, &format!("{table}{}", if is_in_block { "Block" } else { "" })).1;
+        let (size, in_block) = layout(source, &format!("{table}Block"));
+        let last_number = |part: &str| part.rsplit(['+', '(']).next()?.parse::<usize>().ok();
+        let (members, offset) = match call.split_once(&format!("*{size}+")) {
+            Some((inner, _)) => (
+                in_block,
+                inner.split("*4+").nth(1).and_then(|it| it.split('+').next()?.parse().ok()),
+            ),
+            None => (layout(source, table).1, call.split(", ").find_map(last_number)),
+        };
+        let offset = offset.expect(line);
         let (name, _) = members.into_iter().find(|it| it.1 == offset).expect(line);
         let is_stamp = source.contains(&format!("atomicStore(&control.{name}, moment())"));
         (!is_stamp && name != "faults" && name != "unreported").then_some(name)

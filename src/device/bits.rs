@@ -53,7 +53,7 @@ shared! { TRAITS:
     TRIED = 1 << 12;
     /// A check woke it lately.
     WAS_UPSET = 1 << 13;
-    /// It is static or kinematic, and the host lists its pairs in this step.
+    /// It is not awake, and the host lists its pairs in this step.
     IS_LISTED = 1 << 14;
     /// Its island's sleepers have never been simulated under its weight.
     IS_NEWCOMER = 1 << 15;
@@ -79,6 +79,8 @@ shared! { EDITS:
     /// Its motion was edited; and its pose leapt.
     SHOVED = 1 << 8;
     TELEPORTED = 1 << 9;
+    /// It was added asleep.
+    STARTS_ASLEEP = 1 << 10;
 }
 
 shared! { MARKS:
@@ -226,6 +228,14 @@ shared! { FAULTS:
     pub BAD_PROPERTY = 16;
     pub UNFINISHED_STEP = 32;
     pub EXHAUSTED = 64;
+    pub BAD_LOAD = 128;
+    pub BAD_MOTION = 256;
+    pub IMPULSES = 512;
+    pub FAULT_KINDS = 10;
+    /// These keep only their own bodies awake.
+    LOCAL_FAULTS = BAD_PROPERTY | BAD_LOAD | BAD_MOTION;
+    /// How many bodies must have frozen as if on impulses before that is a fault.
+    ENOUGH_IMPULSES = 4;
 }
 
 shared! { SWITCHES:
@@ -244,6 +254,7 @@ shared! { VERDICTS:
     pub IS_SPEEDING = verdict::SPEEDING as u32;
     IS_DRIFTING = verdict::DRIFTING as u32;
     IS_TURNING = verdict::TURNING as u32;
+    IS_INVALID = verdict::INVALID as u32;
     pub IS_FAST = verdict::FAST as u32;
     NEVER_READY = RestThresholds::NEVER;
     LOAD_CHANGING = balance::CHANGING as u32;

@@ -1,6 +1,6 @@
 //! The buffers that are [tables](super::table) of named columns. [`bits`](super::bits) has what is in them.
 
-use super::bits::{BLOCK, CLOSERS};
+use super::bits::{BLOCK, CLOSERS, FAULT_KINDS};
 use super::layout::Layout;
 use super::table::Kind::*;
 use super::table::{Column, Shape};
@@ -65,6 +65,8 @@ columns! {
     had_sleepers: Word;
     /// Set by the migration of a snapshot that lacks the bodies' properties.
     must_read_all: Word;
+    /// The last step in which a closure shared its work out.
+    shared_in: Word;
     /// Which half of the waits is this step's.
     side: Word;
     old_waits: Word;
@@ -78,12 +80,14 @@ columns! {
     /// The lengths of lists that each step starts empty. The woken are before the solver and after it; the
     /// work has bodies and links.
     woken_counts: Length[2];
+    awake_joint_count: Length[1];
     watched_count: Length[1];
     work_counts: Word[2];
     origin_counts: Length[3];
 
     any_reset: Stamp;
     any_edit: Stamp;
+    any_unstepped: Stamp;
     /// An edit that linked bodies feel.
     any_felt_edit: Stamp;
     /// The host must list some kept links again.
@@ -116,11 +120,19 @@ columns! {
     any_candidate: Stamp;
     any_shifted: Stamp;
     any_tried: Stamp;
+    any_impulses: Stamp;
+    any_forces: Stamp;
     any_welds_stirred: Stamp;
 
     /// This step's faults, and all since the last report.
     faults: Word;
     unreported: Word;
+    /// For each fault, the lowest index that had it, inverted: of a body or a contact, and of a joint.
+    culprits: Word[2 * u64::from(FAULT_KINDS)];
+    /// Of the bodies that have frozen: whether the links of any held up its weight, and how many seemed to hold
+    /// up only its weight times the length of a step.
+    has_seen_forces: Word;
+    on_impulses: Sum[1];
     event_count: Sum[1];
     awake_count: Sum[1];
     checking_count: Sum[1];
@@ -159,7 +171,9 @@ columns! {
     /// For each body that takes part in relaxing: the number of its sleeping links, and its verdict.
     sleeping_links: Word[it.on_frontier()];
     relaxed: Word[it.on_frontier()];
-    queue_heads: Word[2 * u64::from(CLOSERS) * it.closer_groups()];
+    /// The lists from which the first dispatch of a closure starts, and the second.
+    queue_heads: Word[u64::from(CLOSERS) * it.closer_groups()];
+    shared_heads: Word[u64::from(CLOSERS) * it.closer_groups()];
     queue: Word[2 * it.on_frontier()];
 }
 

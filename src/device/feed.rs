@@ -120,8 +120,8 @@ impl DeviceFeed {
         velocities, with_velocities: Field;
         /// In radians a second.
         angular_velocities, with_angular_velocities: Field;
-        /// All joints, also those between sleepers. Set [`WAKE`](super::flags::WAKE) on the ends of one
-        /// that comes, goes or changes.
+        /// All joints, also those between sleepers. Set [`WAKE`](super::flags::WAKE) on the dynamic ends of
+        /// one that comes, goes or changes.
         joints, with_joints: Pairs;
         /// For `frontier`: each contact's force on its first body, as the solver found it.
         forces, with_forces: Field;

@@ -25,7 +25,7 @@ impl DeviceEvaluator {
     ///
     /// With the same capacities this records nothing, and may be called at any point, as when a solver swaps two
     /// buffers. Larger ones take a call between steps, which records a copy of all that the evaluator holds. Submit
-    /// that encoder, and bind [`active`](Self::active) and [`woken`](Self::woken) anew.
+    /// that encoder, and bind [`active`](Self::active) and the other sets anew.
     ///
     /// # Errors
     /// If the feed is invalid, smaller or of another form, or the device cannot hold it. Nothing has changed then.
@@ -90,7 +90,7 @@ impl DeviceEvaluator {
         });
         self.allocated = self.allocated.take().or(allocated);
         (self.layout, self.inputs) = (layout, inputs);
-        [self.active, self.woken] = self.kernels.sets();
+        self.sets = self.kernels.sets();
         outcome
     }
 }

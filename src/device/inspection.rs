@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use super::DeviceEvaluator;
 use super::bits::*;
 use super::columns::{Control, Motions, Standing};
+use super::faults::{Fault, Problem, problems};
 use super::layout::{Layout, Own, slot_of};
 use super::report::counts;
 use super::rules::Terms;
@@ -30,6 +31,8 @@ pub struct Inspection {
     terms: Terms,
     dt: f32,
     counts: Counts,
+    /// What kept everything awake in the last step.
+    veto: Option<Problem>,
     standing: Table,
     motions: Table,
     /// The last step's links that have an awake end: a body, the other, and the place. Each is here from
@@ -82,7 +85,9 @@ impl DeviceEvaluator {
                 present.flat_map(|([a, b], place)| [[a, b, place], [b, a, place]]).collect();
             links.sort_unstable();
             let (counts, routes) = (counts(&control), OnceLock::new());
-            Ok(Inspection { layout, terms, dt, counts, standing, motions, links, routes })
+            let vetoes = control.word(Control::faults);
+            let veto = problems(&control, vetoes).first().copied();
+            Ok(Inspection { layout, terms, dt, counts, veto, standing, motions, links, routes })
         }
     }
 }
@@ -234,10 +239,11 @@ impl Inspection {
         let is_failing = self.word(Standing::verdict, body) & CODE > IS_READY;
         let carrier =
             self.links_of(body).find(|link| has(self.word(Standing::edit, link[1]), CARRIES));
+        let undescribed = has(traits, UNDESCRIBED).then(|| Fault::BadProperty.to_string());
+        let problem = undescribed.or(self.veto.filter(|_| !is_failing).map(|it| it.to_string()));
         let plain_cause = match carrier {
-            _ if !limits.can_sleep || has(traits, SLEEPLESS | UNDESCRIBED) => {
-                Some(Cause::NeverSleeps)
-            }
+            _ if !limits.can_sleep || has(traits, SLEEPLESS) => Some(Cause::NeverSleeps),
+            _ if problem.is_some() => problem.map(|problem| Cause::Fault { problem }),
             Some([_, by, _]) => Some(Cause::Carried { by: handle(by) }),
             None => (is_failing && state.failed_test >> 29 == test::INVALID)
                 .then_some(Cause::InvalidValue),

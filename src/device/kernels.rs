@@ -275,9 +275,14 @@ impl Kernels {
         &self.buffers[own as usize].buffer
     }
 
-    /// The active set, and the woken bodies.
-    pub fn sets(&self) -> [ActiveSet; 2] {
-        [(Own::Awake, Own::AwakeArgs), (Own::Woken, Own::WokenArgs)].map(|(list, args)| {
+    /// The awake bodies, the woken ones, and the awake joints.
+    pub fn sets(&self) -> [ActiveSet; 3] {
+        [
+            (Own::Awake, Own::AwakeArgs),
+            (Own::Woken, Own::WokenArgs),
+            (Own::AwakeJoints, Own::JointArgs),
+        ]
+        .map(|(list, args)| {
             ActiveSet::new([list, Own::States, args].map(|own| self.buffer(own).clone()))
         })
     }

@@ -36,8 +36,7 @@ pub(super) struct Parts {
     pub locks: bool,
 }
 
-/// The first of the evaluator's own buffers. After them come those of relaxing, which hold nothing between
-/// steps.
+/// The first of the evaluator's own buffers. After them come those of relaxing.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Own {
     Control,
@@ -55,8 +54,11 @@ pub(super) enum Own {
     Woken,
     AwakeArgs,
     WokenArgs,
+    AwakeJoints,
+    JointArgs,
 }
 
+/// The others hold nothing between steps.
 pub(super) const STORED: [Own; 15] = {
     use Own::*;
     [
@@ -207,7 +209,7 @@ impl Layout {
     }
 
     /// In the order of [`Own`]: the name and type in the shaders, and the length in words.
-    pub fn buffers(&self) -> [(&'static str, &'static str, u64); 20] {
+    pub fn buffers(&self) -> [(&'static str, &'static str, u64); 22] {
         let (all, frontier, [bodies, links]) = (self.all(), self.on_frontier(), self.work_room());
         // A buffer that a shader names must hold one item, also where it is never read.
         let items = |count: u64, words: u64| count.max(1) * words;
@@ -221,13 +223,15 @@ impl Layout {
             ("properties", Properties::STRUCT, Properties::words(self)),
             ("balances", "array<BalanceState>", items(frontier, words::<BalanceState>())),
             // For two steps in turn: the body with its link's kind, the partner, and the ticks to go.
-            ("waits", "array<u32>", 2 * 3 * self.wait_room()),
+            ("link_waits", "array<u32>", 2 * 3 * self.wait_room()),
             ("states", "array<u32>", all),
             ("world_counts", "array<u32>", self.worlds.into()),
             ("awake", "array<u32>", all),
             ("woken", "array<u32>", all),
             ("awake_args", "vec4<u32>", 4),
             ("woken_args", "vec4<u32>", 4),
+            ("awake_joints", "array<u32>", items(self.joints.into(), 1)),
+            ("joint_args", "vec4<u32>", 4),
             ("bodies", "array<WorkBody>", items(bodies, words::<WorkBody>())),
             ("links", "array<WorkLink>", items(links, words::<WorkLink>())),
             ("body_states", "array<BodyState>", items(bodies, BODY_STATE_WORDS.into())),

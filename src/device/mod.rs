@@ -30,6 +30,7 @@ mod atomics_tests;
 mod bits;
 mod columns;
 mod copies;
+mod faults;
 mod feed;
 pub mod flags;
 mod frozen_loads;
@@ -52,11 +53,12 @@ mod structs;
 mod table;
 mod verify;
 
+pub use faults::{Culprit, Fault, Problem};
 pub use feed::{DeviceFeed, Pairs};
 pub use frozen_loads::FrozenLink;
 pub use inspection::Inspection;
 pub use joint_load::JointLoad;
-pub use report::{Fault, Footprint, Report};
+pub use report::{Footprint, Report};
 
 use self::inputs::Input;
 use self::kernels::Kernels;
@@ -85,8 +87,8 @@ pub struct DeviceEvaluator {
     /// The next of the phases.
     phase: usize,
     has_begun: bool,
-    active: ActiveSet,
-    woken: ActiveSet,
+    /// See [`Kernels::sets`].
+    sets: [ActiveSet; 3],
     verifier: Option<Verifier>,
     /// A browser's word on the shaders and buffers, which the first question awaits.
     allocated: Option<LateAnswer>,
@@ -105,14 +107,12 @@ impl DeviceEvaluator {
         let (kernels, allocated) = gpu
             .guarded(|| Kernels::new(gpu, &layout, &terms, &classes, feed.workgroup_size, &inputs));
         let kernels = kernels?;
-        let [active, woken] = kernels.sets();
         Ok(Self {
             gpu: gpu.clone(),
             layout,
             inputs,
             workgroup_size: feed.workgroup_size,
-            active,
-            woken,
+            sets: kernels.sets(),
             kernels,
             terms,
             dt: 0.0,
@@ -130,12 +130,18 @@ impl DeviceEvaluator {
     /// The list is current after [`encode_begin_step`](Self::encode_begin_step) and after
     /// [`encode_wakes`](Self::encode_wakes). The states are current always.
     pub fn active(&self) -> &ActiveSet {
-        &self.active
+        &self.sets[0]
     }
 
     /// The bodies that [`encode_wakes`](Self::encode_wakes) added to the active set, in any order.
     pub fn woken(&self) -> &ActiveSet {
-        &self.woken
+        &self.sets[1]
+    }
+
+    /// The places in the list of the joints that have an awake end, in any order. It is current after
+    /// [`encode_wakes`](Self::encode_wakes). Its states are those of the bodies.
+    pub fn awake_joints(&self) -> &ActiveSet {
+        &self.sets[2]
     }
 
     /// A `u32` for each world: how many of its bodies were awake at the end of the last step.

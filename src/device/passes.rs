@@ -19,6 +19,7 @@ enum Work {
     Bits,
     Bodies,
     Links,
+    Joints,
     Searches,
     Closures,
     Nets,
@@ -70,6 +71,7 @@ pub(super) struct Phase {
     pub dispatches: Vec<(Pass, Params)>,
     params: Params,
     is_frontier: bool,
+    has_joints: bool,
 }
 
 use Work::*;
@@ -78,7 +80,11 @@ use Work::*;
 pub(super) fn phases(layout: &Layout) -> [Phase; 3] {
     let stages: [fn(&mut Phase); 3] = [Phase::begin, Phase::before_solver, Phase::after_solver];
     stages.map(|stage| {
-        let mut phase = Phase { is_frontier: layout.is_frontier(), ..Phase::default() };
+        let mut phase = Phase {
+            is_frontier: layout.is_frontier(),
+            has_joints: layout.parts.joints,
+            ..Phase::default()
+        };
         stage(&mut phase);
         phase
     })
@@ -110,6 +116,7 @@ impl Phase {
                 scans("follow_shoves"),
             ],
         );
+        self.both(Bodies, &[scans("start_asleep")]);
         self.list();
     }
 
@@ -121,6 +128,9 @@ impl Phase {
         self.frontier(Bodies, &[walks("wake_unfit")]);
         self.wakes();
         self.frontier(Bodies, &[walks("find_checking")]);
+        if self.has_joints {
+            self.both(Joints, &[scans("list_joints")]);
+        }
         self.list();
         self.both(Bodies, &[scans("restart_bodies")]);
     }
@@ -130,7 +140,10 @@ impl Phase {
         self.both(Links, &[reads("read_links")]);
         self.frontier(Links, &[reads("find_impacts")]);
         self.both(Links, &[scans("displace_links")]);
-        self.frontier(Links, &[reads("read_contact_loads"), scans("read_joint_loads")]);
+        self.frontier(Links, &[reads("read_contact_loads")]);
+        if self.has_joints {
+            self.frontier(Joints, &[scans("read_joint_loads")]);
+        }
         self.both(Bodies, &[scans("tidy_bodies")]);
         if self.is_frontier {
             // The lost links say which islands may have split.
@@ -143,7 +156,10 @@ impl Phase {
             self.islands();
             self.both(Links, &[scans("chain_links"), walks("lose_links")]);
         }
-        self.frontier(Bodies, &[walks("wake_unfit"), walks("list_checking")]);
+        self.frontier(
+            Bodies,
+            &[weighs("infer_first_loads"), walks("wake_unfit"), walks("list_checking")],
+        );
         self.both(Bodies, &[weighs("judge_bodies")]);
         self.check();
         self.wakes();
@@ -231,6 +247,7 @@ impl Pass {
             Bits => layout.all() / 32,
             Bodies => layout.all(),
             Links => layout.links(),
+            Joints => layout.joints.into(),
             Nets => layout.work_room()[0],
             Efforts => layout.work_room()[1],
         };

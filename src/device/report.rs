@@ -1,69 +1,17 @@
 //! The small readbacks: counts, events, faults and times.
 
-use std::fmt;
 use std::time::Duration;
 
 use serde::Serialize;
 
 use super::DeviceEvaluator;
-use super::bits::{self, reason_at, state_of};
+use super::bits::{reason_at, state_of};
 use super::columns::Control;
 use super::copies::Copies;
+use super::faults::{Fault, Problem, problems};
 use super::layout::Own;
 use super::table::{Column, Table};
 use crate::{BodyHandle, Counts, Event, Result, Totals};
-
-/// Something that the device found wrong. It displays its remedy.
-///
-/// [`BadProperty`](Self::BadProperty) keeps one body awake. After any other, nothing falls asleep in that
-/// step, and everything wakes in the next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Fault {
-    /// A pair does not name two bodies.
-    BadIndex,
-    /// There are more pairs than the feed's capacity.
-    TooManyLinks,
-    /// A word of flags has an unknown bit.
-    BadFlag,
-    /// A body's world is out of range.
-    BadWorld,
-    /// A body's radius, mass, profile or other property is out of range.
-    BadProperty,
-    /// A step was begun before the last had ended.
-    UnfinishedStep,
-    /// A search reached its bound.
-    Exhausted,
-}
-
-impl Fault {
-    const BITS: [(Self, u32); 7] = [
-        (Self::BadIndex, bits::BAD_INDEX),
-        (Self::TooManyLinks, bits::TOO_MANY_LINKS),
-        (Self::BadFlag, bits::BAD_FLAG),
-        (Self::BadWorld, bits::BAD_WORLD),
-        (Self::BadProperty, bits::BAD_PROPERTY),
-        (Self::UnfinishedStep, bits::UNFINISHED_STEP),
-        (Self::Exhausted, bits::EXHAUSTED),
-    ];
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::BadIndex => "a pair names one body twice, or an index that is no body's; add each body by its flags before you list it, static ones too",
-            Self::TooManyLinks => "there are more pairs than the feed's capacity, with those of sleepers; give Pairs::new room for all of them at once",
-            Self::BadFlag => "a word of the flags buffer has an unknown bit; write only those of device::flags",
-            Self::BadWorld => "a body's world has no word in the buffer of resets; enlarge that, or use u32::MAX for a body of no world",
-            Self::BadProperty => "a body stays awake for a radius above the feed's range, a mass outside 1e-12 to 1e12, an unknown profile, or an inertia, gravity scale or applied force that is not finite; correct it, and set the body's WAKE flag",
-            Self::UnfinishedStep => "a step was begun before the last had ended; submit all three phases of each step",
-            Self::Exhausted => "a search reached the bound that this driver puts on loops; everything wakes and the world goes on. On lavapipe, tens of thousands of links on one body cause it; otherwise please report it",
-        })
-    }
-}
-
-impl std::error::Error for Fault {}
 
 /// The answer of [`DeviceEvaluator::report`].
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -80,6 +28,8 @@ pub struct Report {
     pub awake_by_world: Vec<u32>,
     /// The faults since the last report.
     pub faults: Vec<Fault>,
+    /// The same faults, each with where it is.
+    pub problems: Vec<Problem>,
     /// The changes of state since the last report, each with its step, by step and then by body. A
     /// handle's [`index`](BodyHandle::index) is the host's.
     pub events: Vec<(u64, Event)>,
@@ -120,7 +70,9 @@ fn decode(control: &Table) -> Report {
         (u64::from(step), Event { body, from, to, reason: reason_at(what >> 16) })
     };
     let steps = control.word(Control::step).wrapping_sub(control.word(Control::is_open)).into();
-    let faults = Fault::BITS.iter().filter(|(_, bit)| control.word(Control::unreported) & bit != 0);
+    let problems = problems(control, control.word(Control::unreported));
+    let mut faults: Vec<_> = problems.iter().map(|it| it.fault).collect();
+    faults.dedup();
     Report {
         counts: counts(control),
         totals: Totals {
@@ -131,7 +83,8 @@ fn decode(control: &Table) -> Report {
         decision_hash: control.word(Control::hash).into(),
         awake_by_world: control.column(Control::world_awake)[..control.layout.worlds as usize]
             .to_vec(),
-        faults: faults.map(|it| it.0).collect(),
+        faults,
+        problems,
         missed_events: count - events.len(),
         events: events.into_iter().map(event).collect(),
     }

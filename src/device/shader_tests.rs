@@ -3,9 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::offset_of;
 
+use super::columns::{Control, Motions, Standing};
 use super::kernels::{declare, library};
+use super::layout::Layout;
 use super::passes::{Params, phases};
 use super::rules::{Class, Rules, Terms};
+use super::table::{Column, strides};
 use super::{DeviceFeed, Pairs};
 use crate::gpu::shader_tests::{EXACT, assert_translates, float_operations, layout};
 use crate::gpu::{Field, Gpu};
@@ -19,7 +22,13 @@ macro_rules! assert_layout {
 }
 
 /// By name, the shader of each pass and the number of its buffers, for a feed that has every part.
-pub(super) fn shaders(policy: Policy) -> BTreeMap<&'static str, (String, usize)> {
+pub(super) fn shaders(policy: Policy) -> Shaders {
+    with_layout(policy).1
+}
+
+type Shaders = BTreeMap<&'static str, (String, usize)>;
+
+fn with_layout(policy: Policy) -> (Layout, Shaders) {
     let gpu = Gpu::open().unwrap();
     let usage = wgpu::BufferUsages::STORAGE;
     let [flags, resets, values] = [(); 3].map(|()| {
@@ -59,7 +68,7 @@ pub(super) fn shaders(policy: Policy) -> BTreeMap<&'static str, (String, usize)>
     let names: BTreeSet<_> =
         phases(&layout).iter().flat_map(|it| &it.dispatches).map(|it| it.0.name).collect();
     let shaders = names.into_iter().map(|name| (name, library.shader(name, &buffers)));
-    shaders.map(|(name, it)| (name, (it.source, it.buffers.len()))).collect()
+    (layout, shaders.map(|(name, it)| (name, (it.source, it.buffers.len()))).collect())
 }
 
 #[test]
@@ -76,4 +85,19 @@ fn each_pass_is_exact_portable_and_laid_out_as_the_rust_structs() {
     assert_layout!(source, Rules: step, gravity, dt, nanos, epoch, switches, round, mean_leak, unit, friction, spare);
     assert_layout!(source, Class: speeds_and_accelerations, fast_speeds_and_delay, drifts, waits, ticks_to_show_a_load, rest, wake, impact);
     assert_layout!(&frontier["sweep_links"].0, Params: is_end, round, rounds, alone);
+}
+
+#[test]
+fn the_blocks_of_each_table_are_where_rust_looks_for_them() {
+    fn check<C: Column>(sizes: &Layout, source: &str) {
+        let first = layout(source, C::STRUCT).1.pop().unwrap().1;
+        let each = layout(source, &format!("{}Block", C::STRUCT)).0;
+        assert_eq!([first, each], strides::<C>(sizes).map(|words| 4 * words), "{}", C::STRUCT);
+    }
+    for &policy in Policy::ALL {
+        let (sizes, shaders) = with_layout(policy);
+        for check in [check::<Control>, check::<Standing>, check::<Motions>] {
+            check(&sizes, &shaders["judge_bodies"].0);
+        }
+    }
 }

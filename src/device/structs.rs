@@ -29,7 +29,10 @@ impl Columns {
         let [fixed, block] = [&self.fixed, &self.in_blocks].map(|it| members(&buffer, it, source));
         self.in_blocks.iter().for_each(|&shape| *source = through_blocks(&buffer, shape, source));
         let _ = writeln!(source, "struct {name}Block {{\n@align(16){block}}}");
-        let _ = writeln!(source, "struct {name} {{\n{fixed}    blocks: array<{name}Block>,\n}}");
+        let _ = writeln!(
+            source,
+            "struct {name} {{\n{fixed}    @align(16) blocks: array<{name}Block>,\n}}"
+        );
     }
 }
 

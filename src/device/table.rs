@@ -75,7 +75,7 @@ fn words_of<C: Column>(columns: &[C], layout: &Layout) -> usize {
 }
 
 /// The words before the first block, and in each. Both are padded to the widest item.
-fn strides<C: Column>(layout: &Layout) -> [usize; 2] {
+pub(super) fn strides<C: Column>(layout: &Layout) -> [usize; 2] {
     let (fixed, growing) = C::ALL.split_at(C::FIXED);
     [words_of(fixed, layout), words_of(growing, &layout.block())].map(|it| it.next_multiple_of(4))
 }

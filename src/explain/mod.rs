@@ -85,6 +85,12 @@ pub enum Cause {
     LostLink,
     /// It is ready, but cannot freeze, and so waits for the rest of its island.
     CannotFreeze,
+    /// A device evaluator found its input at fault in the last step.
+    #[non_exhaustive]
+    Fault {
+        /// What is wrong and where, with the remedy.
+        problem: String,
+    },
 }
 
 /// The answer of [`Evaluator::explain`](crate::Evaluator::explain). It displays as a sentence or

@@ -55,6 +55,7 @@ impl Cause {
                 };
                 format!("is held by {} ({path}), which {}", name(*body), because.predicate(name))
             }
+            Self::Fault { problem } => format!("is kept awake by a fault ({problem})"),
             Self::Ready => "is ready to sleep".to_owned(),
             Self::HoldingLoad => "holds load that has yet to reach the ground".to_owned(),
             Self::LostLink => "has lost a link, and must be simulated without it".to_owned(),

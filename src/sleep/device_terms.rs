@@ -1,6 +1,7 @@
 //! What the host of a device evaluator tells it, and no call of an `Evaluator` does. The evaluator that
 //! verifies one is told through these.
 
+use super::frontier::sudden::Jolt;
 use super::{Sleep, strict};
 use crate::rest::thresholds::delay_ticks;
 use crate::{Motion, Reason, Wake};
@@ -45,6 +46,10 @@ impl Sleep {
     pub fn veto(&mut self, dt: f32) {
         let ticks = (self.clock.now.after(dt).ticks - self.clock.now.ticks) as u32;
         self.world.active().iter().for_each(|body| self.lost_links.wait(body.index, ticks + 1));
+    }
+
+    pub fn wake_island(&mut self, slot: u32) {
+        self.wake_rules().body(slot, Wake::Strong, Jolt::ISLAND, Reason::Requested, None);
     }
 
     pub fn wake_everything(&mut self, reason: Reason) {

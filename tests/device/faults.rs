@@ -1,7 +1,7 @@
 //! Bad input is refused with its remedy, or keeps bodies awake and raises a fault.
 
 use islesleep::device::flags::*;
-use islesleep::device::{DeviceEvaluator, DeviceFeed, Fault, Pairs};
+use islesleep::device::{Culprit, DeviceEvaluator, DeviceFeed, Fault, Pairs};
 use islesleep::gpu::Field;
 use islesleep::{Error, GpuError, Preset, Settings, State, wgpu};
 
@@ -40,6 +40,78 @@ fn a_fault_lets_nothing_sleep_and_wakes_everything() {
         host.run(DELAY);
         let report = host.report();
         assert_eq!((report.counts.asleep, report.faults), (2, vec![]), "{fault}");
+    }
+}
+
+#[test]
+fn a_fault_names_its_list_and_the_lowest_index_until_it_is_reported() {
+    type Spoil = fn(&mut Host);
+    let cases: [(Fault, Culprit, Spoil); 9] = [
+        (Fault::BadIndex, Culprit::Contact(2), |host| (0..3).for_each(|_| host.lay(2, 50, 1.0))),
+        (Fault::BadIndex, Culprit::Joint(1), |host| host.weld(2, 50)),
+        (Fault::TooManyLinks, Culprit::Contact(256), |host| {
+            (0..300).for_each(|_| host.lay(2, 1, 0.0))
+        }),
+        (Fault::TooManyLinks, Culprit::Joint(64), |host| (0..70).for_each(|_| host.weld(2, 1))),
+        (Fault::BadFlag, Culprit::Body(2), |host| host.flag(2, 1 << 31)),
+        (Fault::BadProperty, Culprit::Body(1), |host| {
+            host.bodies[1].mass = 0.0;
+            host.flag(1, WAKE);
+        }),
+        (Fault::BadLoad, Culprit::Contact(1), |host| host.contacts[1].force[0] = f32::NAN),
+        (Fault::BadLoad, Culprit::Joint(0), |host| host.joints[0].load.torque[2] = f32::INFINITY),
+        (Fault::BadMotion, Culprit::Body(2), |host| host.motion(2).position[1] = f32::NAN),
+    ];
+    for (fault, culprit, spoil) in cases {
+        let mut host = Host::with_feed(frontier(), 64, Buffers::full);
+        host.stack(2);
+        host.weld(1, 2);
+        host.run(DELAY - 1);
+        let sound = (host.bodies.clone(), host.contacts.clone(), host.joints.clone());
+        spoil(&mut host);
+        host.run(1);
+        host.expect(State::Awake, &[1, 2]);
+        (host.bodies, host.contacts, host.joints) = sound;
+        host.run(2);
+        let problems = host.report().problems;
+        assert_eq!(
+            problems.iter().map(|it| (it.fault, it.culprit)).collect::<Vec<_>>(),
+            [(fault, Some(culprit))]
+        );
+
+        host.flag(2, 1 << 30);
+        host.run(1);
+        assert_eq!(host.report().problems[0].culprit, Some(Culprit::Body(2)));
+    }
+}
+
+#[test]
+fn an_explanation_gives_the_fault_that_keeps_a_body_awake() {
+    let mut host = Host::new(island());
+    host.stack(1);
+    host.weld(9, 10);
+    host.run(2 * DELAY);
+    host.report();
+    let said = host.inspect().explain(1).unwrap().to_string();
+    assert!(
+        said.starts_with("#1 is awake: it is kept awake by a fault (joint 0: a pair names"),
+        "{said}"
+    );
+}
+
+#[test]
+fn impulses_in_place_of_forces_are_a_fault_until_they_are_divided_by_the_step() {
+    for substeps in [1.0, 8.0] {
+        let mut host = Host::new(frontier());
+        let stack = host.stack(6);
+        host.contacts.iter_mut().for_each(|it| it.force[1] *= DT / substeps);
+        host.run(DELAY + 1);
+        assert_eq!(host.report().faults, [Fault::Impulses]);
+        host.expect(State::Awake, &stack[1..]);
+        host.contacts.iter_mut().for_each(|it| it.force[1] /= DT / substeps);
+        host.run(DELAY + 1);
+        assert_eq!(host.report().faults, []);
+        host.expect(State::Asleep, &stack[1..]);
     }
 }
 

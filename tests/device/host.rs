@@ -306,6 +306,7 @@ impl Host {
                 .flags
                 .get(*end as usize)
                 .is_none_or(|flags| flags & (MOVED | ADD_STATIC | ADD_KINEMATIC) != 0),
+            Some(3 | 4) => self.flags[*end as usize] & ADD_ASLEEP != 0,
             state => state.is_none_or(|&state| state == 2),
         };
         let listed: Vec<_> = near_misses

@@ -10,6 +10,7 @@ mod grains;
 mod graphs;
 mod growth;
 mod host;
+mod levels;
 mod questions;
 mod random;
 mod rounded;

@@ -68,7 +68,7 @@ fn steps_in_one_encoder_read_nothing_back_and_take_few_dispatches() {
         }
     });
     let footprint = host.sleep.footprint();
-    assert!(footprint.readbacks == 0 && footprint.dispatches <= 34, "{footprint:?}");
+    assert!(footprint.readbacks == 0 && footprint.dispatches <= 36, "{footprint:?}");
     assert_eq!(
         host.report().events.last().map(|(step, event)| (*step, event.to())),
         Some((5, State::Asleep))
@@ -126,7 +126,7 @@ fn a_damaged_or_foreign_snapshot_is_refused_and_changes_nothing() {
     }
     let refusal = host.sleep.restore(&foreign).unwrap_err().to_string();
     assert!(
-        refusal.contains("it has the policy frontier, and this evaluator has the policy island"),
+        refusal.contains("it has room for 64 bodies, and this evaluator has room for 16"),
         "{refusal}"
     );
     assert_eq!(gpu().block_on(host.sleep.snapshot()).unwrap(), bytes);

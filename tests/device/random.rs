@@ -128,7 +128,7 @@ impl Game {
             55..70 => {
                 let speed = one_of(rng, [0.02, 0.1, 0.5, 30.0]);
                 host.motion(body).velocity = vector(rng, speed);
-                host.flag(body, one_of(rng, [WAKE, MOVED, 0]));
+                host.flag(body, one_of(rng, [WAKE, WAKE, MOVED, MOVED, WAKE_ISLAND, 0, 0]));
                 self.touch(body);
             }
             70..74 => host.motion(body).angular_velocity = vector(rng, 0.3),
@@ -139,7 +139,8 @@ impl Game {
                         ADD_DYNAMIC,
                         ADD_DYNAMIC,
                         ADD_DYNAMIC,
-                        ADD_DYNAMIC,
+                        ADD_ASLEEP,
+                        ADD_ASLEEP,
                         ADD_STATIC,
                         ADD_KINEMATIC,
                         REMOVE,
@@ -198,6 +199,7 @@ impl Game {
                 match body % 12 {
                     0 => ADD_STATIC,
                     6 => ADD_KINEMATIC,
+                    _ if body < BODIES / 4 => ADD_ASLEEP | MAY_SLEEP,
                     _ => ADD_DYNAMIC | MAY_SLEEP,
                 },
             );

@@ -18,7 +18,9 @@ var<private> depth: u32;
 fn enqueue_by(key: u32, entry: u32) {
     let has_helpers = params.round + 1u < params.rounds && sizes.closer_groups > 1u;
     if has_helpers && atomicAdd(&found_here, 1u) >= MOST_FOUND_ALONE {
-        share_out(1u, key, entry);
+        let list = list_for(key, entry);
+        control.queue[entry] = atomicExchange(&control.shared_heads[list], entry + 1u);
+        control.shared_in = clock.step;
         return;
     }
     control.queue[entry] = atomicExchange(&heads[depth % 2u * CLOSERS + scramble(entry) % CLOSERS], entry + 1u);
@@ -41,7 +43,10 @@ fn take_ring(thread: Thread) -> u32 {
     if depth > 1u {
         return atomicExchange(&heads[(depth - 1u) % 2u * CLOSERS + thread.lane], 0u);
     }
-    let list = 2u * (thread.group.x * CLOSERS + thread.lane) + params.round;
+    let list = thread.group.x * CLOSERS + thread.lane;
+    if params.round > 0u && control.shared_in == clock.step {
+        return atomicExchange(&control.shared_heads[list], 0u);
+    }
     let head = control.queue_heads[list];
     control.queue_heads[list] = 0u;
     return head;

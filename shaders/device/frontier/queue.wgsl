@@ -4,14 +4,14 @@
 // An entry is twice a body. With this added, what leans on the body wakes too.
 const WITH_LEANERS: u32 = 1u;
 
-// There is a set of lists for each of a closure's two dispatches. Entries with the same key go to the same workgroup.
-fn share_out(round: u32, key: u32, entry: u32) {
-    let list = 2u * (scramble(key) % sizes.closer_groups * CLOSERS + scramble(entry + 1u) % CLOSERS) + round;
-    control.queue[entry] = atomicExchange(&control.queue_heads[list], entry + 1u);
+// Entries with the same key go to the same workgroup.
+fn list_for(key: u32, entry: u32) -> u32 {
+    return scramble(key) % sizes.closer_groups * CLOSERS + scramble(entry + 1u) % CLOSERS;
 }
 
 fn enqueue_by(key: u32, entry: u32) {
-    share_out(0u, key, entry);
+    let list = list_for(key, entry);
+    control.queue[entry] = atomicExchange(&control.queue_heads[list], entry + 1u);
 }
 
 fn enqueue(body: u32) {

@@ -66,7 +66,9 @@ fn store_load(link: u32, it: Link, load: Load) {
     }
 }
 
-fn refuse_load(it: Link) {
+fn refuse_load(link: u32) {
+    blame_link(BAD_LOAD, link);
+    let it = link_at(link);
     for (var side = 0u; side < 2u; side++) {
         if is_dynamic(it.ends[side]) {
             request(it.ends[side], STRONGLY | BY_INVALID_VALUE | FOR_A_BAD_LOAD);
@@ -82,7 +84,7 @@ fn read_contact_loads(thread: Thread) {
             is_refused = !read_contact_load(own.x);
         }
         if is_refused {
-            refuse_load(link_at(own.x - 64u));
+            refuse_load(own.x - 64u);
         }
     }
 }
@@ -135,7 +137,7 @@ fn read_joint_loads(thread: Thread) {
         if is_present(it) {
             store_load(sizes.contacts + own.x, it, load);
             if !is_valid {
-                refuse_load(it);
+                refuse_load(sizes.contacts + own.x);
             }
         }
     }

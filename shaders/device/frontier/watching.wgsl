@@ -51,7 +51,34 @@ fn to_floats(v: vec3<i32>, scale: u32) -> vec3<u32> {
 }
 
 // A body that has rested is in balance, so whatever its forces lack is taken to be there. The twin of
-// `sleep/frontier/inferred.rs`.
+// `sleep/frontier/inferred.rs`. It gives the sum of its links' forces.
+fn infer_load(body: u32) -> vec3<u32> {
+    bodies[0] = build(body);
+    body_states[0].pose = pose_of(body);
+    var sum = sum_links(body);
+    if sum.burden == MOST_BURDEN {
+        sum = Term();
+    }
+    let force = to_floats(sum.wrench.linear, bodies[0].scales[0]);
+    let torque = to_floats(sum.wrench.angular, bodies[0].scales[1]);
+    properties.inferred_force[body] = opposed(plus3(force, times3(free_fall(body), properties.mass[body])));
+    properties.inferred_torque[body] = opposed(plus3(torque, applied_torque(body)));
+    balances[body] = BalanceState();
+    return force;
+}
+
+// Impulses hold up a body's weight times the length of a step, or of one of up to 32 substeps.
+fn look_for_impulses(body: u32, force: vec3<u32>) {
+    let down = free_fall(body);
+    let lift = over(dot3(negated(force), down), times(dot3(down, down), properties.mass[body]));
+    if less(power(-3), lift) {
+        stamp(ANY_FORCES);
+    } else if less(times(control.dt, power(-6)), lift) && less(lift, times(control.dt, power(1))) {
+        add_to_on_impulses(0u, 1u);
+        stamp(ANY_IMPULSES);
+    }
+}
+
 @compute @workgroup_size(64)
 fn infer_loads(thread: Thread) {
     for (var own = share(thread, bit_if(control.listed, in_this_step(control.any_slept))); own.x < own.y; own.x += 64u) {
@@ -59,18 +86,25 @@ fn infer_loads(thread: Thread) {
             own.x += 64u;
         }
         if own.x < own.y {
-            let body = control.awake[own.x];
-            bodies[0] = build(body);
-            body_states[0].pose = pose_of(body);
-            var sum = sum_links(body);
-            if sum.burden == MOST_BURDEN {
-                sum = Term();
-            }
-            let weight = times3(free_fall(body), properties.mass[body]);
-            let torque = to_floats(sum.wrench.angular, bodies[0].scales[1]);
-            properties.inferred_force[body] = opposed(plus3(to_floats(sum.wrench.linear, bodies[0].scales[0]), weight));
-            properties.inferred_torque[body] = opposed(plus3(torque, applied_torque(body)));
-            balances[body] = BalanceState();
+            look_for_impulses(control.awake[own.x], infer_load(control.awake[own.x]));
+        }
+    }
+}
+
+// The same for the bodies that start asleep. If none of its links has a force, a body may lean on any of them.
+@compute @workgroup_size(64)
+fn infer_first_loads(thread: Thread) {
+    for (var it = sweep_for(UNSTEPPED, thread, in_this_step(control.any_unstepped), false); it.body < it.end; it = sweep_on(it)) {
+        if is_awake(it.body) {
+            continue;
+        }
+        infer_load(it.body);
+        var flags = 0u;
+        for (var end = first_end(it.body); end.entry != 0u; end = next_end(end)) {
+            flags |= end.flags;
+        }
+        for (var end = first_end(it.body); end.entry != 0u && !has(flags, LOADED); end = next_end(end)) {
+            put_link(end.link, Link(link_at(end.link).ends, end.flags | bit_if(TOGETHER, !is_awake(end.other))));
         }
     }
 }

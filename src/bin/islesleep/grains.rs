@@ -91,8 +91,8 @@ impl Grains {
     pub fn report(&mut self) -> anyhow::Result<Option<Report>> {
         let asked = self.evaluator().map(DeviceEvaluator::report);
         let report = asked.map(|report| self.gpu.block_on(report)).transpose()?;
-        match report.iter().flat_map(|report| &report.faults).next() {
-            Some(&fault) => Err(fault.into()),
+        match report.iter().flat_map(|report| &report.problems).next() {
+            Some(&problem) => Err(problem.into()),
             None => Ok(report),
         }
     }

@@ -6,7 +6,7 @@ use crate::device::bits::{HEAVIEST_MASS, LIGHTEST_MASS, has};
 use crate::device::flags::*;
 use crate::device::inputs::{Copied, Quantity, or_zero};
 use crate::numbers::{HUGE, is_sane, unit_quaternion};
-use crate::{Body, BodyHandle, BodyKind, LockedAxes, Motion, Result};
+use crate::{Body, BodyHandle, BodyKind, LockedAxes, Motion, Result, State};
 
 #[derive(Clone, Copy)]
 pub(super) struct Member {
@@ -18,7 +18,7 @@ pub(super) struct Member {
     may_freeze: bool,
     /// It is dynamic, and this step's flags wake it.
     pub is_flagged: bool,
-    /// It is not, and the host lists its pairs in this step.
+    /// It is not awake, and the host lists its pairs in this step.
     pub is_listed: bool,
     pub carries: bool,
 }
@@ -26,6 +26,11 @@ pub(super) struct Member {
 impl Member {
     pub fn is_dynamic(&self) -> bool {
         self.kind == BodyKind::Dynamic
+    }
+
+    /// It was added asleep in this step.
+    pub fn is_unstepped(&self) -> bool {
+        self.is_dynamic() && self.is_listed
     }
 
     fn follow_switches(&mut self, flags: u32) {
@@ -56,14 +61,23 @@ fn motion_of_ground(given: Motion, carries: bool) -> Motion {
 
 impl Mirror {
     /// The edits of the ground come last, since what they wake depends on the masses.
-    pub(super) fn follow_flags(&mut self, host: &Copied, resets: &[bool]) -> Result<()> {
+    pub(super) fn follow_flags(
+        &mut self,
+        host: &Copied,
+        resets: &[bool],
+        wakes_all: bool,
+    ) -> Result<()> {
         let mut grounds = Vec::new();
         for body in 0..self.members.len() {
-            let flags = host.word(Quantity::Flags, body);
+            let mut flags = host.word(Quantity::Flags, body);
+            if wakes_all && has(flags, ADD_ASLEEP) {
+                flags = flags & !ADD_ASLEEP | ADD_DYNAMIC;
+            }
+            self.members[body].iter_mut().for_each(|it| it.is_listed = false);
             let is_reset =
                 self.members[body].is_some_and(|it| resets.get(it.world as usize) == Some(&true));
             match self.members[body] {
-                _ if is_reset || has(flags, REMOVE | ADD_DYNAMIC | ADD_KINEMATIC | ADD_STATIC) => {
+                _ if is_reset || has(flags, REPLACES) => {
                     self.replace(host, body, flags)?;
                 }
                 Some(member) if !member.is_dynamic() => grounds.push((body, member, flags)),
@@ -84,7 +98,7 @@ impl Mirror {
             self.known.forget(body as u32);
         }
         let kinds = [
-            (ADD_DYNAMIC, BodyKind::Dynamic),
+            (ADDS_DYNAMIC, BodyKind::Dynamic),
             (ADD_KINEMATIC, BodyKind::Kinematic),
             (ADD_STATIC, BodyKind::Static),
         ];
@@ -102,9 +116,12 @@ impl Mirror {
         let Some(mut member) = added.or(old.filter(|_| !has(flags, REMOVE))) else { return Ok(()) };
         member.world = host.word(Quantity::World, body);
         member.follow_switches(flags);
-        (member.is_flagged, member.is_listed) = (member.is_dynamic(), !member.is_dynamic());
         member.carries = member.kind == BodyKind::Kinematic && has(flags, MOVED);
-        member.handle = self.sleep.add_body(&self.describe(host, body, &member))?;
+        let described = self.describe(host, body, &member).with_asleep(has(flags, ADD_ASLEEP));
+        member.handle = self.sleep.add_body(&described)?;
+        member.is_flagged =
+            member.is_dynamic() && self.sleep.state(member.handle)? == State::Pending;
+        member.is_listed = !member.is_flagged;
         let (slot, birth) = (member.handle.index, self.births.get(member.world as usize));
         self.sleep.rules().set_birth(slot, birth.copied().unwrap_or(0));
         if member.is_dynamic() {
@@ -120,6 +137,9 @@ impl Mirror {
         member.is_flagged = true;
         self.sleep.edit_body(member.handle, &self.describe(host, body, &member), true)?;
         self.sleep.wake(member.handle, true)?;
+        if has(flags, WAKE_ISLAND) {
+            self.sleep.rules().wake_island(member.handle.index);
+        }
         self.sleep.rules().overwrite_motion(member.handle.index, &host.motion(body));
         self.sleep.rules().set_driven(member.handle.index, member.is_driven);
         self.members[body] = Some(member);
@@ -142,7 +162,7 @@ impl Mirror {
         } else if carried {
             self.sleep.set_velocity(member.handle, [0.0; 3], [0.0; 3], false)?;
         }
-        if has(flags, WAKE)
+        if has(flags, WAKE | WAKE_ISLAND)
             || is_moved && (member.carries || self.sleep.settings().moved_static_wakes)
         {
             self.sleep.wake(member.handle, true)?;

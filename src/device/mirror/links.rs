@@ -101,6 +101,26 @@ impl Mirror {
         })
     }
 
+    fn is_unstepped(&self, body: u32) -> bool {
+        self.members[body as usize].is_some_and(|it| it.is_unstepped())
+    }
+
+    /// Whether the evaluator simulates either, by now.
+    fn has_awake(&self, ends: [u32; 2]) -> bool {
+        let is_dynamic = |body: u32| self.members[body as usize].is_some_and(|it| it.is_dynamic());
+        ends.into_iter().any(|body| is_dynamic(body) && !self.is_sleeper(body))
+    }
+
+    /// A body that starts asleep wakes with the sleepers that it touches, unless it is one of the `loaded`.
+    fn bind_unstepped(&self, listed: &mut BTreeMap<Pair, Vec<Listed>>, loaded: &BTreeSet<u32>) {
+        let is_unknown = |body: &u32| self.is_unstepped(*body) && !loaded.contains(body);
+        for ((ends, _), entries) in listed.iter_mut().filter(|_| self.layout.is_frontier()) {
+            if ends.iter().any(is_unknown) && !self.has_awake(*ends) {
+                entries.iter_mut().for_each(|it| it.link = it.link.with_together(true));
+            }
+        }
+    }
+
     /// The entries that the host had to list. Under `island` a pair has only its first.
     fn listed(&self, host: &Copied) -> BTreeMap<Pair, Vec<Listed>> {
         let mut pairs = BTreeMap::<_, Vec<_>>::new();
@@ -146,8 +166,9 @@ impl Mirror {
             entries.iter().map(|it| self.sleep.add_link(&it.link, kind == LinkKind::Contact));
         self.known.insert(pair, links.collect::<Result<_>>()?);
         for body in ends {
+            let is_loading = self.is_unstepped(body) && !self.has_awake(ends);
             if let Some(member) = self.members[body as usize]
-                .filter(|_| kind == LinkKind::Joint && self.is_sleeper(body))
+                .filter(|_| kind == LinkKind::Joint && self.is_sleeper(body) && !is_loading)
             {
                 self.sleep.wake(member.handle, true)?;
             }
@@ -157,7 +178,9 @@ impl Mirror {
 
     /// Before the solver no link goes. Under `island` only those come that can wake something.
     pub(super) fn add_fresh_links(&mut self, host: &Copied) -> Result<()> {
-        for (pair, entries) in self.listed(host) {
+        let mut listed = self.listed(host);
+        self.bind_unstepped(&mut listed, &BTreeSet::new());
+        for (pair, entries) in listed {
             let wakes = |&body: &u32| {
                 self.is_sleeper(body) || self.members[body as usize].is_some_and(|it| it.carries)
             };
@@ -171,7 +194,14 @@ impl Mirror {
     }
 
     pub(super) fn match_links(&mut self, host: &Copied) -> Result<()> {
-        let listed = self.listed(host);
+        let mut listed = self.listed(host);
+        let carries = |it: &Listed| {
+            it.load.check().is_ok()
+                && [it.load.force.unwrap_or_default(), it.load.torque] != [[0.0; 3]; 2]
+        };
+        let loaded = listed.iter().filter(|(_, entries)| entries.iter().any(carries));
+        let loaded = loaded.flat_map(|((ends, _), _)| *ends).collect();
+        self.bind_unstepped(&mut listed, &loaded);
         let due = (0..self.layout.bodies).filter(|&body| self.is_listed(body));
         let missing = due
             .flat_map(|body| self.known.pairs_of(body))

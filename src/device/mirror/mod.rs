@@ -75,7 +75,7 @@ impl Mirror {
         for (birth, _) in self.births.iter_mut().zip(&resets).filter(|(_, is_reset)| **is_reset) {
             *birth = self.sleep.rules().now();
         }
-        self.follow_flags(host, &resets)?;
+        self.follow_flags(host, &resets, control.word(Control::wake_all) != 0)?;
         if let reason @ 1.. = control.word(Control::wake_all) {
             self.sleep.rules().wake_everything(reason_at(reason.trailing_zeros()));
             self.members.iter_mut().flatten().for_each(|it| it.is_flagged |= it.is_dynamic());

@@ -99,7 +99,7 @@ impl DeviceHost {
 
         let evaluator = self.evaluator.get_mut();
         self.report = self.gpu.block_on(evaluator.report())?;
-        if let Some(fault) = self.report.faults.first() {
+        if let Some(fault) = self.report.problems.first() {
             let problem = format!("has a fault: {fault}");
             return Err(GpuError::HostBuffer { what: "feed", problem }.into());
         }
