@@ -227,8 +227,9 @@ fn direction(v: vec3<u32>) -> vec3<u32> {
 }
 
 fn coarse_direction(v: vec3<u32>) -> vec4<i32> {
-    let in_range = select(vec3(0u), v, abs(largest_exponent(v)) < 60);
-    return vec4(from_floats(array(in_range.x, in_range.y, in_range.z), power(13 - largest_exponent(v)), NEAR), 0);
+    let kept = select(vec3(0u), v, abs(largest_exponent(v)) < 60);
+    let scale = power(13 - largest_exponent(v));
+    return vec4(from_float(kept.x, scale, NEAR), from_float(kept.y, scale, NEAR), from_float(kept.z, scale, NEAR), 0);
 }
 
 // Whether the angle between two vectors is acute, and the square of its cosine is at least so many 256ths.
