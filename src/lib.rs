@@ -50,6 +50,7 @@
 //! | `blocking` | `gpu`, and the calls that wait for it; leave it off in a browser |
 //! | `rapier` | the adapter for `rapier3d` |
 //! | `trace` | the recorder and the player |
+//! | `solver` | `gpu`, and an example solver for it, which is outside the library's promises |
 //! | `cli` | the `islesleep` program |
 //! | `box3d` | `cli`, with Box3D as a peer in `islesleep bench` |
 
@@ -83,6 +84,8 @@ mod rounded;
 mod sets;
 mod settings;
 mod sleep;
+#[cfg(feature = "solver")]
+pub mod solver;
 #[cfg(feature = "trace")]
 pub mod trace;
 mod world;

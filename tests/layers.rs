@@ -16,7 +16,7 @@ const LAYERS: &[&[&str]] = &[
     &["explain"],
     &["evaluator"],
     &["device"],
-    &["rapier", "trace"],
+    &["rapier", "solver", "trace"],
 ];
 
 /// Hosts use the crate's exports, and only these modules.

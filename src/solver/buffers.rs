@@ -1,0 +1,189 @@
+//! The solver's buffers, under the names by which the shaders declare them.
+
+use std::collections::BTreeMap;
+
+use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
+use wgpu::BufferUsages as Usage;
+use wgpu::util::DeviceExt;
+
+use super::joint::JointRecord;
+use super::scene::Script;
+use super::{Body, Room, Scene};
+use crate::device::JointLoad;
+use crate::gpu::Gpu;
+use crate::numbers::require;
+use crate::{MAX_LINKS, Result};
+
+/// Each costs a dispatch in every sweep. A brick in a wall has six links, and a grain in a heap as many.
+pub(super) const COLOURS: u32 = 8;
+/// Of colouring, in a step. A link that wins no colour tries again in the next step.
+pub(super) const ROUNDS: u32 = 5;
+
+/// The bytes of each record that only the shaders know.
+pub(super) mod bytes {
+    pub const CLOCK: u64 = 20;
+    pub const MOTION: u64 = 144;
+    pub const TALLY: u64 = 48;
+    pub const BOUNDS: u64 = 32;
+    pub const ENTRY: u64 = 12;
+    pub const MANIFOLD: u64 = 288;
+    pub const LINK: u64 = 24;
+    pub const MEMORY: u64 = 176;
+}
+
+/// A point at which two bodies touch, as the solver lists it.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Contact {
+    /// The bodies. In an empty place of the list the first is `u32::MAX`.
+    pub ends: [u32; 2],
+    /// Where the force acts.
+    pub point: [f32; 3],
+    /// The direction in which it pushes the first body.
+    pub normal: [f32; 3],
+    /// On the first body, in newtons: the mean over the step, with friction.
+    pub force: [f32; 3],
+    /// The coefficient of friction.
+    pub friction: f32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Config {
+    pub gravity: [f32; 3],
+    pub dt: f32,
+    pub substep: f32,
+    pub cell: f32,
+    pub joints: u32,
+    pub is_scripted: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Counters {
+    pub contacts: u32,
+    pub joints: u32,
+    pub held_places: u32,
+    pub entries: u32,
+    pub movers: u32,
+    pub pairs: u32,
+    pub manifolds: u32,
+    pub awake_joints: u32,
+    pub large_searchers: u32,
+    pub joints_changed: u32,
+    pub most_entries: u32,
+    pub most_pairs: u32,
+    pub most_manifolds: u32,
+    pub most_contacts: u32,
+    pub forgotten: u32,
+    pub runaway: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Batch {
+    pub manifolds: u32,
+    pub joints: u32,
+    pub start: u32,
+    pub end: u32,
+    pub colour: u32,
+    padding: [u32; 59],
+}
+
+pub(super) type Buffers = BTreeMap<&'static str, wgpu::Buffer>;
+
+pub(super) fn allocate(
+    gpu: &Gpu,
+    scene: &Scene,
+    scripts: &[Script],
+    room: Room,
+) -> Result<Buffers> {
+    let sizes = [room.grid, room.pairs, room.manifolds, room.contacts];
+    let is_sized = sizes.iter().all(|&size| (1..=MAX_LINKS).contains(&(size as usize)));
+    require(is_sized, "the room", room, "from 1 to MAX_LINKS for each list")?;
+    let starts: Vec<Body> = scripts.iter().map(|script| script.start).collect();
+    let records = scene.joints.iter().map(|joint| joint.record(&starts));
+    let mut records = records.collect::<Result<Vec<_>>>()?;
+    let (count, joints) = (scripts.len() as u32, records.len() as u32);
+    // A buffer cannot be empty.
+    records.resize(records.len().max(1), JointRecord::zeroed());
+
+    let config = Config {
+        gravity: scene.gravity,
+        dt: scene.dt,
+        substep: scene.dt / scene.substeps as f32,
+        cell: scene.cell(),
+        joints,
+        is_scripted: 1,
+    };
+    // The first step finds the list of contacts too long, and so empties all its places.
+    let counters =
+        Counters { contacts: room.contacts, joints, runaway: u32::MAX, ..Counters::zeroed() };
+    let links = room.manifolds + joints;
+    let (batches, every_index) = (batches(count, links), Vec::from_iter(0..count));
+    let (joints_of, every_args) = (joints_of(scene), [0, 0, 0, count]);
+    let filled: [(_, &[u8]); 8] = [
+        ("config", bytes_of(&config)),
+        ("counters", bytes_of(&counters)),
+        ("batches", cast_slice(&batches)),
+        ("scripts", cast_slice(scripts)),
+        ("joints", cast_slice(&records)),
+        ("joints_of", cast_slice(&joints_of)),
+        ("every_index", cast_slice(&every_index)),
+        ("every_args", cast_slice(&every_args)),
+    ];
+    let zeroed = [
+        ("clock", 1, bytes::CLOCK.next_multiple_of(16)),
+        ("bodies", count, size_of::<Body>() as u64),
+        ("motions", count, bytes::MOTION),
+        ("tallies", count, bytes::TALLY),
+        ("bounds", count, bytes::BOUNDS),
+        ("flags", count, 4),
+        ("sleepless", count, 4),
+        ("movers", count, 4),
+        ("resets", scene.worlds(), 4),
+        ("buckets", 4 * count, 4),
+        ("entries", count + room.grid, bytes::ENTRY),
+        ("pairs", room.pairs, 8),
+        ("manifolds", room.manifolds, bytes::MANIFOLD),
+        ("memories", room.manifolds + room.manifolds / 2, bytes::MEMORY),
+        ("links", links, bytes::LINK),
+        ("order", COLOURS * count + links, 4),
+        ("contacts", room.contacts, size_of::<Contact>() as u64),
+        ("joint_loads", joints.max(1), size_of::<JointLoad>() as u64),
+    ]
+    .map(|(name, records, each)| (name, u64::from(records) * each));
+    let sizes = filled.iter().map(|(_, bytes)| bytes.len() as u64).chain(zeroed.map(|it| it.1));
+    gpu.check_binding(sizes.max().unwrap_or(0))?;
+
+    let usage = Usage::STORAGE | Usage::UNIFORM | Usage::COPY_SRC | Usage::COPY_DST;
+    let filled = filled.map(|(name, contents)| {
+        let descriptor = wgpu::util::BufferInitDescriptor { label: Some(name), contents, usage };
+        (name, gpu.device().create_buffer_init(&descriptor))
+    });
+    let zeroed = zeroed.map(|(name, size)| {
+        let descriptor =
+            wgpu::BufferDescriptor { label: Some(name), size, usage, mapped_at_creation: false };
+        (name, gpu.device().create_buffer(&descriptor))
+    });
+    Ok(filled.into_iter().chain(zeroed).collect())
+}
+
+/// A colour has no more links than there are bodies. The last batch is for those with none, which may be all.
+fn batches(bodies: u32, links: u32) -> Vec<Batch> {
+    let batch = |colour| {
+        let (start, room) = (colour * bodies, if colour < COLOURS { bodies } else { links });
+        Batch { start, end: start + room, colour, ..Batch::zeroed() }
+    };
+    (0..=COLOURS).map(batch).collect()
+}
+
+/// For each body and one more, where its joints begin in this same list; then the joints, by body.
+fn joints_of(scene: &Scene) -> Vec<u32> {
+    let ends = (0..).zip(&scene.joints).flat_map(|(index, it)| it.ends.map(|body| (body, index)));
+    let mut ends: Vec<(u32, u32)> = ends.collect();
+    ends.sort_unstable();
+    let bodies = scene.bodies.len() as u32;
+    let start = |body| bodies + 1 + ends.partition_point(|end| end.0 < body) as u32;
+    (0..=bodies).map(start).chain(ends.iter().map(|end| end.1)).collect()
+}

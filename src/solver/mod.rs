@@ -1,0 +1,169 @@
+//! An example: a rigid-body solver that never leaves the GPU, as a host for a
+//! [`DeviceEvaluator`](crate::device::DeviceEvaluator).
+//!
+//! **It is outside the library's promises.** It is here to be read and to run our scenes, and any release
+//! may change it. It has cuboids and spheres, friction, kinematic bodies, welds that break, ball joints,
+//! hinges and motors. `docs/example-solver.md` walks through a step, and `sleep.rs` is all its code for sleep.
+//!
+//! ```no_run
+//! # fn run(gpu: &islesleep::gpu::Gpu) -> islesleep::Result<()> {
+//! use islesleep::device::DeviceEvaluator;
+//! use islesleep::solver::{Body, Scene, Solver};
+//!
+//! let mut scene = Scene::new();
+//! scene.add(Body::cuboid([10.0, 0.5, 10.0]).at([0.0, -0.5, 0.0]).fixed());
+//! scene.add(Body::cuboid([0.5; 3]).at([0.0, 2.0, 0.0]).with_mass(20.0));
+//! let solver = Solver::new(gpu, &scene)?;
+//! let mut sleep = DeviceEvaluator::new(gpu, Default::default(), &solver.feed())?;
+//! let sets = [solver.bind(sleep.active())?, solver.bind(sleep.woken())?];
+//!
+//! let mut encoder = gpu.device().create_command_encoder(&Default::default());
+//! for _ in 0..120 {
+//!     solver.encode_step_with(&mut encoder, &mut sleep, &sets)?;
+//! }
+//! gpu.queue().submit([encoder.finish()]);
+//! # Ok(())
+//! # }
+//! ```
+
+mod body;
+mod buffers;
+mod edits;
+mod fields;
+mod joint;
+mod questions;
+mod scene;
+#[cfg(test)]
+mod shader_tests;
+mod sleep;
+mod stages;
+
+use std::cell::Cell;
+use std::ops::RangeInclusive;
+
+pub use body::{Body, EVERY_WORLD, NEVER};
+pub use buffers::Contact;
+pub use joint::Joint;
+pub use questions::{Fault, Report};
+pub use scene::{Room, Scene};
+pub use stages::Bound;
+
+use self::buffers::{Buffers, ROUNDS};
+use self::stages::Kernel::{self, *};
+use self::stages::Stages;
+use crate::Result;
+use crate::gpu::{ActiveSet, Gpu, LateAnswer};
+
+/// Simulates a [`Scene`]. It records into the caller's encoder, and never waits. See the [module](self).
+pub struct Solver {
+    gpu: Gpu,
+    buffers: Buffers,
+    stages: Stages,
+    /// The bindings for sleep off.
+    all: Bound,
+    bodies: u32,
+    joints: u32,
+    worlds: u32,
+    room: Room,
+    radii: RangeInclusive<f32>,
+    dt: f32,
+    substeps: u32,
+    /// A browser's word on the shaders and buffers, which the first question awaits.
+    allocated: Cell<Option<LateAnswer>>,
+}
+
+impl Solver {
+    /// Compiles the shaders and allocates all that the scene needs. Its bodies appear in the first step.
+    ///
+    /// # Errors
+    /// If a value of the scene is not valid, or the device cannot hold it.
+    pub fn new(gpu: &Gpu, scene: &Scene) -> Result<Self> {
+        let (solver, allocated) = gpu.guarded(|| {
+            let scripts = scene.scripts()?;
+            let (bodies, room) =
+                (scripts.len() as u32, scene.room.unwrap_or_else(|| scene.usual_room()));
+            let buffers = buffers::allocate(gpu, scene, &scripts, room)?;
+            let stages = Stages::compile(gpu, bodies.max(room.pairs / 16).max(room.manifolds / 5));
+            let radii = scene.bodies.iter().map(Body::radius);
+            Ok(Self {
+                gpu: gpu.clone(),
+                all: stages.bind(gpu.device(), &buffers, None)?,
+                buffers,
+                stages,
+                bodies,
+                joints: scene.joints.len() as u32,
+                worlds: scene.worlds(),
+                room,
+                radii: radii.clone().fold(f32::MAX, f32::min)..=radii.fold(0.0, f32::max),
+                dt: scene.dt,
+                substeps: scene.substeps,
+                allocated: Cell::new(None),
+            })
+        });
+        solver.inspect(|solver| solver.allocated.set(allocated))
+    }
+
+    /// A [`Body`] for each index, to draw from.
+    pub fn body_buffer(&self) -> &wgpu::Buffer {
+        &self.buffers["bodies"]
+    }
+
+    /// Binds one of the sets of an evaluator that was made from this solver's [feed](Self::feed).
+    ///
+    /// # Errors
+    /// If the device refuses its buffers.
+    pub fn bind(&self, set: &ActiveSet) -> Result<Bound> {
+        self.gpu.guarded(|| self.stages.bind(self.gpu.device(), &self.buffers, Some(set))).0
+    }
+
+    /// Records a step with sleep off.
+    pub fn encode_step(&self, encoder: &mut wgpu::CommandEncoder) {
+        self.direct(encoder);
+        self.collide(encoder, &self.all);
+        self.solve(encoder, &self.all);
+    }
+
+    /// Places and removes what is due.
+    fn direct(&self, encoder: &mut wgpu::CommandEncoder) {
+        self.run(encoder, &self.all, &[empty_places, tick, follow_script, list_joints]);
+    }
+
+    /// Makes the grid, and lists the contacts of these bodies and of the movers.
+    fn collide(&self, encoder: &mut wgpu::CommandEncoder, active: &Bound) {
+        encoder.clear_buffer(&self.buffers["buckets"], 0, None);
+        self.run(encoder, active, &[file_bodies]);
+        self.add_contacts(encoder, active);
+    }
+
+    /// Lists those contacts of these bodies that the step has not listed yet.
+    fn add_contacts(&self, encoder: &mut wgpu::CommandEncoder, set: &Bound) {
+        let kernels =
+            [pair_by_cells, pair_with_large, find_manifolds, recall, list_contacts, end_search];
+        self.run(encoder, set, &kernels);
+    }
+
+    /// Moves these bodies, and publishes the loads of their links.
+    fn solve(&self, encoder: &mut wgpu::CommandEncoder, active: &Bound) {
+        let kernels: [&[Kernel]; 5] = [
+            &[gather_joints],
+            &[claim_colours; ROUNDS as usize],
+            &[fill_batches, apply_forces, warm_start, end_warm_start, push, advance, relax],
+            &[repeat_impulses, push, advance, relax].repeat(self.substeps as usize - 1),
+            &[finish_bodies, remember, publish_forces, publish_loads, end_step],
+        ];
+        self.run(encoder, active, &kernels.concat());
+    }
+
+    fn run(&self, encoder: &mut wgpu::CommandEncoder, set: &Bound, kernels: &[Kernel]) {
+        self.stages.run(encoder, set, kernels);
+    }
+}
+
+impl std::fmt::Debug for Solver {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Solver")
+            .field("bodies", &self.bodies)
+            .field("room", &self.room)
+            .finish_non_exhaustive()
+    }
+}

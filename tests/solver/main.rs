@@ -1,0 +1,11 @@
+//! The example solver, by itself: against worked statics, against Rapier, and when its lists are full.
+
+mod against_rapier;
+mod contacts;
+mod joints;
+mod lists;
+mod refusals;
+mod run;
+mod sleep;
+mod timetable;
+mod wall;
