@@ -28,6 +28,7 @@
 
 mod body;
 mod buffers;
+mod city;
 mod edits;
 mod fields;
 mod joint;

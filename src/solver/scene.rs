@@ -29,7 +29,7 @@ pub struct Scene {
     pub room: Option<Room>,
     pub(super) bodies: Vec<Body>,
     pub(super) joints: Vec<Joint>,
-    lives: Vec<Range<u32>>,
+    pub(super) lives: Vec<Range<u32>>,
     /// By world: its first restart, and the steps from one to the next.
     episodes: BTreeMap<u32, [u32; 2]>,
 }

@@ -167,3 +167,16 @@ fn a_crib_of_sticks_that_touch_only_in_small_patches_comes_to_rest() {
     assert!(run.steps(300).top_speed() < 1e-3, "{}", run.top_speed());
     assert_near(run.force(1, FLOOR) * Vec3::Y, Vec3::Y * 20.0 * G);
 }
+
+#[test]
+fn a_stack_rests_as_well_a_kilometre_from_the_origin() {
+    let mut scene = Scene::new();
+    scene.add(Body::cuboid([2000.0, 0.5, 2000.0]).at([0.0, -0.5, 0.0]).fixed());
+    for level in 0..5 {
+        let turn = Quat::from_rotation_y(0.4 * level as f32);
+        scene.add(crate_at([700.0, 0.5 + level as f32, -700.0]).with_rotation(turn));
+    }
+    let mut run = Run::new(&scene);
+    assert!(run.steps(180).top_speed() < 1e-3, "{}", run.top_speed());
+    assert_near(run.force(1, FLOOR), Vec3::Y * 100.0 * G);
+}

@@ -1,6 +1,7 @@
 //! The example solver, by itself: against worked statics, against Rapier, and when its lists are full.
 
 mod against_rapier;
+mod city;
 mod contacts;
 mod joints;
 mod lists;
