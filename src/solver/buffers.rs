@@ -77,6 +77,7 @@ pub(super) struct Counters {
     pub most_contacts: u32,
     pub forgotten: u32,
     pub runaway: u32,
+    pub cut_short: u32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

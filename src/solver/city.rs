@@ -5,7 +5,7 @@ use std::f32::consts::{FRAC_PI_2, PI};
 use fastrand::Rng;
 use glam::{Quat, Vec3};
 
-use super::{Body, Joint, NEVER, Scene};
+use super::{Body, Joint, NEVER, Room, Scene};
 use crate::numbers::require;
 use crate::{MAX_BODIES, Result};
 
@@ -85,6 +85,9 @@ impl Scene {
             );
         }
         town.scene.add_during(Body::sphere(0.5), NEVER..NEVER);
+        // Standing, it has 2.1 manifolds and 8.6 contacts for each body. An evaluator pays for all of the room.
+        let [pairs, manifolds, contacts] = [8, 4, 11].map(|each| each * bodies + 256);
+        town.scene.room = Some(Room { pairs, manifolds, contacts, ..town.scene.usual_room() });
         Ok(town.scene)
     }
 }

@@ -37,6 +37,11 @@ pub enum Fault {
         "the motion of body {0} is not finite; look for a huge force or speed, and place the body again"
     )]
     Runaway(u32),
+    /// The driver ended a search, so bodies may pass through each other. An evaluator lets nothing sleep then.
+    #[error(
+        "the driver's bound on loops ended a search for pairs; on lavapipe, keep to fewer large bodies"
+    )]
+    CutShort,
 }
 
 /// The answer of [`Solver::report`]. It covers the solver's whole life.
@@ -70,6 +75,7 @@ impl Solver {
             let full = lists.into_iter().filter(|(_, room, needed)| needed > room);
             let faults = full
                 .map(|(list, room, needed)| Fault::Full { list, room, needed })
+                .chain((counters.cut_short != 0).then_some(Fault::CutShort))
                 .chain((counters.forgotten != 0).then_some(Fault::Forgot))
                 .chain((counters.runaway != u32::MAX).then_some(Fault::Runaway(counters.runaway)));
             Ok(Report { needed, faults: faults.collect() })

@@ -189,9 +189,8 @@ impl Stages {
             let (stage, pipeline) = &self.pipelines[kernel as usize];
             let workgroups = match kernel {
                 tick | end_search | end_step => 1,
-                pair_by_cells | pair_with_large | find_manifolds | recall | remember => {
-                    self.workgroups[0]
-                }
+                file_bodies | pair_by_cells | pair_with_large | find_manifolds | recall
+                | remember | gather_joints => self.workgroups[0],
                 _ => self.workgroups[1],
             };
             let is_sweep = matches!(kernel, warm_start | push | relax);

@@ -178,3 +178,19 @@ fn a_body_that_runs_away_is_named_and_harms_no_other() {
     assert_eq!(run.try_steps(30), [Fault::Runaway(rocket)]);
     crate::run::assert_near(run.position(bystander), [0.0, 0.5, 0.0]);
 }
+
+#[test]
+fn a_search_that_is_too_long_for_the_driver_is_reported() {
+    // A body of every world counts as large, and each ball must go through all of those.
+    let mut scene = Scene::new();
+    for n in 0..8000 {
+        scene.add(Body::sphere(0.5).at([2.0 * n as f32, 0.0, 0.0]).in_world(EVERY_WORLD).fixed());
+    }
+    for n in 0..100 {
+        scene.add(Body::sphere(0.5).at([2.0 * n as f32, 1.0, 0.0]));
+    }
+    let mut run = Run::new(&scene);
+    let (faults, found) = (run.try_steps(1), run.places().len());
+    println!("{found} contacts; {faults:?}");
+    assert!(faults == [Fault::CutShort] || (faults.is_empty() && found == 100));
+}

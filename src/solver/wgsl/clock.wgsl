@@ -49,7 +49,7 @@ fn end_search() {
 // A reader of the contacts must not take a list that lacks some for complete, so its length then passes its room.
 @compute @workgroup_size(1)
 fn end_step() {
-    if clock.lost_contacts != 0u {
+    if clock.lost_contacts != 0u || atomicLoad(&counters.cut_short) == clock.step {
         atomicMax(&counters.contacts, arrayLength(&contacts) + 1u);
     }
 }

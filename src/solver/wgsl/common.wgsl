@@ -19,6 +19,16 @@ fn stride(thread: Thread) -> u32 {
     return 64u * thread.groups.x;
 }
 
+// lavapipe silently ends each loop of a thread after one turn, once they have had 65,535 in all. This one, whose
+// length no compiler knows, should take two.
+fn is_cut_short(thread: Thread) -> bool {
+    var turns = 0u;
+    for (var left = 3u * thread.groups.y; left > 0u; left >>= 1u) {
+        turns++;
+    }
+    return turns != 2u;
+}
+
 // Chris Wellons's `lowbias32`.
 fn hash(seed: u32) -> u32 {
     var x = (seed ^ (seed >> 16u)) * 0x7feb352du;

@@ -21,6 +21,9 @@ fn file_bodies(thread: Thread) {
             file(body);
         }
     }
+    if is_cut_short(thread) {
+        atomicStore(&counters.cut_short, clock.step);
+    }
 }
 
 fn measure(body: u32) {

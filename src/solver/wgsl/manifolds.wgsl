@@ -7,6 +7,7 @@
 // The joints of a body are named from entry `joints_of[body]` up to entry `joints_of[body + 1]`.
 @group(0) @binding(5) var<storage, read> joints_of: array<u32>;
 @group(0) @binding(6) var<storage, read_write> manifolds: array<Manifold>;
+@group(0) @binding(7) var<uniform> clock: Clock;
 
 // The pair at hand. Points are measured from the centre of `a`, and the normal pushes `a`.
 var<private> a: Body;
@@ -41,6 +42,9 @@ fn find_manifolds(thread: Thread) {
         if candidate_count > 0u {
             add_manifold(ends);
         }
+    }
+    if is_cut_short(thread) {
+        atomicStore(&counters.cut_short, clock.step);
     }
 }
 

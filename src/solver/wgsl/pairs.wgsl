@@ -51,6 +51,9 @@ fn pair_by_cells(thread: Thread) {
             }
         }
     }
+    if is_cut_short(thread) {
+        atomicStore(&counters.cut_short, clock.step);
+    }
 }
 
 fn search_cell(body: u32, own: Bounds, cell: vec3<i32>) {
@@ -87,6 +90,9 @@ fn pair_with_large(thread: Thread) {
                 search_large(body, own, EVERY_WORLD);
             }
         }
+    }
+    if is_cut_short(thread) {
+        atomicStore(&counters.cut_short, clock.step);
     }
 }
 

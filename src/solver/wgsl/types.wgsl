@@ -44,6 +44,8 @@ struct Counters {
     most_contacts: atomic<u32>,
     forgotten: atomic<u32>,
     runaway: atomic<u32>,
+    // The last step in which the driver ended a search.
+    cut_short: atomic<u32>,
 }
 
 struct Body {
