@@ -172,17 +172,20 @@ impl Town {
         Building { middle, roof, landing: roof }
     }
 
-    /// Floors that are welded to columns. A weld takes four times what a column at the foot carries.
+    /// Floors that are welded to columns. A weld takes eight times what a column at the foot
+    /// carries: as the frame first settles, its load may peak at half of that.
     fn frame(&mut self, middle: Vec3, storeys: u32) -> Building {
         const STOREY: f32 = 2.5;
-        // It takes that force on an arm of this length too, as reinforced concrete does.
+        // It takes that force on an arm of this length too.
         const LEVER: f32 = 0.5;
         const COLUMN: Vec3 = Vec3::new(0.15, 1.15, 0.15);
         const FLOOR: Vec3 = Vec3::new(HALF_WIDTH, STOREY / 2.0 - COLUMN.y, HALF_WIDTH);
         let (column, floor) =
             (Body::cuboid(COLUMN).with_mass(400.0), Body::cuboid(FLOOR).with_mass(2000.0));
         let weight = storeys as f32 * (4.0 * column.mass + floor.mass) * -self.scene.gravity[1];
-        let weld = |ends, at: Vec3| Joint::weld(ends, at).with_strength(weight, weight * LEVER);
+        let weld = |ends, at: Vec3| {
+            Joint::weld(ends, at).with_strength(2.0 * weight, 2.0 * weight * LEVER)
+        };
         let mut floors: Vec<(u32, f32)> = Vec::new();
         for storey in 0..storeys {
             let foot = PLINTH + STOREY * storey as f32;

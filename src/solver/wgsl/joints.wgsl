@@ -85,7 +85,8 @@ fn drive(index: u32, axis: vec3<f32>, arm_a: vec3<f32>, arm_b: vec3<f32>, old: f
 fn cancel(error: Six, arm_a: vec3<f32>, arm_b: vec3<f32>, locked: mat3x3<f32>) -> Six {
     let lever_a = cross_matrix(arm_a) * a.inverse_inertia;
     let lever_b = cross_matrix(arm_b) * b.inverse_inertia;
-    let sliding = (a.inverse_mass + b.inverse_mass) * IDENTITY - lever_a * cross_matrix(arm_a) - lever_b * cross_matrix(arm_b);
+    let levering = lever_a * cross_matrix(arm_a) + lever_b * cross_matrix(arm_b);
+    let sliding = (a.inverse_mass + b.inverse_mass) * IDENTITY - levering;
     let coupling = -1.0 * (lever_a + lever_b);
     let turning = a.inverse_inertia + b.inverse_inertia;
     // The free axes get a stand-in of the same size, so that there is an inverse, and are then taken out again.
