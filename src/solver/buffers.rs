@@ -88,7 +88,8 @@ pub(super) struct Batch {
     pub start: u32,
     pub end: u32,
     pub colour: u32,
-    padding: [u32; 59],
+    alignment: [u32; 3],
+    pub padding: [[u32; 4]; 14],
 }
 
 pub(super) type Buffers = BTreeMap<&'static str, wgpu::Buffer>;

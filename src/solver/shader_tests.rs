@@ -32,8 +32,8 @@ fn shader_structs_are_laid_out_as_the_rust_ones() {
     assert_layout!("JointLoad", JointLoad: force, torque, point, axes, freedom);
     assert_layout!("Config", Config: gravity, dt, substep, cell, joints, is_scripted);
     assert_layout!("Counters", Counters: contacts, joints, held_places, entries, movers, pairs, manifolds, awake_joints, large_searchers, joints_changed, most_entries, most_pairs, most_manifolds, most_contacts, forgotten, runaway, cut_short);
-    assert_layout!("Batch", Batch: manifolds, joints, start, end, colour);
-    assert_layout!("CountedBatch", Batch: manifolds, joints, start, end);
+    assert_layout!("Batch", Batch: manifolds, joints, start, end, colour, padding);
+    assert_layout!("CountedBatch", Batch: manifolds, joints, start, end, colour, padding);
 }
 
 #[test]

@@ -17,7 +17,9 @@ struct CountedBatch {
     manifolds: atomic<u32>,
     joints: atomic<u32>,
     start: u32,
-    @size(244) end: u32,
+    end: u32,
+    colour: u32,
+    padding: array<vec4<u32>, 14>,
 }
 
 const ALL_COLOURS = (1u << COLOURS) - 1u;

@@ -74,8 +74,9 @@ struct Batch {
     joints: u32,
     start: u32,
     end: u32,
-    // A sweep binds one batch as a uniform, and those lie 256 bytes apart.
-    @size(240) colour: u32,
+    colour: u32,
+    // A sweep binds one batch as a uniform, and those lie 256 bytes apart. On OpenGL, `@size` would be ignored.
+    padding: array<vec4<u32>, 14>,
 }
 
 // An entry of the list that a `DeviceFeed` reads.
