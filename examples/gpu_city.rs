@@ -25,8 +25,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             return Err(fault.into());
         }
         let report = gpu.block_on(sleep.report())?;
-        if let Some(&fault) = report.faults.first() {
-            return Err(fault.into());
+        if let Some(&problem) = report.problems.first() {
+            return Err(problem.into());
         }
         if tenth % 10 == 0 {
             let (second, counts) = (tenth / 10, report.counts);

@@ -125,7 +125,7 @@ fn is_stuck(b: u32, net: Six) -> bool {
     return body_is(b, RELAXING) && passes(b, net, bodies[b].wake) && largest_of(net) >= (body_states[b].opening >> 1u);
 }
 
-fn judge(b: u32, left: Six, eased: i32, invalid: bool) -> u32 {
+fn judge(b: u32, left: Six, eased: i32, may_break: bool, invalid: bool) -> u32 {
     let swept = unpack(body_states[b].net);
     body_states[b].balance_state.net = pack(six_within(swept, RANGE));
     if !passes(b, six_within(swept, RANGE), bodies[b].rest) {
@@ -138,6 +138,8 @@ fn judge(b: u32, left: Six, eased: i32, invalid: bool) -> u32 {
     let strain = body_states[b].balance_state.strain;
     if invalid {
         return INVALID;
+    } else if may_break {
+        return UNBALANCED;
     } else if body_is(b, GRIPPED) && i32(u32(max(eased, 0)) / (GRIP_PER_LIMIT / 2u)) > min(bodies[b].wake[0], bodies[b].wake[1]) {
         return UNBALANCED;
     } else if body_states[b].stuck == 0u {

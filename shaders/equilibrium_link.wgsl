@@ -263,6 +263,17 @@ fn eased(l: u32, side: u32) -> i32 {
     return within(shift_rounded(vec3(mul(grip, end.gain)), end.shift), bodies[end.body].stride).x;
 }
 
+// Whether a joint would break under twice what it has taken up. Its strengths are packed in place of a friction.
+fn nears_breaking(l: u32) -> bool {
+    let packed = select(link_states[l].load.friction, 0u, link_is(l, CONTACT) || LINK_ROWS < 6u);
+    let strengths = vec2(packed & 0xffff0000u, packed << 16u);
+    let force = unpack(link_states[l].efforts[0].force);
+    let base = unpack(link_states[l].base);
+    let by_force = reaches(2 * force.linear - base.linear, from_float(strengths.x, links[l].scales[0], RANGE));
+    let by_torque = reaches(2 * force.angular - base.angular, from_float(strengths.y, links[l].scales[1], RANGE));
+    return (strengths.x != 0u && by_force) || (strengths.y != 0u && by_torque);
+}
+
 fn keep_taken(l: u32) {
     for (var r = 0u; r < 6u; r++) {
         let taken = link_states[l].efforts[0].force[r] - link_states[l].base[r];

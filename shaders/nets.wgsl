@@ -9,6 +9,8 @@ struct Net {
 
 const BAD_FRAME: u32 = 1u;
 const OVERBURDENED: u32 = 2u;
+// This one is no fault of the input.
+const MAY_BREAK: u32 = 4u;
 
 fn net_of(b: u32) -> Six {
     var words: array<i32, 6>;

@@ -74,9 +74,13 @@ fn sides_of(l: u32) -> u32 {
 // Comes between the sweeps and the trials.
 fn end_sweeps(l: u32) {
     keep_taken(l);
+    let may_break = nears_breaking(l);
     for (var sides = sides_of(l); sides != 0u; sides &= sides - 1u) {
         let side = firstTrailingBit(sides);
         atomicAdd(&nets[links[l].ends[side].body].eased, eased(l, side));
+        if may_break {
+            atomicOr(&nets[links[l].ends[side].body].faults, MAY_BREAK);
+        }
     }
     link_states[l].efforts[1] = link_states[l].efforts[0];
 }
@@ -106,5 +110,6 @@ fn sweep_link(l: u32, efforts: u32) {
 }
 
 fn judge_net(b: u32) -> u32 {
-    return judge(b, net_of(b), atomicLoad(&nets[b].eased), atomicLoad(&nets[b].faults) != 0u);
+    let found = atomicLoad(&nets[b].faults);
+    return judge(b, net_of(b), atomicLoad(&nets[b].eased), (found & MAY_BREAK) != 0u, (found & ~MAY_BREAK) != 0u);
 }

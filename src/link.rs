@@ -68,6 +68,8 @@ pub struct Load {
     pub(crate) friction: f32,
     pub(crate) free_linear: FreeAxes,
     pub(crate) free_angular: FreeAxes,
+    pub(crate) breaking_force: f32,
+    pub(crate) breaking_torque: f32,
 }
 
 macro_rules! optional_vectors {
@@ -95,6 +97,8 @@ impl Load {
         friction: 0.0,
         free_linear: FreeAxes::None,
         free_angular: FreeAxes::None,
+        breaking_force: 0.0,
+        breaking_torque: 0.0,
     };
 
     /// A load of which nothing is known.
@@ -125,6 +129,19 @@ impl Load {
         free_linear, with_free_linear: FreeAxes;
         /// Where a joint lets its bodies turn.
         free_angular, with_free_angular: FreeAxes;
+        /// The force at which the host breaks a joint, or zero if it never does. A frozen joint then wakes
+        /// its bodies before it gets there, so that the host's solver sees the load.
+        breaking_force, with_breaking_force: f32;
+        /// The same for its torque.
+        breaking_torque, with_breaking_torque: f32;
+    }
+
+    pub(crate) fn strengths(&self) -> [f32; 2] {
+        [self.breaking_force, self.breaking_torque]
+    }
+
+    pub(crate) fn may_break(&self) -> bool {
+        self.strengths().iter().any(|&it| it >= f32::MIN_POSITIVE)
     }
 
     /// The same load as `b` gets it.
@@ -158,6 +175,8 @@ impl Load {
     /// Checks all that the solver does not produce.
     pub(crate) fn check_shape(&self) -> Result<()> {
         non_negative("the friction", self.friction)?;
+        non_negative("the breaking force", self.breaking_force)?;
+        non_negative("the breaking torque", self.breaking_torque)?;
         for axis in [self.free_linear, self.free_angular].into_iter().filter_map(FreeAxes::axis) {
             finite("a free axis", &axis)?;
             require(axis != [0.0; 3], "a free axis", axis, "longer than zero")?;

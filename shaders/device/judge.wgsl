@@ -92,6 +92,7 @@ fn judge_bodies(thread: Thread) {
         control.was_vetoed = u32(is_vetoed);
     }
     var both = thresholds_of(0u);
+    var first_invalid = NONE;
     for (var own = share(thread, control.listed); own.x < own.y; own.x += 64u) {
         var body = 0u;
         var motion = Motion();
@@ -125,13 +126,14 @@ fn judge_bodies(thread: Thread) {
                 thresholds = both[1];
             }
             let verdict = judge(body, motion, thresholds, step);
-            if (verdict & CODE) == IS_INVALID {
-                note_culprit(0u, BAD_MOTION, body);
-                atomicOr(&control.unreported, BAD_MOTION);
-            }
+            first_invalid = min(first_invalid, select(NONE, body, (verdict & CODE) == IS_INVALID));
             let found = bit_if(CREEPS, is_creeping(motion, thresholds)) | bit_if(IS_STRICT, is_strict);
             conclude(body, select(verdict, unready(verdict), is_vetoed), traits, found, thresholds);
         }
+    }
+    if first_invalid != NONE {
+        note_culprit(0u, BAD_MOTION, first_invalid);
+        atomicOr(&control.unreported, BAD_MOTION);
     }
 }
 

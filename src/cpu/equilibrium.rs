@@ -57,7 +57,9 @@ impl Equilibrium {
         self.sweep(work);
         for (link, state) in work.links.iter().zip(&self.links) {
             *memory.taken(link.slot) = state.coupling.taken(link, &state.effort.force);
+            let may_break = state.coupling.nears_breaking(link, &state.effort.force);
             for (side, b) in sleepers(link) {
+                self.outcomes[b].may_break |= may_break;
                 self.outcomes[b].eased += state.coupling.eased(link, side, &state.effort.force);
             }
         }
@@ -85,6 +87,7 @@ impl Equilibrium {
                 net,
                 left: net,
                 eased: 0,
+                may_break: false,
                 invalid: frame.invalid,
             });
             self.frames.push(frame);

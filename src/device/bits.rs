@@ -282,6 +282,7 @@ shared! { BOUNDS:
     pub FRICTION_WORD = 9;
     pub TORQUE_WORD = 10;
     pub TURNING_AXIS_WORD = 13;
+    pub STRENGTHS_WORD = 16;
     /// The freedom of a joint that holds in no way.
     pub ALL_FREE = 15;
     JOINT_TOGETHER = super::JointLoad::TOGETHER;

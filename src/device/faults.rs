@@ -62,7 +62,7 @@ impl fmt::Display for Fault {
             Self::BadProperty => "a body stays awake for a radius above the feed's range, a mass outside 1e-12 to 1e12, an unknown profile, or an inertia, gravity scale or applied force that is not finite; correct it, and set the body's WAKE flag",
             Self::UnfinishedStep => "a step was begun before the last had ended; submit all three phases of each step",
             Self::Exhausted => "a search reached the bound that this driver puts on loops; everything wakes and the world goes on. On lavapipe, tens of thousands of links on one body cause it; otherwise please report it",
-            Self::BadLoad => "a force, torque, point or axis is not finite, a free axis is zero, or a friction is negative; its bodies stay awake until you correct that, or leave the place empty with Pairs::EMPTY",
+            Self::BadLoad => "a force, torque, point or axis is not finite, a free axis is zero, or a friction or a strength is negative; its bodies stay awake until you correct that, or leave the place empty with Pairs::EMPTY",
             Self::BadMotion => "a body's motion is not finite, or its rotation is not a unit quaternion; it stays awake until you correct that",
             Self::Impulses => "the links of resting bodies hold up only their weight times the length of a step, as impulses would; divide impulses by the length of their step or substep. If bodies really weigh so little, give their gravity scales",
         })

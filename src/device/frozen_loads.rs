@@ -7,6 +7,7 @@ use super::inspection::link_at;
 use super::layout::{Own, slot_of};
 use super::table::Table;
 use super::{DeviceEvaluator, JointLoad};
+use crate::equilibrium::link::unpacked_strengths;
 use crate::equilibrium::load_with;
 use crate::{LinkKind, Load, Result};
 
@@ -18,8 +19,8 @@ pub struct FrozenLink {
     pub ends: [u32; 2],
     /// A contact point or a joint.
     pub kind: LinkKind,
-    /// On the first end: what the host last gave, with what the link has taken up since. A weld that leads
-    /// to a static body takes up nothing, so add up the other loads on its bodies.
+    /// On the first end: what the host last gave, with what the link has taken up since. An unbreakable weld that
+    /// leads to a static body takes up nothing, so add up the other loads on its bodies.
     pub load: Load,
 }
 
@@ -43,7 +44,7 @@ impl DeviceEvaluator {
             let links = layout.links() as usize;
             let frozen = |place: usize| {
                 let (ends, flags) = link_at(&graph, KEPT + place as u32)?;
-                let words: [u32; 16] =
+                let words: [u32; STRENGTHS_WORD as usize + 1] =
                     padded(&loads, slot_of(KEPT + place as u32, 2), layout.load_words as usize);
                 let vector =
                     |first: u32| std::array::from_fn(|i| f32::from_bits(words[first as usize + i]));
@@ -55,6 +56,7 @@ impl DeviceEvaluator {
                         point: vector(POINT_WORD),
                         axes: [AXIS_WORD, TURNING_AXIS_WORD].map(vector),
                         freedom: words[FRICTION_WORD as usize],
+                        strengths: unpacked_strengths(words[STRENGTHS_WORD as usize]),
                     }),
                     LinkKind::Contact if layout.is_frontier() => Load {
                         normal: normals.then(|| vector(AXIS_WORD)),

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::mem::offset_of;
 
-use super::bits::{AXIS_WORD, BLOCK, FRICTION_WORD, POINT_WORD, TURNING_AXIS_WORD};
+use super::bits::{AXIS_WORD, BLOCK, FRICTION_WORD, POINT_WORD, STRENGTHS_WORD};
 use super::layout::{Layout, Parts};
 use super::{DeviceFeed, JointLoad};
 use crate::gpu::{Field, Gpu};
@@ -106,6 +106,7 @@ pub(super) enum Quantity {
     JointAxis,
     JointTurningAxis,
     JointFreedom,
+    JointStrengths,
 }
 
 /// The inputs, read from copies of the host's buffers.
@@ -251,7 +252,7 @@ impl DeviceFeed {
                 );
             }
             let parts = [
-                (self.joint_loads.is_some() && joints > 0, TURNING_AXIS_WORD + 3),
+                (self.joint_loads.is_some() && joints > 0, STRENGTHS_WORD + 1),
                 (self.frictions.is_some(), FRICTION_WORD + 1),
                 (self.points.is_some(), POINT_WORD + 3),
                 (self.normals.is_some(), AXIS_WORD + 3),
@@ -341,6 +342,7 @@ impl DeviceFeed {
             ("joint_axis", offset_of!(JointLoad, axes), first(3)),
             ("joint_turning_axis", offset_of!(JointLoad, axes) + 12, first(3)),
             ("joint_freedom", offset_of!(JointLoad, freedom), one),
+            ("joint_strengths", offset_of!(JointLoad, strengths), two),
         ] {
             let places = places.map(|place| place.map(|place| place + offset as u32 / 4));
             inputs.push(Input { name, binding, source: shared.clone(), places, defaults: [0; 4] });

@@ -4,8 +4,8 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::{FreeAxes, Load};
 
-/// What a joint exerts on its first body, and where it gives way: sixteen words, all in world space. All
-/// zeros is a weld that carries nothing.
+/// What a joint exerts on its first body, and where it gives way: eighteen words, all in world space. All
+/// zeros is a weld that carries nothing and never breaks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct JointLoad {
@@ -20,6 +20,8 @@ pub struct JointLoad {
     /// The number of axes along which it slides, plus four times the number about which it turns, plus
     /// [`TOGETHER`](Self::TOGETHER) if that holds.
     pub freedom: u32,
+    /// The [force](Load::breaking_force) and the torque at which the host breaks it. Zero is never.
+    pub strengths: [f32; 2],
 }
 
 impl JointLoad {
@@ -42,6 +44,7 @@ impl From<Load> for JointLoad {
             point: load.point.unwrap_or_default(),
             axes: free.map(|free| free.axis().unwrap_or_default()),
             freedom: slides + 4 * turns,
+            strengths: load.strengths(),
         }
     }
 }
@@ -56,6 +59,13 @@ impl From<JointLoad> for Load {
                 _ => FreeAxes::All,
             });
         let plain = Self::new().with_force(joint.force).with_torque(joint.torque);
-        Self { free_linear, free_angular, ..plain.with_point(joint.point) }
+        let [breaking_force, breaking_torque] = joint.strengths;
+        Self {
+            free_linear,
+            free_angular,
+            breaking_force,
+            breaking_torque,
+            ..plain.with_point(joint.point)
+        }
     }
 }

@@ -7,11 +7,12 @@ use crate::world::World;
 use crate::world::bodies::Status;
 use crate::{FreeAxes, LinkKind};
 
-/// Whether the host has said that a link holds in every way.
+/// Whether the host has said that a link holds in every way, and under any load.
 pub(crate) fn is_weld(world: &World, link: u32) -> bool {
     let load = world.links.load(link);
     world.links.record(link).kind == LinkKind::Joint
         && load.force.is_some()
+        && !load.may_break()
         && [load.free_linear, load.free_angular] == [FreeAxes::None; 2]
 }
 

@@ -111,6 +111,8 @@ pub(crate) struct Outcome {
     pub left: Six,
     /// The grip that its contacts have lost since the host gave their loads.
     pub eased: i32,
+    /// One of its joints [nears breaking](super::link::Coupling::nears_breaking).
+    pub may_break: bool,
     pub invalid: bool,
 }
 
@@ -137,6 +139,8 @@ pub(crate) fn judge(
     let [left, net] = [outcome.left, outcome.net].map(|net| largest(&net) >> 2);
     if outcome.invalid {
         balance::INVALID
+    } else if outcome.may_break {
+        balance::UNBALANCED
     } else if body.is(WorkBody::GRIPPED)
         && outcome.eased / (GRIP_PER_LIMIT / 2) > body.wake[0].min(body.wake[1])
     {

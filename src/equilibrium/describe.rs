@@ -183,6 +183,9 @@ fn fit_limits(world: &World, anchors: &mut Anchors, body: &mut WorkBody, unit_ex
         } else if hangs(world, slot) {
             body.wake = body.rest;
             return;
+        } else if has_frozen_joint_that_may_break(world, slot) {
+            // A load that it held would be hidden from that joint.
+            return;
         }
     }
     let (to_limit, mut grip) =
@@ -205,6 +208,14 @@ fn fit_limits(world: &World, anchors: &mut Anchors, body: &mut WorkBody, unit_ex
         if body.wake.iter().any(|&limit| grip / 2 > limit as u32) { WorkBody::GRIPPED } else { 0 };
     body.wake = body.wake.map(|limit| limit.max(grip.min(LARGEST_LIMIT) as i32));
     body.flags |= if body.wake.contains(&OFF) { 0 } else { WorkBody::PILED };
+}
+
+fn has_frozen_joint_that_may_break(world: &World, slot: u32) -> bool {
+    let mut links =
+        world.links.active_of(slot).filter(|end| !world.is_awake(end.other)).map(|end| end.link());
+    links.any(|link| {
+        world.links.record(link).kind == LinkKind::Joint && world.links.load(link).may_break()
+    })
 }
 
 /// Whether the body can swing about a joint away from its centre, and no sleeping contact holds it up. A small imbalance then

@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use super::body::{Frame, join, largest, unlocked};
 use super::fixed::{
-    ONE, RANGE, basis, cross, dot, excess_bits, from_float, mul, shift_rounded, to_float,
+    ONE, RANGE, basis, cross, dot, excess_bits, from_float, mul, reaches, shift_rounded, to_float,
 };
 use super::{LoadRecord, Six, Taken, WorkBody, WorkLink};
 use crate::handle::NONE;
@@ -16,6 +16,17 @@ pub(super) const LONGEST_ARM: i32 = 64 * ONE;
 const LARGEST_ROW: i32 = 256 * ONE;
 /// A row that would weigh this much takes up nothing.
 const HEAVIEST: u32 = 1 << 30;
+
+/// A joint's breaking force and torque, each cut to the upper half of its bits. That lowers them by under 1%.
+pub(crate) fn packed_strengths(strengths: [f32; 2]) -> f32 {
+    let [force, torque] =
+        strengths.map(|it| if it >= f32::MIN_POSITIVE { it.to_bits() >> 16 } else { 0 });
+    f32::from_bits(force << 16 | torque)
+}
+
+pub(crate) fn unpacked_strengths(packed: u32) -> [f32; 2] {
+    [packed >> 16 << 16, packed << 16].map(f32::from_bits)
+}
 
 /// How a link's six rows act on its two bodies. It is fixed for a step.
 #[derive(Clone, Copy, Debug, Default)]
@@ -29,6 +40,7 @@ pub(crate) struct Coupling {
     /// The most that a row may carry.
     cap: i32,
     friction: i32,
+    strengths: u32,
     /// For each end, what it had taken up before this step adds to its net.
     pub opening: [Six; 2],
     strides: [i32; 2],
@@ -68,6 +80,7 @@ impl Coupling {
         }
         let mut this = Self { holds: link.flags & 63, ..Self::default() };
         this.friction = from_float(load.friction, ONE as f32, 16 * ONE).max(0);
+        this.strengths = if link.is(WorkLink::CONTACT) { 0 } else { load.friction.to_bits() };
 
         let mut directions = [[0; 3]; 6];
         for (part, vector) in [load.force, load.torque].into_iter().enumerate() {
@@ -262,6 +275,18 @@ impl Coupling {
         let (end, stride) = (&link.ends[side], self.strides[side]);
         let eased = mul(self.base[0] - force[0], self.friction.min(ONE));
         shift_rounded(mul(eased, end.gain), end.shift).clamp(-stride, stride)
+    }
+
+    /// Whether a joint would break under twice what it has taken up. The sweeps only estimate how a structure
+    /// shares a load, so the host's solver must look again each time that half of the reserve is used.
+    #[inline(always)]
+    pub fn nears_breaking(&self, link: &WorkLink, force: &Six) -> bool {
+        let nears = |(part, strength): (usize, f32)| {
+            let limit = from_float(strength, link.scales[part], RANGE);
+            strength.to_bits() != 0
+                && reaches(from_fn(|i| 2 * force[3 * part + i] - self.base[3 * part + i]), limit)
+        };
+        unpacked_strengths(self.strengths).into_iter().enumerate().any(nears)
     }
 
     /// What to remember of a link that ends the sweeps with `force`.

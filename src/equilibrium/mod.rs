@@ -161,6 +161,7 @@ pub(crate) struct LoadRecord {
     pub point: [f32; 3],
     /// The direction of the first linear row and of the first angular one: unit vectors, or zero.
     pub axes: [[f32; 3]; 2],
+    /// A contact's. A joint has its [packed](link::packed_strengths) strengths here.
     pub friction: f32,
 }
 

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::describe::{Bulk, Description, Descriptions, scales, unit_exponent};
 use super::fixed::{ONE, basis};
+use super::link::packed_strengths;
 use super::{LoadRecord, Pace, Taken, WorkBody, WorkEnd, WorkLink};
 use crate::handle::NONE;
 use crate::rounded::{direction, exponent, power, q16};
@@ -215,7 +216,10 @@ impl LoadRecord {
             torque: load.torque,
             point: load.point.unwrap_or_default(),
             axes: axes.map(|axis| direction(axis).into()),
-            friction: load.friction,
+            friction: match kind {
+                LinkKind::Joint => packed_strengths(load.strengths()),
+                _ => load.friction,
+            },
         }
     }
 }

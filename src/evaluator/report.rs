@@ -98,7 +98,7 @@ impl Evaluator {
     /// links of each body whose event says that it [slept](crate::Event::slept) just after it.
     ///
     /// # Errors
-    /// If the handle is stale, or the friction or a free axis is invalid.
+    /// If the handle is stale, or the friction, a free axis or a breaking load is invalid.
     pub fn report_load(&mut self, link: LinkHandle, load: &Load) -> Result<()> {
         self.idle("report_load")?;
         let slot = self.link_slot(link)?;

@@ -103,6 +103,9 @@ pub(super) fn relax(world: &World, work: &Work, memory: &mut Remembered) -> Vec<
                 .iter()
                 .map(|&(l, side)| couplings[l].eased(&links[l], side, &efforts[l].force))
                 .sum(),
+            may_break: ends[b]
+                .iter()
+                .any(|&(l, _)| couplings[l].nears_breaking(&links[l], &efforts[l].force)),
             invalid: frames[b].invalid || is_overloaded(b),
         };
         verdicts.push(body::judge(body, &outcome, &work.pace, &mut balance_state[b]));

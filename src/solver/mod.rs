@@ -31,6 +31,7 @@ mod buffers;
 mod city;
 mod edits;
 mod fields;
+mod grains;
 mod joint;
 mod questions;
 mod scene;

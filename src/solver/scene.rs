@@ -112,6 +112,11 @@ impl Scene {
         &self.bodies
     }
 
+    /// The steps during which each body is there, by index.
+    pub fn lives(&self) -> &[Range<u32>] {
+        &self.lives
+    }
+
     /// The joints, by index.
     pub fn joints(&self) -> &[Joint] {
         &self.joints

@@ -29,7 +29,7 @@ fn shader_structs_are_laid_out_as_the_rust_ones() {
     assert_layout!("Joint", JointRecord: listed, ends, anchors, rest, axis, kind, motor_speed, motor_torque, breaking_force, breaking_torque, impulse, colour, twist, is_broken, total_impulse, total_twist, arms);
     assert_layout!("Script", Script: start, appears, vanishes, restarts, episode, request, is_edited);
     assert_layout!("Contact", Contact: ends, point, normal, force, friction);
-    assert_layout!("JointLoad", JointLoad: force, torque, point, axes, freedom);
+    assert_layout!("JointLoad", JointLoad: force, torque, point, axes, freedom, strengths);
     assert_layout!("Config", Config: gravity, dt, substep, cell, joints, is_scripted);
     assert_layout!("Counters", Counters: contacts, joints, held_places, entries, movers, pairs, manifolds, awake_joints, large_searchers, joints_changed, most_entries, most_pairs, most_manifolds, most_contacts, forgotten, runaway, cut_short);
     assert_layout!("Batch", Batch: manifolds, joints, start, end, colour, padding);

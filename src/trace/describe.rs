@@ -26,8 +26,18 @@ pub(super) const BODY: &[&str] = &[
     "limits",
 ];
 pub(super) const LINK: &[&str] = &["kind", "driven", "together", "closing_speed"];
-pub(super) const LOAD: &[&str] =
-    &["force", "torque", "point", "normal", "friction", "free_linear", "free_angular", "free_axes"];
+pub(super) const LOAD: &[&str] = &[
+    "force",
+    "torque",
+    "point",
+    "normal",
+    "friction",
+    "free_linear",
+    "free_angular",
+    "free_axes",
+    "breaking_force",
+    "breaking_torque",
+];
 pub(super) const SETTINGS: &[&str] =
     &["preset", "policy", "gravity", "length_unit", "improved_sleep", "limits"];
 
@@ -146,6 +156,8 @@ pub(super) fn load(line: &Fields, mut load: Load, reversed: bool) -> Read<Load> 
     load = line.apply(load, "normal", on_a, Load::with_normal)?;
     load = line.apply(load, "point", Field::vector, Load::with_point)?;
     load = line.apply(load, "friction", Field::number, Load::with_friction)?;
+    load = line.apply(load, "breaking_force", Field::number, Load::with_breaking_force)?;
+    load = line.apply(load, "breaking_torque", Field::number, Load::with_breaking_torque)?;
     load = line.apply(load, "free_linear", axes::free, Load::with_free_linear)?;
     load = line.apply(load, "free_angular", axes::free, Load::with_free_angular)?;
     let both = |field: Field| match line.has_any(&["free_linear", "free_angular"]) {

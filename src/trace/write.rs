@@ -135,6 +135,8 @@ impl<'a> Line<'a> {
             .some("point", load.point, Self::numbers)
             .some("normal", load.normal, Self::numbers)
             .unless("friction", load.friction, 0.0, Self::number)
+            .unless("breaking_force", load.breaking_force, 0.0, Self::number)
+            .unless("breaking_torque", load.breaking_torque, 0.0, Self::number)
             .free("free_linear", load.free_linear)
             .free("free_angular", load.free_angular)
     }

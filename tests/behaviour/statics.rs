@@ -87,6 +87,31 @@ impl Hand {
     }
 }
 
+#[test]
+fn a_weld_that_may_break_wakes_its_body_once_half_of_its_reserve_is_used() {
+    let strong = Load::new().with_point([0.0, 0.5, 0.0]).with_force(Vec3::Y * G);
+    let (by_force, by_torque) =
+        (strong.with_breaking_force(2.0 * G), strong.with_breaking_torque(4.0));
+    let down = |share: f32| [Vec3::NEG_Y * share * G, Vec3::ZERO];
+    let twist = |torque: f32| [Vec3::ZERO, Vec3::Y * torque];
+    for (weld, load, wakes) in [
+        (strong, down(50.0), false),
+        (by_force, down(0.45), false),
+        (by_force, down(0.55), true),
+        (by_force, down(-0.9), false),
+        (by_force, twist(20.0), false),
+        (by_torque, twist(1.8), false),
+        (by_torque, twist(2.2), true),
+    ] {
+        let hung = |host: &mut Host| {
+            let (ceiling, body) = (host.ground(), host.add(cube(ZERO)));
+            host.join(Link::joint(body, ceiling).with_load(weld));
+            body
+        };
+        check(frontier(), hung, ZERO, load, wakes);
+    }
+}
+
 /// Checks whether a load, kept up for three seconds, wakes the body that `build` gives.
 #[track_caller]
 fn check(

@@ -1,4 +1,4 @@
-//! `pour` and `worlds`.
+//! `pour`, `worlds` and `city`.
 
 use crate::program::{Folder, assert_holds, islesleep};
 
@@ -40,6 +40,28 @@ fn worlds_sleep_under_both_policies_and_not_with_sleep_off() {
 }
 
 #[test]
+fn a_heap_that_is_poured_on_stays_frozen_in_part_and_passes_the_audit() {
+    let run = islesleep("run pour --bodies 2000 --steps 240 --audit --json").json();
+    let [awake, slipped] = ["awake", "slipped"].map(|key| run[key].as_u64().unwrap());
+    assert!((15..700).contains(&awake) && slipped <= 10, "{run}");
+}
+
+#[test]
+fn a_city_verifies_never_waits_follows_its_seed_and_is_filmed() {
+    let folder = Folder::new();
+    let run = folder
+        .run("run city --bodies 300 --steps 240 --verify --audit --report r.html --json")
+        .json();
+    assert!(
+        run["verified"] == true && run["waits"] == 0 && run["skipped"].as_f64() > Some(0.1),
+        "{run}"
+    );
+    assert_holds(&folder.read("r.html"), &format!("{} bodies", run["bodies"]));
+    let other = islesleep("run city --bodies 300 --steps 240 --seed 1 --json").json();
+    assert_ne!(other["decision_hash"], run["decision_hash"]);
+}
+
+#[test]
 fn the_shortest_and_smallest_runs_work() {
     for scene in ["pour", "worlds"] {
         for steps in 0..3 {
@@ -61,6 +83,8 @@ fn what_does_not_apply_is_refused_with_a_remedy() {
         ("run worlds --backend cpu", "use --verify"),
         ("run pour --steps 4000000000", "lower --steps"),
         ("run pour --steps 16000000", "lower --bodies or --steps"),
+        ("run city --bodies 99", "from 100"),
+        ("run pour --seed 1", "or choose city"),
         ("compare pour", "with and without `--sleep off`"),
         ("bench --case device --backend cpu", "use --backend gpu"),
         ("bench --world fast", "add --case device"),

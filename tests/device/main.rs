@@ -6,7 +6,6 @@
 mod devices;
 mod faults;
 #[cfg(feature = "cli")]
-mod grains;
 mod graphs;
 mod growth;
 mod host;

@@ -104,6 +104,10 @@ impl Game {
                 point,
                 axes: [vector(rng, 1.0), vector(rng, 1.0)],
                 freedom,
+                strengths: one_of(
+                    rng,
+                    [[0.0; 2], [0.0; 2], [1.5 * size, 0.0], [3.0 * size, size / 2.0]],
+                ),
             };
             self.host.joints.push(Joint { ends, load });
         }

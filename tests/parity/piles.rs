@@ -82,6 +82,8 @@ impl Pile {
                     let load = Load::new()
                         .with_force([0.0; 3])
                         .with_point((position + at) / 2.0)
+                        .with_breaking_force([0.0, 0.0, 3.0, 300.0][rng.usize(..4)])
+                        .with_breaking_torque([0.0, 0.0, 0.0, 5.0][rng.usize(..4)])
                         .with_free_angular(free_axes(&mut rng));
                     let brace =
                         Link::joint(other, body).with_load(load).with_together(rng.u8(..8) == 0);

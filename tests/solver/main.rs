@@ -3,6 +3,8 @@
 mod against_rapier;
 mod city;
 mod contacts;
+mod frontier;
+mod grains;
 mod joints;
 mod lists;
 mod refusals;

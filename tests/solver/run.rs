@@ -139,8 +139,11 @@ impl Run {
         Some([load.force.into(), load.torque.into()])
     }
 
+    pub fn states(&self) -> Vec<u32> {
+        gpu().block_on(self.solver.read(self.sleep.as_ref().unwrap().0.active().states())).unwrap()
+    }
+
     pub fn is_awake(&self, body: u32) -> bool {
-        let states = self.solver.read::<u32>(self.sleep.as_ref().unwrap().0.active().states());
-        gpu().block_on(states).unwrap()[body as usize] == 2
+        self.states()[body as usize] == 2
     }
 }

@@ -97,7 +97,8 @@ struct Hold {
     is_welded: bool,
     swings: bool,
     is_held_up: bool,
-    is_on_mechanism: bool,
+    // It lies on a mechanism or has a joint that may break, and so must hide no load.
+    passes_all_on: bool,
 }
 
 fn hold_on(body: u32) -> Hold {
@@ -110,7 +111,7 @@ fn hold_on(body: u32) -> Hold {
         }
         hold.count++;
         if !has(it.flags, JOINT) {
-            hold.is_on_mechanism |= HAS_JOINTS && is_sleeper(it.other) && has_joint(it.other);
+            hold.passes_all_on |= HAS_JOINTS && is_sleeper(it.other) && has_joint(it.other);
             let grip = times(times(length3(force_of(it.link)), least(friction_of(it.link), UNITY)), to_limit);
             hold.grip = min(hold.grip + min(u32(whole_part(grip)), 1u << 24u), 1u << 24u);
             if HAS_JOINT_LOADS {
@@ -119,6 +120,7 @@ fn hold_on(body: u32) -> Hold {
         } else if HAS_JOINT_LOADS {
             let arm = length3(minus3(load_three(it.link, POINT_WORD), position_of(body)));
             let freedom = freedom_of(it.link);
+            hold.passes_all_on |= strengths_of(it.link) != 0u;
             hold.swings |= less(times(properties.radius[body], power(-4)), arm) && freedom >> 2u != 0u && (freedom & 3u) != 3u;
         }
     }
@@ -133,7 +135,7 @@ fn fit_limits(it: ptr<function, WorkBody>, hold: Hold) {
         (*it).wake = array(OFF, OFF);
     } else if hold.swings && !hold.is_held_up {
         (*it).wake = (*it).rest;
-    } else if !hold.is_on_mechanism {
+    } else if !hold.passes_all_on {
         let gripped = max(wake, vec2(i32(min(hold.grip, LARGEST_LIMIT))));
         (*it).wake = array(gripped.x, gripped.y);
         (*it).flags |= bit_if(GRIPPED, any(vec2(i32(hold.grip / 2u)) > wake)) | bit_if(PILED, all(wake != vec2(OFF)));

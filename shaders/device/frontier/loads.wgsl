@@ -10,6 +10,8 @@ struct Load {
     turning_axis: vec3<u32>,
     friction: u32,
     freedom: u32,
+    // The upper halves of a joint's breaking force and torque.
+    strengths: u32,
 }
 
 // Only live and kept links have loads.
@@ -46,6 +48,13 @@ fn freedom_of(link: u32) -> u32 {
         return ALL_FREE;
     }
     return loads[load_place(link) + FRICTION_WORD];
+}
+
+fn strengths_of(link: u32) -> u32 {
+    if !HAS_JOINT_LOADS {
+        return 0u;
+    }
+    return loads[load_place(link) + STRENGTHS_WORD];
 }
 
 fn has_point(flags: u32) -> bool {

@@ -59,7 +59,10 @@ fn store_load(link: u32, it: Link, load: Load) {
     }
     store_three(link, TORQUE_WORD, load.torque);
     store_three(link, TURNING_AXIS_WORD, load.turning_axis);
-    let is_weld = has(it.flags, JOINT) && load.freedom == 0u;
+    if HAS_JOINT_LOADS && has(it.flags, JOINT) {
+        loads[load_place(link) + STRENGTHS_WORD] = load.strengths;
+    }
+    let is_weld = has(it.flags, JOINT) && load.freedom == 0u && load.strengths == 0u;
     let found = bit_if(LOADED, !is_null(load.force | load.torque)) | bit_if(WELD, is_weld);
     if (it.flags & (LOADED | WELD)) != found {
         put_link(link, Link(it.ends, (it.flags & ~(LOADED | WELD)) | found));
@@ -113,6 +116,14 @@ fn odd_axis(given: vec3<u32>, free: u32) -> vec3<u32> {
     return select(vec3(0u), given, free == 1u || free == 2u);
 }
 
+fn is_strength(value: u32) -> bool {
+    return value < HUGE || value == SIGN;
+}
+
+fn upper_half(strength: u32) -> u32 {
+    return bit_if(strength >> 16u, has(strength, EXPONENT));
+}
+
 fn is_axis(axis: vec3<u32>, free: u32) -> bool {
     return free == 0u || free == 3u || (is_sane3(axis) && !is_null(axis));
 }
@@ -127,7 +138,10 @@ fn read_joint_loads(thread: Thread) {
         load.point = read_joint_point(own.x).xyz;
         load.axis = odd_axis(read_joint_axis(own.x).xyz, load.freedom & 3u);
         load.turning_axis = odd_axis(read_joint_turning_axis(own.x).xyz, load.freedom >> 2u);
+        let strengths = read_joint_strengths(own.x).xy;
+        load.strengths = (upper_half(strengths.x) << 16u) | upper_half(strengths.y);
         let is_valid = is_sane3(load.force) && is_sane3(load.torque) && is_sane3(load.point)
+            && is_strength(strengths.x) && is_strength(strengths.y)
             && is_axis(load.axis, load.freedom & 3u) && is_axis(load.turning_axis, load.freedom >> 2u);
         if !is_valid || !HAS_JOINT_LOADS {
             load = Load();

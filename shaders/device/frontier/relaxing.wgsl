@@ -75,7 +75,7 @@ fn open_nets(thread: Thread) {
 
 fn record_of(link: u32, flags: u32) -> LoadRecord {
     var axes = array(load_three(link, AXIS_WORD), load_three(link, TURNING_AXIS_WORD));
-    var friction = 0u;
+    var friction = strengths_of(link);
     if !has(flags, JOINT) {
         axes[0] = select(force_of(link), pushing_normal(link), HAS_NORMALS);
         friction = friction_of(link);

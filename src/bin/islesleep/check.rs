@@ -5,16 +5,16 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, anyhow};
 use islesleep::gpu::Gpu;
+use islesleep::solver::Scene;
 use islesleep::{Error, Policy, Settings};
 use serde::Serialize;
 
 use crate::bench::device::{self, DeviceRow, Piles, TooLarge, World};
 use crate::bench::{Runner, describe_machine};
-use crate::grains::Grains;
-use crate::grains::scene::Scene;
+use crate::hosted::Hosted;
 use crate::options::{EvaluatorChoice, Opened, OutputOptions};
 use crate::output::{grouped, note, print_json};
-use crate::run::{SceneOptions, verify_grains};
+use crate::run::{SceneOptions, verify_hosted};
 use crate::{memory, report, scenes};
 
 /// No world is begun that is expected to end later than this, which leaves a minute for a bad guess.
@@ -103,8 +103,8 @@ fn verify(opened: &Opened, gpu: &Gpu, is_quick: bool) -> anyhow::Result<()> {
                 .with_context(|| format!("{name} under {policy}"))?;
         }
         if !is_quick {
-            let heap = Grains::new(gpu, &Scene::pour(2000, steps))?.with_sleep(settings, true)?;
-            verify_grains(heap, steps, "pour").with_context(|| format!("pour under {policy}"))?;
+            let city = Hosted::new(gpu, &Scene::city(500, 0)?, 0)?.with_sleep(settings, true)?;
+            verify_hosted(city, steps, "city").with_context(|| format!("city under {policy}"))?;
         }
     }
     Ok(())

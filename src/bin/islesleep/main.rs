@@ -6,7 +6,7 @@ mod bench;
 mod check;
 mod compare;
 mod exit;
-mod grains;
+mod hosted;
 mod lists;
 mod memory;
 mod options;

@@ -10,6 +10,8 @@ pub const LEANEST: u64 = 300;
 /// Bytes for a body: a little under the peak of `stacks` with sleep off, so that no run which would fit
 /// is refused.
 pub const IN_RAPIER: u64 = 4000;
+/// Bytes for a body of a GPU scene, as it is built and uploaded.
+pub const ON_GPU: u64 = 600;
 
 /// The limit of a container, which an allocation does not show until its pages are used.
 fn container_limit() -> Option<u64> {

@@ -85,6 +85,7 @@ fn joint_load(host: &Copied, index: usize) -> Option<JointLoad> {
         point: vector(Quantity::JointPoint),
         axes: [Quantity::JointAxis, Quantity::JointTurningAxis].map(vector),
         freedom: host.word(Quantity::JointFreedom, index),
+        strengths: std::array::from_fn(|part| host.vector(Quantity::JointStrengths, index)[part]),
     })
 }
 

@@ -1,5 +1,5 @@
 //! The snapshot's body, which is these structs in postcard's wire format: in version 1 a [`Saved`],
-//! from version 2 an [`Additions`] after it, and from version 3 the [`Trials`] after that.
+//! from version 2 an [`Additions`] after it, and from version 3 the [`Supplement`] after that.
 //!
 //! Stored snapshots depend on every field and its order, and on the numbers of the statuses and of
 //! the bits below. To change anything, add a version and keep reading this one. Enums are stored
@@ -173,9 +173,11 @@ pub(super) struct Additions {
 
 /// What version 3 adds.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Trials {
+pub(super) struct Supplement {
     /// For each body that is a cause of load or is being tried: its index, the tick until which it is a cause,
     /// whether it is forced, and whether it is tried.
     pub causes: Vec<(u32, u64, bool, bool)>,
     pub newcomers: Vec<u32>,
+    /// The links that may break, each with its force and torque.
+    pub strengths: Vec<(u32, [f32; 2])>,
 }

@@ -4,8 +4,8 @@
 use std::cmp::Reverse;
 
 use super::format::{
-    Additions, RESETS, Saved, SavedBody, SavedLink, SavedLoad, SavedSettings, SavedSlots, Trials,
-    flag, wake,
+    Additions, RESETS, Saved, SavedBody, SavedLink, SavedLoad, SavedSettings, SavedSlots,
+    Supplement, flag, wake,
 };
 use super::{damaged, migrate_v1};
 use crate::backend::Memory;
@@ -85,6 +85,7 @@ fn load(saved: SavedLoad) -> Result<Load> {
         friction,
         free_linear: free_linear?,
         free_angular: free_angular?,
+        ..Load::new()
     };
     load.check().map_err(damaged).map(|()| load)
 }
@@ -147,7 +148,7 @@ impl Sleep {
     pub(super) fn load(
         mut saved: Saved,
         additions: Option<Additions>,
-        trials: Trials,
+        supplement: Supplement,
         open: impl FnOnce(&Settings) -> Result<Passes>,
     ) -> Result<Self> {
         let is_version_1 = additions.is_none();
@@ -180,11 +181,20 @@ impl Sleep {
         let mut listed = requested.chain(&saved.frozen).chain(&saved.loosened);
         check(listed.all(|&slot| (slot as usize) < span), "a body's index")?;
         this.load_additions(&added, &mut effects)?;
-        for (slot, until, is_forced, is_tried) in trials.causes {
+        for (slot, until, is_forced, is_tried) in supplement.causes {
             check(this.world.bodies.slots.in_use(slot), "a body's index")?;
             this.frontier.restore_trial(slot, Stir { until, is_forced }, is_tried);
         }
-        for slot in trials.newcomers {
+        for (link, [force, torque]) in supplement.strengths {
+            let load =
+                this.world.links.load(link).with_breaking_force(force).with_breaking_torque(torque);
+            check(
+                this.world.links.slots.in_use(link) && load.check().is_ok(),
+                "a joint's strength",
+            )?;
+            this.world.set_load(link, &load);
+        }
+        for slot in supplement.newcomers {
             check(this.world.bodies.slots.in_use(slot), "a body's index")?;
             this.frontier.restore_newcomer(slot);
         }

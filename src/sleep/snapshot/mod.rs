@@ -25,10 +25,10 @@ impl Sleep {
     /// The snapshot as of now, which lacks only what the kernels hold.
     pub fn snapshot(&self) -> Question<impl FnOnce(Memory) -> Result<Vec<u8>> + use<>> {
         let (mut saved, mut additions) = (self.save(), self.save_additions());
-        let trials = self.save_trials();
+        let supplement = self.save_supplement();
         let answer = move |memory| {
             saved.set_memory(&mut additions, memory);
-            ENVELOPE.seal(&(saved, additions, trials))
+            ENVELOPE.seal(&(saved, additions, supplement))
         };
         Question { wanted: self.all_kernel_state(), answer }
     }
@@ -38,10 +38,10 @@ impl Sleep {
         let (version, mut rest) = ENVELOPE.open(bytes)?;
         let saved = take(&mut rest)?;
         let additions = (version >= 2).then(|| take(&mut rest)).transpose()?;
-        let trials = (version >= 3).then(|| take(&mut rest)).transpose()?;
+        let supplement = (version >= 3).then(|| take(&mut rest)).transpose()?;
         if !rest.is_empty() {
             return Err(damaged("it has bytes left over"));
         }
-        Self::load(saved, additions, trials.unwrap_or_default(), open)
+        Self::load(saved, additions, supplement.unwrap_or_default(), open)
     }
 }

@@ -2,8 +2,8 @@
 //! equal evaluators give equal bytes.
 
 use super::format::{
-    Additions, RESETS, Saved, SavedBody, SavedLink, SavedLoad, SavedSettings, SavedSlots, Trials,
-    flag, wake,
+    Additions, RESETS, Saved, SavedBody, SavedLink, SavedLoad, SavedSettings, SavedSlots,
+    Supplement, flag, wake,
 };
 use crate::backend::Memory;
 use crate::equilibrium::balance;
@@ -38,7 +38,7 @@ fn slots(slots: &Slots) -> SavedSlots {
 }
 
 fn load(load: Load) -> Option<Box<SavedLoad>> {
-    let Load { force, torque, point, normal, friction, free_linear, free_angular } = load;
+    let Load { force, torque, point, normal, friction, free_linear, free_angular, .. } = load;
     let free = [free_linear, free_angular].map(|free| match free {
         FreeAxes::None => (0, None),
         FreeAxes::Along(axis) => (1, Some(axis)),
@@ -143,13 +143,16 @@ impl Sleep {
         }
     }
 
-    pub(super) fn save_trials(&self) -> Trials {
+    pub(super) fn save_supplement(&self) -> Supplement {
         let trial = |slot| {
             let (stir, is_tried) = self.frontier.trial(slot);
             (stir.until > 0 || is_tried).then_some((slot, stir.until, stir.is_forced, is_tried))
         };
         let causes = self.world.bodies.slots.used().filter_map(trial).collect();
-        Trials { causes, newcomers: self.frontier.newcomers() }
+        let loads = self.world.links.slots.used().map(|link| (link, self.world.links.load(link)));
+        let strengths =
+            loads.filter(|(_, load)| load.may_break()).map(|(link, load)| (link, load.strengths()));
+        Supplement { causes, newcomers: self.frontier.newcomers(), strengths: strengths.collect() }
     }
 
     fn save_body(&self, slot: u32) -> SavedBody {

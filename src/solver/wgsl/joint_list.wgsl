@@ -6,10 +6,13 @@ struct JointLoad {
     point: array<f32, 3>,
     axes: array<array<f32, 3>, 2>,
     freedom: u32,
+    strengths: array<f32, 2>,
 }
 
 // In a `JointLoad`'s freedom, for each axis about which it turns.
 const TURNS = 4u;
+// A `JointLoad` has zero for any strength from this on.
+const UNBREAKABLE = 1e18;
 
 @group(0) @binding(1) var<uniform> clock: Clock;
 @group(0) @binding(2) var<storage, read_write> counters: Counters;
@@ -73,5 +76,7 @@ fn publish(index: u32, force: vec3<f32>, torque: vec3<f32>) {
     let kind = joints[index].kind;
     let axes = array(packed(ZERO), packed(rotate(rotation, joints[index].axis)));
     let freedom = select(select(0u, TURNS, kind == HINGE), 3u * TURNS, kind == BALL);
-    joint_loads[index] = JointLoad(packed(force), packed(torque), packed(point), axes, freedom);
+    let given = vec2(joints[index].breaking_force, joints[index].breaking_torque);
+    let strengths = select(given, vec2(0.0), given >= vec2(UNBREAKABLE));
+    joint_loads[index] = JointLoad(packed(force), packed(torque), packed(point), axes, freedom, array(strengths.x, strengths.y));
 }

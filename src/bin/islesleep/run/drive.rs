@@ -32,6 +32,9 @@ pub struct SceneOptions {
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=MOST_BODIES))]
     pub(super) bodies: Option<u32>,
+    /// Which city is built [default: 0]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub(super) seed: Option<u64>,
     /// Which evaluator decides in a Rapier scene [default: plain]
     #[arg(long, value_enum, ignore_case = true)]
     evaluator: Option<EvaluatorChoice>,
@@ -52,7 +55,7 @@ fn scene_names(wanted: fn(&&Scene) -> bool) -> String {
 impl SceneOptions {
     pub fn new(scene: &'static Scene, bodies: u32, steps: u64, evaluator: EvaluatorChoice) -> Self {
         let (steps, bodies, evaluator) = (Some(steps), Some(bodies), Some(evaluator));
-        Self { scene, steps, bodies, evaluator, audit: false }
+        Self { scene, steps, bodies, seed: None, evaluator, audit: false }
     }
 
     pub fn check(&self) -> anyhow::Result<()> {
@@ -63,12 +66,18 @@ impl SceneOptions {
                 scene_names(|scene| scene.scales),
             )));
         }
+        if self.seed.is_some() && self.scene.name != "city" {
+            let name = self.scene.name;
+            return Err(bad_input(anyhow!(
+                "{name} is always the same; leave out --seed, or choose city"
+            )));
+        }
         if self.scene.is_on_gpu() && self.evaluator == Some(EvaluatorChoice::Plain) {
             let why = "its contacts never reach the CPU; leave it out";
             let name = self.scene.name;
             return Err(bad_input(anyhow!("--evaluator plain does not apply to {name}: {why}")));
         }
-        let each = if self.scene.is_on_gpu() { memory::LEANEST } else { memory::IN_RAPIER };
+        let each = if self.scene.is_on_gpu() { memory::ON_GPU } else { memory::IN_RAPIER };
         self.bodies.map_or(Ok(()), |bodies| memory::check(bodies, each))
     }
 

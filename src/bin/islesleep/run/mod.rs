@@ -1,7 +1,7 @@
 //! `run`: simulates a scene, with the evaluator deciding sleep.
 
 mod drive;
-mod filmed_grains;
+mod filmed;
 mod on_gpu;
 mod staged;
 mod summary;
@@ -20,7 +20,7 @@ use crate::output::{OutputFile, note, print_json, same_file};
 use crate::report::{self, Recording};
 use crate::scenes::{Simulation, Sleep};
 pub use drive::{Outcome, SceneOptions, WholeRun, drive, in_metres, quantile};
-pub use on_gpu::verify_grains;
+pub use on_gpu::verify_hosted;
 use staged::Staged;
 use summary::Summary;
 pub use summary::{Rules, milliseconds};

@@ -1,19 +1,19 @@
 //! `run` for the scenes that are solved on the GPU.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::time::Instant;
 
 use anyhow::{Context, anyhow};
-use islesleep::{Settings, wgpu};
+use islesleep::solver::Scene;
+use islesleep::{BodyKind, Error, GpuError, Settings, wgpu};
 
-use super::filmed_grains::{Filmed, name};
+use super::filmed::{Filmed, Names};
 use super::{
     Args, Decider, Outcome, Rules, SURVEYED, Summary, WholeRun, no_such_body, quantile, write_poses,
 };
 use crate::exit::bad_input;
-use crate::grains::Grains;
-use crate::grains::scene::{DT, NEVER, STATICS, Scene};
-use crate::grains::solver::BYTES_A_BODY;
+use crate::hosted::Hosted;
 use crate::options::{BackendChoice, Opened};
 use crate::output::{OutputFile, Progress, grouped, note};
 use crate::report::{self, Census, Recording};
@@ -22,6 +22,7 @@ use crate::report::{self, Census, Recording};
 const IN_FLIGHT: usize = 3;
 /// 77 hours of simulated time.
 const MOST_STEPS: u64 = 1 << 24;
+const GRAINS_A_WORLD: u32 = 32;
 
 pub(super) fn run(
     args: &Args,
@@ -30,20 +31,26 @@ pub(super) fn run(
 ) -> anyhow::Result<Summary> {
     let (opened, label) = (open(args)?, args.scene.scene.name);
     let gpu = opened.gpu().context("no GPU was opened")?;
-    let (scene, steps) = build_scene(args, &gpu.device().limits())?;
+    let (scene, settling, steps) = build_scene(args, &gpu.device().limits())?;
     let settings = (args.sleep == Decider::Islesleep).then(|| args.settings());
     let rules =
         settings.map_or_else(|| Rules::off_on(&opened), |settings| Rules::ours(&settings, &opened));
     let build = |is_verified| {
-        let grains = Grains::new(gpu, &scene)?;
-        settings
-            .into_iter()
-            .try_fold(grains, |grains, settings: Settings| grains.with_sleep(settings, is_verified))
+        let with_sleep =
+            |hosted: Hosted, settings: Settings| hosted.with_sleep(settings, is_verified);
+        let hosted = Hosted::new(gpu, &scene, settling)
+            .and_then(|it| settings.into_iter().try_fold(it, with_sleep));
+        hosted.map_err(|error| match error.downcast_ref() {
+            Some(Error::Gpu(GpuError::LimitTooLow { .. } | GpuError::OutOfMemory)) => {
+                too_large(args, scene.bodies().len() as u64)
+            }
+            _ => error,
+        })
     };
 
     // These runs are of their own, so that their readbacks are in none of the times.
     if args.backend.verify {
-        verify_grains(build(true)?, steps, label)?;
+        verify_hosted(build(true)?, steps, label)?;
     }
     let mut frame_log = None;
     if report.is_some() {
@@ -52,17 +59,18 @@ pub(super) fn run(
         let mut progress = Progress::new(&format!("filming {label}"), Some(steps.into()));
         for _ in 0..steps {
             filmed.step()?;
-            recording.after_step(&filmed, DT)?;
+            recording.after_step(&filmed, scene.dt)?;
             progress.advance();
         }
         frame_log = Some(recording.finish(&filmed)?);
     }
 
-    let mut grains = build(false)?;
-    let mut outcome = drive(&mut grains, &scene, steps, label)?;
-    let there = grains.grains()?;
-    let asked = grains.evaluator().map(|sleep| gpu.block_on(sleep.inspect())).transpose()?;
-    let named = |body: islesleep::BodyHandle| name(body.index() as u32, scene.each_world);
+    let mut hosted = build(false)?;
+    let mut outcome = drive(&mut hosted, &scene, steps, label)?;
+    let there = hosted.dynamic_bodies()?;
+    let asked = hosted.evaluator().map(|sleep| gpu.block_on(sleep.inspect())).transpose()?;
+    let names = Names::new(&scene);
+    let named = |body: islesleep::BodyHandle| names.of(body.index());
     let mut explanation = None;
     if let Some((number, all)) = args.explain.zip(asked.as_ref()) {
         let (body, _) = there.get(number).ok_or_else(|| no_such_body(number, there.len()))?;
@@ -82,17 +90,17 @@ pub(super) fn run(
     }
     let survey =
         asked.filter(|_| outcome.census.awake > 0).map(|all| all.survey(SURVEYED).describe(named));
-    outcome.slipped = args.scene.audit.then(|| grains.audit(NEVER)).transpose()?;
+    outcome.slipped = args.scene.audit.then(|| hosted.audit()).transpose()?;
     Ok(Summary { scene: label, rules, outcome, verified: args.backend.verify, survey, explanation })
 }
 
 /// Takes steps with an evaluator that is verified, and compares after each.
-pub fn verify_grains(mut grains: Grains, steps: u32, label: &str) -> anyhow::Result<()> {
-    let gpu = grains.gpu.clone();
+pub fn verify_hosted(mut hosted: Hosted, steps: u32, label: &str) -> anyhow::Result<()> {
+    let gpu = hosted.gpu.clone();
     let mut progress = Progress::new(&format!("verifying {label}"), Some(steps.into()));
     for _ in 0..steps {
-        grains.run(1)?;
-        grains.evaluator().map(|sleep| gpu.block_on(sleep.verify())).transpose()?;
+        hosted.run(1)?;
+        hosted.evaluator().map(|sleep| gpu.block_on(sleep.verify())).transpose()?;
         progress.advance();
     }
     Ok(())
@@ -127,31 +135,55 @@ fn open(args: &Args) -> anyhow::Result<Opened> {
     Ok(opened)
 }
 
-fn build_scene(args: &Args, limits: &wgpu::Limits) -> anyhow::Result<(Scene, u32)> {
-    let (scene, steps) = (args.scene.scene, args.scene.steps());
-    let (grains, pours) = (args.scene.bodies.unwrap_or(scene.bodies as u32), scene.name == "pour");
+fn too_large(args: &Args, bodies: u64) -> anyhow::Error {
+    let remedy = if args.scene.scene.name == "pour" { "--bodies or --steps" } else { "--bodies" };
+    let bodies = grouped(bodies);
+    bad_input(anyhow!(
+        "this run has {bodies} bodies, which is more than this adapter's buffers hold; lower {remedy}"
+    ))
+}
+
+/// With the steps that it takes before the clock starts, and after.
+fn build_scene(args: &Args, limits: &wgpu::Limits) -> anyhow::Result<(Scene, u32, u32)> {
+    let (name, steps) = (args.scene.scene.name, args.scene.steps());
     if steps > MOST_STEPS {
         return Err(bad_input(anyhow!(
-            "{} takes at most {} steps; lower --steps",
-            scene.name,
+            "{name} takes at most {} steps; lower --steps",
             grouped(MOST_STEPS)
         )));
     }
-    let built = if pours { Scene::pour(grains, steps as u32) } else { Scene::worlds(grains) };
-    let most = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 31)
-        / BYTES_A_BODY;
-    if u64::from(built.bodies()) > most {
-        let remedy = if pours { "--bodies or --steps" } else { "--bodies" };
-        let (need, most) = (grouped(built.bodies()), grouped(most));
-        return Err(bad_input(anyhow!(
-            "this run has {need} bodies, and the solver's buffers hold {most} on this adapter; lower {remedy}"
-        )));
+    let (bodies, steps) =
+        (args.scene.bodies.unwrap_or(args.scene.scene.bodies as u32), steps as u32);
+    // This spares building a scene that is far too large.
+    let most = u64::from(bodies) + if name == "pour" { u64::from(steps / 2) } else { 0 };
+    if most * size_of::<islesleep::solver::Body>() as u64 > limits.max_storage_buffer_binding_size {
+        return Err(too_large(args, most));
     }
-    Ok((built, steps as u32))
+    Ok(match name {
+        "pour" => (Scene::pour(bodies, steps), Scene::SETTLING, steps),
+        "worlds" => {
+            (Scene::heaps(bodies.min(GRAINS_A_WORLD), bodies.div_ceil(GRAINS_A_WORLD)), 0, steps)
+        }
+        _ => (Scene::city(bodies, args.scene.seed.unwrap_or(0)).map_err(bad_input)?, 0, steps),
+    })
 }
 
-fn drive(grains: &mut Grains, scene: &Scene, steps: u32, label: &str) -> anyhow::Result<Outcome> {
-    let (gpu, first_step) = (grains.gpu.clone(), grains.steps + 1);
+/// How many steps of dynamic bodies there are within these.
+fn body_steps(scene: &Scene, steps: Range<u32>) -> u64 {
+    let lives = scene
+        .bodies()
+        .iter()
+        .zip(scene.lives())
+        .filter(|(body, _)| body.kind() == Some(BodyKind::Dynamic));
+    lives
+        .map(|(_, life)| {
+            u64::from(life.end.min(steps.end).saturating_sub(life.start.max(steps.start)))
+        })
+        .sum()
+}
+
+fn drive(hosted: &mut Hosted, scene: &Scene, steps: u32, label: &str) -> anyhow::Result<Outcome> {
+    let (gpu, first_step) = (hosted.gpu.clone(), hosted.steps + 1);
     // How many bodies each step simulated, which is read when the clock has stopped.
     let log = gpu.device().create_buffer(&wgpu::BufferDescriptor {
         label: Some("simulated"),
@@ -164,8 +196,8 @@ fn drive(grains: &mut Grains, scene: &Scene, steps: u32, label: &str) -> anyhow:
     for step in 0..steps as usize + IN_FLIGHT - 1 {
         if step < steps as usize {
             let mut encoder = gpu.device().create_command_encoder(&Default::default());
-            grains.encode_step(&mut encoder)?;
-            if let Some(sleep) = grains.evaluator() {
+            hosted.encode_step(&mut encoder)?;
+            if let Some(sleep) = hosted.evaluator() {
                 encoder.copy_buffer_to_buffer(
                     sleep.active().dispatch_args(),
                     12,
@@ -177,25 +209,17 @@ fn drive(grains: &mut Grains, scene: &Scene, steps: u32, label: &str) -> anyhow:
             in_flight.push_back(gpu.queue().submit([encoder.finish()]));
         }
         if let Some(oldest) = in_flight.front().cloned().filter(|_| step + 1 >= IN_FLIGHT) {
-            grains.wait_for(oldest)?;
+            hosted.wait_for(oldest)?;
             in_flight.pop_front();
             times.push(std::mem::replace(&mut last, Instant::now()).elapsed().as_secs_f64() * 1e3);
             progress.advance();
         }
     }
-    let waits = grains.evaluator().map_or(0, |sleep| sleep.footprint().readbacks);
+    let waits = hosted.evaluator().map_or(0, |sleep| sleep.footprint().readbacks);
 
-    let (report, bodies) = (grains.report()?, grains.grains()?.len());
-    let simulated: Vec<u32> = grains.read(&log)?.into_iter().take(steps as usize).collect();
-    let starts = (0..).zip(&scene.starts).filter(|(index, _)| index % scene.each_world >= STATICS);
-    let first_steps =
-        starts.map(
-            |(_, start)| {
-                if scene.episode == NEVER { start.step.max(first_step) } else { first_step }
-            },
-        );
-    let body_steps: u64 =
-        first_steps.map(|first| u64::from((first_step + steps).saturating_sub(first))).sum();
+    let (report, bodies) = (hosted.report()?, hosted.dynamic_bodies()?.len());
+    let simulated: Vec<u32> = hosted.read(&log)?.into_iter().take(steps as usize).collect();
+    let body_steps = body_steps(scene, first_step..first_step + steps);
     let skipped = body_steps.saturating_sub(simulated.iter().copied().map(u64::from).sum());
     let census = match &report {
         _ if steps == 0 => Census { pending: bodies, ..Census::default() },

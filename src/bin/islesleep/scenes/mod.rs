@@ -245,7 +245,7 @@ pub const SCENES: &[Scene] = &[
     },
 ];
 
-/// The scenes of `grains.rs`, which put nothing into Rapier.
+/// The scenes of the example solver, which put nothing into Rapier.
 const GPU_SCENES: &[Scene] = &[
     Scene {
         name: "pour",
@@ -260,6 +260,14 @@ const GPU_SCENES: &[Scene] = &[
         description: "on the GPU: worlds of 32 grains, each of which is reset every ten seconds",
         bodies: 32_000,
         steps: 1200,
+        scales: true,
+        build: |_, _| {},
+    },
+    Scene {
+        name: "city",
+        description: "on the GPU: a town of brick houses, frames and bridges is wrecked bit by bit",
+        bodies: 5000,
+        steps: 600,
         scales: true,
         build: |_, _| {},
     },

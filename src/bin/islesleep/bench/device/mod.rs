@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use anyhow::ensure;
 use islesleep::gpu::Gpu;
+use islesleep::solver::Scene;
 use islesleep::{Policy, Settings};
 use serde::Serialize;
 
@@ -20,12 +21,11 @@ use self::host::Host;
 use super::cases::Case;
 use super::measure::{Runner, Setup, median_ms, timed};
 use super::rig::{DT, LONG_STEP, Lap};
-use crate::grains::Grains;
-use crate::grains::scene::Scene;
+use crate::hosted::Hosted;
 use crate::output::{Progress, grouped, note};
 
 /// A heap has half as many grains as the piles have bodies, up to this.
-const MOST_GRAINS: u32 = 50_000;
+const MOST_GRAINS: u32 = 10_000;
 /// `churn` runs for a delay and more before it is timed, so that what rests in it sleeps.
 const CHURN_WARM_UP: usize = 45;
 
@@ -197,7 +197,7 @@ fn time_resident(runner: &Runner, gpu: &Gpu, piles: Piles) -> anyhow::Result<[Pe
 fn on_grains(runner: &Runner, gpu: &Gpu, grains: u32, policy: Policy) -> anyhow::Result<DeviceRow> {
     let (gpu, scene) = (gpu.clone().with_kernel_timing(false), Scene::pour(grains, 0));
     let settings = Settings::default().with_policy(policy).with_sleep_enabled(false);
-    let mut heap = Grains::new(&gpu, &scene)?.with_sleep(settings, false)?;
+    let mut heap = Hosted::new(&gpu, &scene, Scene::SETTLING)?.with_sleep(settings, false)?;
     let times = Runner { budget: 5 * runner.budget }.sample(|| {
         let (with, sleep) = (time(|| heap.run(1))?, heap.sleep.take());
         let without = time(|| heap.run(1))?;
@@ -212,7 +212,7 @@ fn on_grains(runner: &Runner, gpu: &Gpu, grains: u32, policy: Policy) -> anyhow:
         world: World::Grains,
         policy,
         bodies: grains,
-        contacts: heap.read(&heap.solver.clock)?[0],
+        contacts: gpu.block_on(heap.solver.contacts())?.into_iter().flatten().count() as u32,
         awake: report.map_or(0, |report| report.counts.awake),
         step_ms,
         reads: None,
