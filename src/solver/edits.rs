@@ -74,6 +74,15 @@ impl Solver {
         self.write::<Config>("config", 0, offset_of!(Config, is_scripted), 0_u32)
     }
 
+    /// Has an evaluator forget what it knows of the bodies, and wake them all. Call it before a step with
+    /// sleep that follows steps without, since an evaluator never reads a sleeper's motion.
+    ///
+    /// # Errors
+    /// If the device is lost.
+    pub fn restart_sleep(&self) -> Result<()> {
+        (0..self.worlds).try_for_each(|world| self.write::<u32>("resets", world, 0, 1_u32))
+    }
+
     fn body_index(&self, index: u32) -> Result<u32> {
         require(index < self.bodies, "a body's index", index, "one of the scene's").map(|()| index)
     }
