@@ -1,5 +1,5 @@
 //! Grains pour on a heap, in a solver that never leaves the GPU. `sleep.rs` is all that it takes to let
-//! them sleep, and `web.rs` runs the same in a browser.
+//! them sleep.
 
 #![allow(dead_code, reason = "the command line and the tests use the rest")]
 

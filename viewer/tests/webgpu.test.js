@@ -1,19 +1,9 @@
 // Runs the library's browser build, from tests/browser, on WebGPU in headless Chromium.
 
 import assert from "node:assert/strict";
-import { join } from "node:path";
 import { after, test } from "node:test";
-import { chromium } from "playwright-core";
+import { advance, browser, click, open, openCity, probe } from "./webgpu.js";
 
-const folder = process.env.BINDINGS ?? assert.fail("run scripts/check-browser");
-const browser = await chromium.launch({
-  executablePath: process.env.CHROMIUM,
-  args: [
-    ...["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader", "--disable-quic"],
-    // Without these, drawing on a canvas loses the device.
-    ...["--enable-features=Vulkan", "--use-vulkan=swiftshader", "--use-angle=swiftshader"],
-  ],
-});
 after(() => browser.close());
 
 /**
@@ -45,20 +35,6 @@ function refuse(label) {
     popErrorScope.call(this);
     return invalid;
   };
-}
-
-/** @param {string} address */
-async function open(address) {
-  const page = await browser.newPage();
-  // WebGPU needs a secure origin. Nothing listens there: every request is answered here.
-  await page.route("**/*", (route) => {
-    const path = new URL(route.request().url()).pathname;
-    return route.fulfill(
-      path === "/" ? { contentType: "text/html" } : { path: join(folder, path) },
-    );
-  });
-  await page.goto(`http://localhost${address}`);
-  return page;
 }
 
 /**
@@ -102,6 +78,19 @@ test("a failed allocation is OutOfMemory, and the CPU takes over", { timeout }, 
   }
 });
 
+test("the demo says why it cannot start", { timeout }, async () => {
+  for (const [query, script, message] of /** @type {const} */ ([
+    ["", "delete Navigator.prototype.gpu", /offers no WebGPU/],
+    ["", "GPU.prototype.requestAdapter = async () => null", /offers no WebGPU/],
+    ["?bodies=many", "", /bodies must be a whole number/],
+    ["?bodies=5", "", /a city's bodies.*from 100/],
+  ])) {
+    const page = await open(`/index.html${query}`, script);
+    assert.match(await page.locator("#faults:not(:empty)").innerText(), message);
+    await page.close();
+  }
+});
+
 /**
  * How many pixels of a PNG are red or orange, and how many blue.
  * @param {string} base64
@@ -121,11 +110,88 @@ async function countColours(base64) {
   return counts;
 }
 
-test("the grains of the example fall asleep, and are drawn so", { timeout: 600_000 }, async () => {
-  const page = await open("/index.html?grains=300&pouring=60&stride=20");
-  await page.locator("output.over").waitFor({ timeout: 0 });
-  assert.equal(await page.locator("output").textContent(), "0 awake, 0 checking, 330 asleep");
-  const picture = await page.locator("canvas").screenshot();
-  const { warm, blue } = await page.evaluate(countColours, picture.toString("base64"));
-  assert.ok(warm === 0 && blue > 5000, `${warm} warm pixels and ${blue} blue`);
+/** @typedef {import("./webgpu.js").Body} Body */
+
+/** @type {(one: Body, other: Body) => number} */
+const apart = (one, other) => Math.hypot(...one.at.map((it, axis) => it - other.at[axis]));
+
+/** @param {Body[]} bodies */
+const sleepers = (bodies) => bodies.filter((body) => body.state === "asleep");
+
+// One page serves all of these in turn, since its shaders are slow to compile.
+test("the city", { timeout: 900_000 }, async (city) => {
+  const page = await openCity("stride=5");
+  const text = (/** @type {string} */ id) => page.locator(`#${id}`).innerText();
+  const colours = async () => {
+    const picture = await page.locator("canvas").screenshot();
+    return page.evaluate(countColours, picture.toString("base64"));
+  };
+  /** Clicks on the sleeper nearest the eye. */
+  const throwBall = async () => {
+    const [target] = sleepers(await probe(page)).sort((one, other) => other.seen[2] - one.seen[2]);
+    await click(page, target.seen);
+    return target;
+  };
+
+  await city.test("is drawn awake at first, small and with a warning in software", async () => {
+    const { warm, blue } = await colours();
+    assert.ok(warm > 30_000 && blue === 0, `${warm} warm pixels and ${blue} blue`);
+    assert.equal(await text("progress"), "500 bodies, step 5");
+    assert.match(await text("adapter"), /software driver/);
+  });
+
+  await city.test("mostly falls asleep, and is coloured so", async () => {
+    await advance(page, 10);
+    const [asleep, { warm, blue }] = [sleepers(await probe(page)).length, await colours()];
+    assert.ok(asleep > 250, `${asleep} asleep`);
+    assert.equal(await text("asleep"), `${asleep}`);
+    assert.ok(blue > warm && warm > 0, `${warm} warm pixels and ${blue} blue`);
+    assert.match(await text("time"), /took [\d.]+ ms with sleep on, in software/);
+  });
+
+  await city.test("wakes what the ball of a click hits", async () => {
+    const target = await throwBall();
+    await advance(page, 2);
+    assert.notEqual((await probe(page))[target.index].state, "awake", "while the ball flies");
+    await advance(page, 3);
+    const after = await probe(page);
+    assert.equal(after[target.index].state, "awake");
+    assert.ok(apart(after[target.index], target) > 0.01, "the target gives way");
+  });
+
+  await city.test("moves its sleepers with sleep off, and wakes them all after", async () => {
+    await advance(page, 2);
+    const slept = sleepers(await probe(page));
+    await page.getByLabel("Sleep").uncheck();
+    await throwBall();
+    await advance(page, 5);
+    const off = await probe(page);
+    const moves = slept.map((body) => apart(body, off[body.index]));
+    const moved = moves.filter((move) => move > 0).length;
+    assert.ok(moved > 0.9 * slept.length, `${moved} of ${slept.length} sleepers moved`);
+    assert.equal((await colours()).blue, 0);
+    assert.match(await text("time"), /sleep on and [\d.]+ ms with sleep off, in software/);
+
+    // The evaluator last knew this one as a sleeper, and did not see the blow.
+    const struck = off[slept[moves.indexOf(Math.max(...moves))].index];
+    await page.getByLabel("Sleep").check();
+    await advance(page, 1);
+    const on = await probe(page);
+    assert.equal(on.filter((it) => it.state === "asleep" || it.state === "checking").length, 0);
+    assert.ok(apart(on[struck.index], struck) > 0.01, "what was struck moves on");
+  });
+
+  await city.test("falls asleep again, with no fault so far", async () => {
+    await advance(page, 9);
+    assert.ok(Number(await text("asleep")) > 100, `${await text("asleep")} asleep`);
+    assert.equal(await text("faults"), "");
+  });
+
+  await city.test("runs by itself, and shows the faults of a NaN", async () => {
+    await page.evaluate(`import("/page.js").then((it) => it.city.spoil(499))`);
+    await page.getByLabel("Pause").uncheck();
+    const faults = await page.locator("#faults:not(:empty)").innerText({ timeout });
+    assert.match(faults, /Solver: the motion of body 499 is not finite/);
+    assert.match(faults, /Evaluator: .*499/);
+  });
 });
