@@ -2,7 +2,8 @@
 //! The twin of `reference/rest.rs` and `shaders/rest.wgsl`.
 //!
 //! Everything is inlined into one function for each instruction set; a closure or a call that is
-//! left out of line would be compiled without those instructions.
+//! left out of line would be compiled without those instructions. wasm has one set of instructions,
+//! and allows a function only 50,000 locals, which a debug build would pass if all were inlined.
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
@@ -340,7 +341,7 @@ impl<S: Simd> Lanes<S> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn lag(
         self,
         velocity: S::f32s,
@@ -383,7 +384,7 @@ impl<S: Simd> Lanes<S> {
         largest.simd_lt((limit.bitcast::<S::f32s>() * 0.375).bitcast::<S::i32s>()).all_true()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn note(self, failure: &mut Failure<S>, test: u32, sizes: [S::i32s; 4], limit: S::i32s) {
         let first = self.exceeds(sizes, limit) & failure.test.simd_eq(0);
         if first.any_true() {
@@ -406,7 +407,7 @@ impl<S: Simd> Lanes<S> {
         (failure.test << 29) | (shift << 24) | sum
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn exceeds(self, sizes: [S::i32s; 4], limit: S::i32s) -> S::mask32s {
         let threshold = ((limit >> 10) & 0x1fff) | 0x2000;
         let mut sum = self.splat(0);
@@ -416,7 +417,7 @@ impl<S: Simd> Lanes<S> {
         sum.simd_ge(threshold * threshold)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn size(self, vector: &[S::f32s], limit: S::i32s) -> [S::i32s; 4] {
         let mut sizes = [self.splat(0); 4];
         for (size, &c) in sizes.iter_mut().zip(vector) {
