@@ -33,11 +33,11 @@ fn with_layout(policy: Policy) -> (Layout, Shaders) {
     let usage = wgpu::BufferUsages::STORAGE;
     let [flags, resets, values] = [(); 3].map(|()| {
         let descriptor =
-            wgpu::BufferDescriptor { label: None, size: 128, usage, mapped_at_creation: false };
+            wgpu::BufferDescriptor { label: None, size: 256, usage, mapped_at_creation: false };
         gpu.device().create_buffer(&descriptor)
     });
     let (field, settings) =
-        (|| Field::new(&values, 0, 64), Settings::default().with_policy(policy));
+        (|| Field::new(&values, 0, 128), Settings::default().with_policy(policy));
     let pairs = || Pairs::new(field(), field(), 2);
     let parts = [
         DeviceFeed::with_rotations,

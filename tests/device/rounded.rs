@@ -8,9 +8,8 @@ use crate::host::{buffer, gpu, read, submit};
 const PAIRS: usize = 1 << 18;
 const SOURCE: &str = concat!(
     include_str!("../../shaders/rounded.wgsl"),
-    "const SIGN: u32 = 0x80000000u;
-    const EXPONENT: u32 = 0x7f800000u;
-    @group(0) @binding(0) var<storage, read_write> cases: array<vec4<u32>>;
+    include_str!("../../shaders/exact.wgsl"),
+    "@group(0) @binding(0) var<storage, read_write> cases: array<vec4<u32>>;
     @compute @workgroup_size(64)
     fn main(@builtin(global_invocation_id) id: vec3<u32>) {
         let it = cases[id.x];
