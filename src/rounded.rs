@@ -40,7 +40,7 @@ pub(crate) fn direction(vector: Vec3) -> Vec3 {
 }
 
 /// Whether the angle between two vectors is acute, and the square of its cosine is at least so many 256ths. It is
-/// good to a thousandth, and in integers, which a GPU does far faster than exactly rounded floats.
+/// good to a thousandth, and in integers, which take a shader far fewer operations than exactly rounded floats.
 pub(crate) fn is_within(a: Vec3, b: Vec3, squared_cosine: u32) -> bool {
     let (a, b) = (coarse_direction(a), coarse_direction(b));
     let [along, aa, bb] = [a.dot(b), a.dot(a), b.dot(b)].map(|it| (it.max(0) >> 14) as u32);

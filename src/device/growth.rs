@@ -1,13 +1,13 @@
 //! Going over to other buffers of the host's, which may be larger.
 
-use wgpu::util::DeviceExt;
-
 use super::columns::Control;
 use super::inputs::refuse;
+use super::kernels::constant;
 use super::layout::{Layout, Own};
 use super::rules::Terms;
 use super::snapshot::Shape;
 use super::table::Column;
+use super::verify::check_copyable;
 use super::{DeviceEvaluator, DeviceFeed};
 use crate::{Error, Result};
 
@@ -64,19 +64,17 @@ impl DeviceEvaluator {
                 "has come, gone, or changed its stride or its form; that needs a new evaluator",
             );
         }
-        self.verifier.iter().try_for_each(|_| super::verify::check_copyable(&inputs))?;
+        if self.verifier.is_some() {
+            check_copyable(&inputs)?;
+        }
 
         let (larger, allocated) = self.gpu.guarded(|| self.kernels.allocate_for(&layout));
         let (larger, counts) = (larger?, counts_after_growth(&self.layout, &layout));
         let (outcome, _) = self.gpu.guarded(|| {
             self.kernels.set_buffers(encoder, &layout, &inputs, larger);
             if let Some(counts) = counts {
-                let counts =
-                    self.gpu.device().create_buffer_init(&wgpu::util::BufferInitDescriptor {
-                        label: Some("islesleep counts of pairs"),
-                        contents: bytemuck::bytes_of(&counts),
-                        usage: wgpu::BufferUsages::COPY_SRC,
-                    });
+                let (bytes, usage) = (bytemuck::bytes_of(&counts), wgpu::BufferUsages::COPY_SRC);
+                let counts = constant(self.gpu.device(), "islesleep counts of pairs", bytes, usage);
                 let start = 4 * Control::old_pairs.range(&layout).start as u64;
                 encoder.copy_buffer_to_buffer(
                     &counts,

@@ -55,7 +55,12 @@ fn entry(
 
 /// Rules and classes never change in place. A queue write would reach the steps that are recorded
 /// already, and a copy would be lost with a dropped encoder.
-fn constant(device: &wgpu::Device, label: &str, contents: &[u8], usage: Usage) -> wgpu::Buffer {
+pub(super) fn constant(
+    device: &wgpu::Device,
+    label: &str,
+    contents: &[u8],
+    usage: Usage,
+) -> wgpu::Buffer {
     device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
         label: Some(label),
         contents,
