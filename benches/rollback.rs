@@ -48,7 +48,7 @@ fn forces(criterion: &mut Criterion) {
         criterion.bench_function(&format!("step with forces on {pushed} frozen bodies"), |it| {
             it.iter(|| {
                 for &body in &bodies[1..1 + pushed] {
-                    let body = sleep.body_mut(&mut world, body).unwrap();
+                    let body = &mut world.bodies[body];
                     body.reset_forces(false);
                     body.add_force(black_box(Vector::NEG_Y * 0.01), false);
                 }

@@ -16,15 +16,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     for frame in 1..=480 {
         if frame == 180 {
-            let body = sleep.body_mut(&mut world, kicked); // was: world.bodies.get_mut(kicked)
-            let body = body.ok_or("the crate is gone")?;
-            body.apply_impulse(Vector::Z * 4.0, true);
+            world.bodies[kicked].apply_impulse(Vector::Z * 4.0, true);
         }
         sleep.step(&mut world)?; // was: world.step()
 
         if frame % 40 == 0 {
-            let simulated = world.active_bodies().filter(|(_, body)| body.is_dynamic());
-            println!("frame {frame:3}: {:2} bodies simulated", simulated.count());
+            println!("frame {frame:3}: {:2} bodies active", world.islands.num_active_bodies());
         }
     }
     Ok(())

@@ -57,12 +57,9 @@ impl Game {
     }
 
     fn walk(&mut self, velocity: Vector) {
-        let Self { world, sleep, character, .. } = self;
+        let Self { world, character, .. } = self;
         let (dt, pose) = (world.integration_parameters.dt, *world.bodies[*character].position());
         let shape = Capsule::new_y(0.25, 0.2);
-
-        // The controller treats what is not dynamic as a wall or a platform.
-        sleep.thaw_region(world, shape.aabb(&pose).loosened(0.5));
 
         let mut queries = world.broad_phase.as_query_pipeline_mut(
             world.narrow_phase.query_dispatcher(),

@@ -34,14 +34,14 @@
 //! | let part of an island sleep | [`Policy::Frontier`], [`Load`] |
 //! | learn why a body is awake | [`Evaluator::explain`], [`Evaluator::survey`] |
 //! | roll back or save a game | [`Evaluator::snapshot`] |
-//! | use it with Rapier | the `rapier` module |
+//! | use it with Rapier | the `rapier` module, or `rapier_2d` |
 //! | keep a GPU solver's contacts and decisions on the GPU | the `device` module |
 //! | judge on the GPU, with links given on the CPU | the `gpu` module |
 //! | record or replay a simulation | the `trace` module |
 //!
 //! # Features
 //!
-//! All but `box3d` are on by default. With none, the crate has the `cpu` back end on one thread.
+//! All but `rapier2d` and `box3d` are on by default. With none, the crate has the `cpu` back end on one thread.
 //!
 //! | Feature | Adds |
 //! |---|---|
@@ -49,6 +49,7 @@
 //! | `gpu` | the `gpu` back end and the device evaluator, on wgpu 30 or 31 |
 //! | `blocking` | `gpu`, and the calls that wait for it; leave it off in a browser |
 //! | `rapier` | the adapter for `rapier3d` |
+//! | `rapier2d` | the adapter for `rapier2d` |
 //! | `trace` | the recorder and the player |
 //! | `solver` | `gpu`, and an example solver for it, which is outside the library's promises |
 //! | `cli` | the `islesleep` program |
@@ -78,6 +79,8 @@ mod preset;
 mod profile;
 #[cfg(feature = "rapier")]
 pub mod rapier;
+#[cfg(feature = "rapier2d")]
+pub mod rapier_2d;
 mod reference;
 mod rest;
 mod rounded;
@@ -118,6 +121,9 @@ struct Readme;
 #[doc = include_str!("../docs/presets.md")]
 struct Manual;
 
+/// The version of Rapier that the [adapter for 2D](rapier_2d::Adapter) is built on.
+#[cfg(feature = "rapier2d")]
+pub use rapier2d;
 /// The version of Rapier that the [adapter](rapier::Adapter) is built on.
 #[cfg(feature = "rapier")]
 pub use rapier3d;

@@ -148,8 +148,8 @@ fn removing_and_retyping_many_kinematic_bodies_in_rapier() {
             .collect();
         sleep.step(&mut world).unwrap();
         for pair in bodies.chunks(2) {
-            sleep.remove_body(&mut world, pair[0]).unwrap();
-            sleep.body_mut(&mut world, pair[1]).unwrap().set_body_type(RigidBodyType::Fixed, true);
+            world.remove_body(pair[0]).unwrap();
+            world.bodies[pair[1]].set_body_type(RigidBodyType::Fixed, true);
         }
         sleep.step(&mut world).unwrap();
         assert_eq!(sleep.evaluator().bodies().count(), size + 1);
@@ -176,7 +176,7 @@ mod in_rapier {
         }
         sleep.step(&mut world).unwrap();
         for part in world.bodies[body].colliders().to_vec() {
-            sleep.collider_mut(&mut world, part).unwrap().set_friction(0.1);
+            world.colliders[part].set_friction(0.1);
         }
         sleep.step(&mut world).unwrap();
         assert!(sleep.evaluator().counts().awake > 0);

@@ -16,7 +16,7 @@ const LAYERS: &[&[&str]] = &[
     &["explain"],
     &["evaluator"],
     &["device"],
-    &["rapier", "solver", "trace"],
+    &["rapier", "rapier_2d", "solver", "trace"],
 ];
 
 /// Hosts use the crate's exports, and only these modules.

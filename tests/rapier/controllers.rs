@@ -30,7 +30,6 @@ fn walk(rig: &mut Rig, character: RigidBodyHandle, velocity: Vector) -> usize {
     let mut hits = Vec::new();
     let collider = rig.world.colliders[rig.collider(character)].clone();
     let pose = *rig.world.bodies[character].position();
-    rig.sleep.thaw_region(&mut rig.world, collider.compute_aabb().loosened(0.5));
     let mut queries = queries(&mut rig.world, character);
     let moved = controller.move_shape(
         DT,
@@ -148,6 +147,26 @@ fn a_parked_car_pulls_away_as_with_sleep_off() {
         });
         assert_same_path(paths, 12.9);
     }
+}
+
+#[test]
+fn rapiers_own_car_reverses_away_from_frozen_crates() {
+    let [ours, right] = Rig::against_sleep_off(|rig| {
+        let mut car = car(rig, Vector::new(-1.499, 0.58, 0.0));
+        let pile: [_; 3] = rig.stack(0.0);
+        rig.restless_on(0.0, 3.0);
+        for step in 0..550 {
+            if step == 400 {
+                rig.assert_frozen(&pile);
+                car.wheels_mut().iter_mut().for_each(|wheel| wheel.engine_force = -75.0);
+            }
+            car.update_vehicle(DT, queries(&mut rig.world, car.chassis));
+            rig.run(1);
+        }
+        rig.at(car.chassis)
+    });
+    assert!(right.x < -9.5, "{right}");
+    assert_near(ours, right, 0.1);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Changes that are made on the world, without the adapter's accessors.
+//! Changes that the adapter must find by itself.
 
 use islesleep::rapier::{Adapter, Sets};
 use islesleep::{Policy, State};
@@ -91,7 +91,7 @@ fn a_frozen_body_that_is_made_fixed_stays_fixed() {
             rig.sleep.resync();
         }
         rig.run(1);
-        rig.sleep.remove_body(&mut rig.world, a);
+        rig.world.remove_body(a);
         rig.run(60);
         assert!(rig.world.bodies[b].is_fixed() && !rig.sleep.is_frozen(b));
         assert_near(rig.at(b), Vector::Y * 1.5, 0.01);
@@ -121,7 +121,8 @@ fn a_delay_that_is_written_alone_is_kept() {
         rig.assert_awake(&[a]);
         rig.run(60);
         rig.assert_parked(&[a]);
-        assert_eq!(rig.edit(a).activation().time_until_sleep, 2.0);
+        rig.sleep.release(&mut rig.world);
+        assert_eq!(rig.world.bodies[a].activation().time_until_sleep, 2.0);
     });
 }
 
@@ -143,21 +144,15 @@ fn a_motor_that_is_switched_on_between_frozen_bodies_runs() {
 
 #[test]
 fn an_edit_before_the_first_step_on_a_sleeping_world_counts() {
-    for direct in [false, true] {
-        each_policy(|mut rig| {
-            let [a] = rig.stack(0.0);
-            (0..200).for_each(|_| rig.world.step());
-            assert!(rig.world.bodies[a].is_sleeping());
-            let shape = rig.collider(a);
-            let shape = match direct {
-                true => &mut rig.world.colliders[shape],
-                false => rig.sleep.collider_mut(&mut rig.world, shape).unwrap(),
-            };
-            shape.set_collision_groups(InteractionGroups::none());
-            rig.run(60);
-            assert!(rig.at(a).y < -3.0, "{}", rig.at(a));
-        });
-    }
+    each_policy(|mut rig| {
+        let [a] = rig.stack(0.0);
+        (0..200).for_each(|_| rig.world.step());
+        assert!(rig.world.bodies[a].is_sleeping());
+        let shape = rig.collider(a);
+        rig.world.colliders[shape].set_collision_groups(InteractionGroups::none());
+        rig.run(60);
+        assert!(rig.at(a).y < -3.0, "{}", rig.at(a));
+    });
 }
 
 #[test]
@@ -174,7 +169,7 @@ fn editing_one_tile_wakes_only_the_box_on_it() {
             .collect();
         rig.run(90);
         let wakes = rig.wakes();
-        rig.sleep.collider_mut(&mut rig.world, tiles[7].0).unwrap().set_friction(0.1);
+        rig.world.colliders[tiles[7].0].set_friction(0.1);
         rig.run(1);
         rig.assert_awake(&[tiles[7].1]);
         assert_eq!(rig.wakes(), wakes + 1);
@@ -210,7 +205,7 @@ fn contacts_that_are_detected_between_steps_are_followed() {
             let links = rig.sleep.evaluator().links_of(rig.sleep.handle(b).unwrap()).unwrap();
             assert_eq!(links.count(), 1);
             assert!(rig.events().is_empty());
-            rig.sleep.remove_body(&mut rig.world, shelf);
+            rig.world.remove_body(shelf);
             rig.run(90);
             assert_near(rig.at(b), Vector::new(5.0, 0.5, 0.0), 0.05);
         });
@@ -218,7 +213,7 @@ fn contacts_that_are_detected_between_steps_are_followed() {
 }
 
 #[test]
-fn a_copy_of_a_frozen_body_is_dynamic() {
+fn a_copy_of_a_frozen_body_falls() {
     let mut rig = Rig::new(Policy::Frontier);
     let [a] = rig.frozen_stack();
     let mut copy = rig.world.bodies[a].clone();
@@ -252,7 +247,7 @@ fn separate_sets_step_as_a_world_does() {
             ccd_solver: &mut world.ccd_solver,
         };
         if sleep.evaluator().totals().steps == 150 {
-            sleep.body_in(sets.bodies, a).unwrap().apply_impulse(Vector::X * 4.0, true);
+            sets.bodies[a].apply_impulse(Vector::X * 4.0, true);
         }
         sleep.step_sets(sets, &(), &()).unwrap();
     };
@@ -320,10 +315,9 @@ fn a_tile_that_is_added_to_the_level_thaws_nothing_far_from_it() {
 }
 
 #[test]
-fn a_released_body_that_was_on_loan_falls() {
+fn a_released_body_that_was_frozen_falls() {
     let mut rig = Rig::new(Policy::Frontier);
     let [a, b] = rig.frozen_stack();
-    rig.edit(b);
     rig.sleep.release(&mut rig.world);
     assert!(rig.world.bodies[b].is_dynamic() && !rig.world.bodies[b].is_sleeping());
     rig.world.remove_body(a);

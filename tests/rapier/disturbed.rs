@@ -77,7 +77,7 @@ fn disturb(rig: &mut Rig, rng: &mut Rng, bodies: &mut Vec<RigidBodyHandle>) {
         }
         _ => {
             bodies.retain(|&other| other != body);
-            rig.sleep.remove_body(&mut rig.world, body);
+            rig.world.remove_body(body);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The user's changes, through the accessors and behind the adapter's back, under both policies.
+//! The user's changes, under both policies.
 
 use islesleep::rapier::Adapter;
 use islesleep::{Policy, Preset, Settings, State};
@@ -19,11 +19,6 @@ fn assert_stack_falls(remove: impl Fn(&mut Rig, RigidBodyHandle)) {
 
 #[test]
 fn a_stack_falls_when_its_support_is_removed() {
-    assert_stack_falls(|rig, body| {
-        let removed = rig.sleep.remove_body(&mut rig.world, body).unwrap();
-        assert!(removed.is_dynamic());
-        assert_eq!(removed.activation().time_until_sleep, 0.5);
-    });
     assert_stack_falls(|rig, body| drop(rig.world.remove_body(body)));
 }
 
@@ -64,7 +59,7 @@ fn a_stack_falls_when_its_support_stops_colliding() {
     for edit in edits {
         assert_stack_falls(|rig, body| {
             let collider = rig.collider(body);
-            edit(rig.sleep.collider_mut(&mut rig.world, collider).unwrap());
+            edit(&mut rig.world.colliders[collider]);
         });
         assert_stack_falls(|rig, body| {
             let collider = rig.collider(body);
@@ -74,22 +69,18 @@ fn a_stack_falls_when_its_support_stops_colliding() {
     }
     assert_stack_falls(|rig, body| {
         let collider = rig.collider(body);
-        rig.sleep.remove_collider(&mut rig.world, collider).unwrap();
+        rig.world.remove_collider(collider).unwrap();
     });
 }
 
 #[test]
 fn a_stack_follows_a_floor_that_is_lowered() {
-    for direct in [false, true] {
-        each_policy(|mut rig| {
-            let [_, top] = rig.sleeping_stack();
-            let ground = rig.ground;
-            let floor = if direct { &mut rig.world.bodies[ground] } else { rig.edit(ground) };
-            floor.set_translation(Vector::Y * -1.0, false);
-            rig.run(60);
-            assert!((rig.at(top).y - 1.0).abs() < 0.02, "{}", rig.at(top));
-        });
-    }
+    each_policy(|mut rig| {
+        let [_, top] = rig.sleeping_stack();
+        rig.edit(rig.ground).set_translation(Vector::Y * -1.0, false);
+        rig.run(60);
+        assert!((rig.at(top).y - 1.0).abs() < 0.02, "{}", rig.at(top));
+    });
 }
 
 #[test]
@@ -101,7 +92,7 @@ fn a_collider_without_a_body_supports_and_is_missed() {
         let [other] = rig.stack(0.0);
         rig.run(120);
         rig.assert_parked(&[shelved, other]);
-        rig.sleep.remove_collider(&mut rig.world, shelf).unwrap();
+        rig.world.remove_collider(shelf).unwrap();
         rig.run(1);
         rig.assert_awake(&[shelved]);
         rig.assert_parked(&[other]);
@@ -116,7 +107,6 @@ fn looking_and_writing_the_same_values_wakes_nothing() {
         for _ in 0..5 {
             for body in stack {
                 let rigid = rig.edit(body);
-                assert!(rigid.is_dynamic() && rigid.is_sleeping());
                 rigid.set_position(*rigid.position(), true);
                 rigid.set_gravity_scale(1.0, true);
             }
@@ -185,7 +175,7 @@ fn a_slow_motor_runs_however_it_was_switched_on() {
 #[test]
 fn a_hanging_body_falls_when_its_joint_goes() {
     let removals: [fn(&mut Rig, ImpulseJointHandle); 4] = [
-        |rig, joint| assert!(rig.sleep.remove_impulse_joint(&mut rig.world, joint, true).is_some()),
+        |rig, joint| assert!(rig.world.impulse_joints.remove(joint, false).is_some()),
         |rig, joint| assert!(rig.world.remove_impulse_joint(joint).is_some()),
         |rig, joint| {
             let joint = rig.sleep.impulse_joint_mut(&mut rig.world, joint, true);
@@ -338,7 +328,7 @@ fn a_step_that_is_refused_can_be_taken_again() {
         each_policy(|mut rig| {
             let [bottom, top] = rig.sleeping_stack();
             let good = (rig.world.gravity, rig.world.integration_parameters);
-            rig.sleep.remove_body(&mut rig.world, bottom);
+            rig.world.remove_body(bottom);
             spoil(&mut rig.world);
             assert!(rig.sleep.step(&mut rig.world).is_err());
             (rig.world.gravity, rig.world.integration_parameters) = good;
@@ -352,14 +342,12 @@ fn a_step_that_is_refused_can_be_taken_again() {
 fn stale_handles_get_nothing() {
     let mut rig = Rig::new(Policy::Frontier);
     let [body] = rig.frozen_stack();
-    let (collider, joint) = (rig.collider(body), ImpulseJointHandle::invalid());
-    let Rig { world, sleep, .. } = &mut rig;
-    sleep.remove_body(world, body).unwrap();
-    assert!(sleep.body_mut(world, body).is_none() && sleep.remove_body(world, body).is_none());
-    assert!(sleep.collider_mut(world, collider).is_none());
-    assert!(sleep.remove_collider(world, collider).is_none());
-    assert!(sleep.impulse_joint_mut(world, joint, true).is_none());
-    assert!(sleep.remove_impulse_joint(world, joint, true).is_none());
+    rig.world.remove_body(body).unwrap();
+    assert!(
+        rig.sleep.impulse_joint_mut(&mut rig.world, ImpulseJointHandle::invalid(), true).is_none()
+    );
+    rig.sleep.set_can_freeze(body, false);
+    rig.sleep.declare_link(body, rig.ground);
     rig.run(1);
     assert_eq!(rig.sleep.state(body), None);
 }

@@ -91,7 +91,7 @@ fn every_collider_of_a_body_counts_for_its_size_and_its_links() {
         let held = rig.sleep.evaluator().body(rig.sleep.handle(table).unwrap()).unwrap();
         assert!((held.mass() - 1.72).abs() < 1e-3 && held.radius() > 2.55);
 
-        rig.sleep.remove_collider(&mut rig.world, legs[1]).unwrap();
+        rig.world.remove_collider(legs[1]).unwrap();
         rig.run(60);
         assert!(rig.at(table).y < 1.8);
     }

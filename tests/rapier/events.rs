@@ -16,12 +16,12 @@ fn events_pair_up_when_frozen_neighbours_change_their_colliders() {
         rig.restless_on(0.0, 1.0);
         rig.run(150);
         rig.assert_frozen(&[a, b]);
-        rig.sleep.collider_mut(&mut rig.world, trigger).unwrap().set_sensor(true);
+        rig.world.colliders[trigger].set_sensor(true);
         rig.run(wait);
         let neighbours = rig.collider(b);
         rig.world.colliders.set_parent(neighbours, None, &mut rig.world.bodies);
         rig.run(100);
-        rig.sleep.remove_collider(&mut rig.world, trigger);
+        rig.world.remove_collider(trigger);
         rig.sleep.evaluator_mut().wake_all().unwrap();
         rig.run(2);
 

@@ -31,7 +31,7 @@ fn a_contact_of_a_sleeper_shows_the_load_that_it_has_taken_up() {
         assert_eq!(read(&rig, floor, a), -read(&rig, a, floor));
         assert_eq!(rig.sleep.contact_load(&rig.world, b, floor), Ok(None));
 
-        rig.sleep.remove_body(&mut rig.world, weight);
+        rig.world.remove_body(weight);
         rig.run(240);
         assert_near(read(&rig, a, floor), Vector::Y * 4.0, 0.35);
     });

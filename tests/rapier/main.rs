@@ -9,9 +9,9 @@ mod engine_features;
 mod events;
 mod extremes;
 mod forces;
-mod frozen_types;
-mod games;
+mod frozen;
 mod levels;
+mod plain_calls;
 mod rig;
 mod rotors;
 mod saving;
@@ -20,4 +20,8 @@ mod saving;
 mod scenes;
 mod settling;
 mod statics;
+#[path = "../support/rapier.rs"]
+mod tools;
 mod traps;
+
+use rapier3d as engine;

@@ -1,13 +1,10 @@
 //! A small world with an adapter, checked after every step.
 
-use std::collections::BTreeSet;
-use std::sync::Mutex;
-
 use islesleep::rapier::Adapter;
 use islesleep::{Backend, Evaluator, Policy, Settings, State};
 use rapier3d::prelude::*;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+
+pub use crate::tools::{Heard, Touching, copy, poses, reload};
 
 pub const GRAVITY: f32 = 9.81;
 
@@ -39,102 +36,11 @@ pub fn watched(shape: ColliderBuilder) -> ColliderBuilder {
     shape.active_events(ActiveEvents::COLLISION_EVENTS)
 }
 
-/// `PhysicsWorld` is not `Clone`, as its pipelines are only scratch space.
-pub fn copy(world: &PhysicsWorld) -> PhysicsWorld {
-    PhysicsWorld {
-        gravity: world.gravity,
-        integration_parameters: world.integration_parameters,
-        islands: world.islands.clone(),
-        broad_phase: world.broad_phase.clone(),
-        narrow_phase: world.narrow_phase.clone(),
-        bodies: world.bodies.clone(),
-        colliders: world.colliders.clone(),
-        impulse_joints: world.impulse_joints.clone(),
-        multibody_joints: world.multibody_joints.clone(),
-        soft_bodies: world.soft_bodies.clone(),
-        ..PhysicsWorld::new()
-    }
-}
-
-pub fn reload<T: Serialize + DeserializeOwned>(value: &T) -> T {
-    postcard::from_bytes(&postcard::to_allocvec(value).unwrap()).unwrap()
-}
-
-pub fn poses(world: &PhysicsWorld) -> Vec<[u32; 7]> {
-    let bits = |(_, body): (_, &RigidBody)| {
-        let ([x, y, z], [i, j, k, w]) = (body.translation().to_array(), body.rotation().to_array());
-        [x, y, z, i, j, k, w].map(f32::to_bits)
-    };
-    world.bodies.iter().map(bits).collect()
-}
-
 pub fn each_policy(test: impl Fn(Rig)) {
     for policy in [Policy::Island, Policy::Frontier] {
         println!("under {policy}");
         test(Rig::new(policy));
     }
-}
-
-/// The pairs that events have said to touch, each with its sensor flag.
-#[derive(Default)]
-pub struct Touching(pub BTreeSet<([(u32, u32); 2], bool)>);
-
-impl Touching {
-    pub fn key(a: ColliderHandle, b: ColliderHandle, sensor: bool) -> ([(u32, u32); 2], bool) {
-        let [a, b] = [a, b].map(ColliderHandle::into_raw_parts);
-        ([a.min(b), a.max(b)], sensor)
-    }
-
-    /// Fails unless each event changes what is known.
-    #[track_caller]
-    pub fn hear(&mut self, events: Vec<CollisionEvent>) {
-        for event in events {
-            let key = Self::key(event.collider1(), event.collider2(), event.sensor());
-            let is_news = if event.started() { self.0.insert(key) } else { self.0.remove(&key) };
-            assert!(is_news, "{event:?} has no partner");
-        }
-    }
-
-    /// What Rapier holds to touch, of the pairs that `counts`.
-    pub fn in_world(world: &PhysicsWorld, counts: impl Fn([ColliderHandle; 2]) -> bool) -> Self {
-        let contacts = world.contact_pairs().filter(|pair| pair.has_any_active_contact());
-        let contacts = contacts.map(|pair| (pair.collider1, pair.collider2, false));
-        let overlaps = world.narrow_phase.intersection_pairs().filter(|&(.., overlap)| overlap);
-        let pairs = contacts.chain(overlaps).filter(|&(a, b, _)| counts([a, b]));
-        Self(pairs.map(|(a, b, sensor)| Self::key(a, b, sensor)).collect())
-    }
-}
-
-/// The events that reach the user.
-#[derive(Default)]
-pub struct Heard {
-    pub collisions: Mutex<Vec<CollisionEvent>>,
-    pub forces: Mutex<Vec<f32>>,
-}
-
-impl EventHandler for Heard {
-    fn handle_collision_event(
-        &self,
-        _: &RigidBodySet,
-        _: &ColliderSet,
-        event: CollisionEvent,
-        _: Option<&ContactPair>,
-    ) {
-        self.collisions.lock().unwrap().push(event);
-    }
-
-    fn handle_contact_force_event(
-        &self,
-        _: f32,
-        _: &RigidBodySet,
-        _: &ColliderSet,
-        _: &ContactPair,
-        force: f32,
-    ) {
-        self.forces.lock().unwrap().push(force);
-    }
-
-    fn handle_soft_body_tear_event(&self, _: &SoftBodySet, _: &SoftBodyTearEvent) {}
 }
 
 pub struct Rig {
@@ -182,7 +88,7 @@ impl Rig {
         std::array::from_fn(|level| self.add(dynamic(x, level as f32 + 0.5, 0.0), cube()))
     }
 
-    /// Lays so many cubes beside a stack at the origin that Rapier's contacts go when they all freeze.
+    /// Lays so many cubes beside a stack at the origin that it is part of a large pile.
     pub fn crowd(&mut self) {
         (1..=32).for_each(|x| _ = self.stack::<1>(x as f32));
     }
@@ -232,7 +138,7 @@ impl Rig {
     }
 
     pub fn edit(&mut self, body: RigidBodyHandle) -> &mut RigidBody {
-        self.sleep.body_mut(&mut self.world, body).unwrap()
+        &mut self.world.bodies[body]
     }
 
     pub fn collider(&self, body: RigidBodyHandle) -> ColliderHandle {
@@ -279,7 +185,6 @@ impl Rig {
     pub fn assert_frozen(&self, bodies: &[RigidBodyHandle]) {
         for &body in bodies.iter().filter(|_| !self.sleep_off) {
             assert!(self.sleep.is_frozen(body), "{}", self.sleep.explain(body).unwrap().unwrap());
-            assert!(!self.world.bodies[body].is_dynamic(), "{body:?}");
         }
     }
 }

@@ -27,7 +27,7 @@ fn heap(backend: Backend) -> Rig {
 }
 
 /// Plays one frame, and returns all that a game could see of it.
-fn play(rig: &mut Rig, frame: usize) -> (Vec<[u32; 7]>, String) {
+fn play(rig: &mut Rig, frame: usize) -> (Vec<u8>, String) {
     if frame == 245 {
         rig.add(
             dynamic(12.0, 3.0, 2.5).linvel(Vector::X * -25.0),
@@ -38,7 +38,7 @@ fn play(rig: &mut Rig, frame: usize) -> (Vec<[u32; 7]>, String) {
     if frame.is_multiple_of(7) {
         rig.edit(body).add_force(Vector::NEG_Y * 0.01, false);
     } else if frame == 396 {
-        rig.sleep.remove_body(&mut rig.world, RigidBodyHandle::from_raw_parts(17, 0));
+        rig.world.remove_body(RigidBodyHandle::from_raw_parts(17, 0));
     }
     rig.run(1);
     (poses(&rig.world), format!("{:?} {}", rig.events(), rig.sleep.evaluator().decision_hash()))
@@ -114,15 +114,43 @@ fn a_saved_wall_of_version_1_stands_frozen_and_falls_when_it_loses_its_foot() {
     assert_eq!((counts.awake, counts.checking, counts.asleep), (2, 13, 2));
     let crates: Vec<_> = (1..=15).map(|index| RigidBodyHandle::from_raw_parts(index, 0)).collect();
     let before: Vec<_> = crates.iter().map(|&body| rig.at(body)).collect();
+    // It may be saved again before it has taken a step.
+    rig.sleep = reload(&rig.sleep);
+    let wakes = rig.wakes();
+    rig.run(1);
+    assert!(crates.iter().all(|&body| rig.world.bodies[body].is_dynamic()) && rig.wakes() == wakes);
+    assert_has_only_its_own_flags(&rig.world);
     rig.run(180);
     rig.assert_frozen(&crates[..14]);
     for (&body, &was) in crates.iter().zip(&before) {
         assert!(rig.at(body).distance(was) < 0.005);
     }
-    crates[..5].iter().for_each(|&body| _ = rig.sleep.remove_body(&mut rig.world, body));
+    crates[..5].iter().for_each(|&body| _ = rig.world.remove_body(body));
     rig.run(120);
     for (&body, was) in crates.iter().zip(before).skip(5) {
         assert!((was.y - rig.at(body).y - 1.0).abs() < 0.05);
+    }
+}
+
+#[test]
+fn a_world_that_release_0_1_saved_goes_on_without_its_adapter() {
+    let bytes = include_bytes!("../fixtures/rapier-game-v1-wall.bin");
+    let mut rig = Rig::new(Policy::Frontier);
+    rig.world = postcard::take_from_bytes(bytes).unwrap().0;
+    let crates: Vec<_> = (1..=15).map(|index| RigidBodyHandle::from_raw_parts(index, 0)).collect();
+    assert!(crates.iter().all(|&body| !rig.world.bodies[body].is_dynamic()));
+    let before: Vec<_> = crates.iter().map(|&body| rig.at(body)).collect();
+    rig.run(1);
+    rig.assert_awake(&crates);
+    rig.run(180);
+    assert!(crates.iter().zip(before).all(|(&body, was)| rig.at(body).distance(was) < 0.005));
+    assert_has_only_its_own_flags(&rig.world);
+}
+
+fn assert_has_only_its_own_flags(world: &PhysicsWorld) {
+    for (_, shape) in world.colliders.iter() {
+        assert_eq!(shape.active_collision_types(), ActiveCollisionTypes::default());
+        assert_eq!(shape.active_events(), ActiveEvents::empty());
     }
 }
 
@@ -138,7 +166,7 @@ fn damaged_bytes_are_refused() {
     for at in 0..bytes.len() {
         refusal(&bytes[..at]);
         let mut flipped = bytes.clone();
-        flipped[at] ^= 2;
+        flipped[at] ^= 4;
         assert_eq!(refusal(&flipped).contains("use a later release"), (8..12).contains(&at));
     }
     assert!(refusal(&rig.sleep.evaluator().snapshot().unwrap()).contains("Adapter::snapshot"));
@@ -176,11 +204,7 @@ fn a_world_that_was_saved_without_its_adapter_thaws() {
     rig.assert_awake(&[restless]);
     rig.assert_frozen(&wall);
     assert!(rig.events().is_empty());
-    rig.sleep.release(&mut rig.world);
-    for (_, shape) in rig.world.colliders.iter() {
-        assert_eq!(shape.active_collision_types(), ActiveCollisionTypes::default());
-        assert_eq!(shape.active_events(), ActiveEvents::empty());
-    }
+    assert_has_only_its_own_flags(&rig.world);
 }
 
 #[test]

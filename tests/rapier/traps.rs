@@ -3,7 +3,7 @@
 use islesleep::{Policy, Reason, State};
 use rapier3d::prelude::*;
 
-use crate::rig::{Rig, assert_near, cube, dynamic, kinematic, watched};
+use crate::rig::{GRAVITY, Rig, assert_near, cube, dynamic, kinematic, watched};
 
 #[test]
 fn an_impulse_a_velocity_and_a_force_all_reach_a_frozen_body() {
@@ -125,7 +125,7 @@ fn links_between_frozen_bodies_outlive_rapiers_contacts() {
     assert!(!rig.world.contact_pair(pair[0], pair[1]).unwrap().has_any_active_contact());
     rig.events();
 
-    rig.sleep.remove_body(&mut rig.world, a).unwrap();
+    rig.world.remove_body(a).unwrap();
     rig.run(1);
     rig.assert_awake(&[b, c]);
     // One for the floor, which Rapier sends, and two for the boxes that it has forgotten.
@@ -201,10 +201,16 @@ fn a_spin_of_half_a_turn_a_step_is_not_taken_for_rest() {
 }
 
 #[test]
-fn a_few_bodies_that_freeze_keep_rapiers_contacts() {
+fn a_frozen_body_keeps_its_contact_with_the_floor_and_the_force_there() {
     let mut rig = Rig::new(Policy::Frontier);
-    let [a, b, _] = rig.frozen_stack().map(|body| rig.collider(body));
-    assert!(rig.world.contact_pair(a, b).unwrap().has_any_active_contact());
+    let [a] = rig.frozen_stack();
+    rig.run(120);
+    let pair = rig.world.contact_pair(rig.collider(rig.ground), rig.collider(a)).unwrap();
+    let force = pair.total_impulse_magnitude() / rig.world.integration_parameters.dt;
+    assert!(
+        pair.has_any_active_contact() && (force / (1.01 * GRAVITY) - 1.0).abs() < 0.02,
+        "{force}"
+    );
 }
 
 #[test]
@@ -213,8 +219,8 @@ fn the_inside_of_a_large_frozen_pile_leaves_rapiers_active_set() {
     rig.crowd();
     let stack: [_; 6] = rig.frozen_stack();
     assert!(rig.world.active_bodies().all(|(body, _)| !stack[..5].contains(&body)));
-    // The restless body, the box that it lies on, and one of the crowd that Rapier's split leaves behind.
-    assert_eq!(rig.world.islands.num_active_bodies(), 3);
+    // The restless body, and the box that it lies on.
+    assert_eq!(rig.world.islands.num_active_bodies(), 2);
 }
 
 #[test]
@@ -297,7 +303,7 @@ fn removing_a_body_from_a_frozen_wall_wakes_only_what_it_held_up_and_what_those_
     for removed in [40, 49, 52] {
         let mut rig = Rig::new(Policy::Frontier);
         let wall = sleeping_wall(&mut rig);
-        rig.sleep.remove_body(&mut rig.world, wall[removed]);
+        rig.world.remove_body(wall[removed]);
         rig.run(1);
         rig.assert_awake(&wall[54..]);
         rig.assert_frozen(&wall[..19]);

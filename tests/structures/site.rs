@@ -109,9 +109,8 @@ impl Site {
 
     pub fn edit(&mut self, body: RigidBodyHandle) -> &mut RigidBody {
         match &mut self.sleep {
-            Sleep::Adapter(it) => it.body_mut(&mut self.world, body).unwrap(),
             Sleep::Device(it) => it.body_mut(&mut self.world, body).unwrap(),
-            Sleep::Off => &mut self.world.bodies[body],
+            Sleep::Adapter(_) | Sleep::Off => &mut self.world.bodies[body],
         }
     }
 

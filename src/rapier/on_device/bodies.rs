@@ -9,11 +9,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::buffers::BodyRow;
 use crate::device::flags::*;
-use crate::rapier::description::{describe, kind_of, tame_motion};
-use crate::rapier::motion::{Place, kinematic_velocity};
-use crate::rapier::timer::OwnSleep;
-use crate::rapier::traces::user_forces;
+use crate::rapier::adapter::description::{describe, kind_of, tame_motion};
+use crate::rapier::adapter::motion::{Place, kinematic_velocity};
+use crate::rapier::adapter::records::field;
+use crate::rapier::adapter::timer::OwnSleep;
 use crate::{Body, BodyKind, State};
+use rapier3d::prelude::RigidBodyForces;
 
 /// The flags that turn on and off a lasting property.
 const SWITCHES: [[u32; 2]; 3] =
@@ -102,7 +103,9 @@ impl Tracked {
             let [velocity, spin] = [old.velocity(), old.angular_velocity()].map(Vector::from);
             place.moving(velocity + push[0], spin + push[1])
         };
-        let described = describe(rigid, user_forces(rigid), old);
+        // Rapier shows them only on a dynamic body.
+        let forces: RigidBodyForces = field(rigid, "forces").unwrap_or_default();
+        let described = describe(rigid, [forces.user_force, forces.user_torque], old);
         self.told = described.with_motion(tame_motion(motion));
         self.set_velocity = (push[0] != Vector::ZERO).then_some(now[0]);
         let was_pushed = rigid.is_dynamic() && push != [Vector::ZERO; 2];

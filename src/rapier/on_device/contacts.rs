@@ -5,8 +5,8 @@ use rapier3d::prelude::{ColliderHandle, ContactPair, PhysicsWorld, RigidBodyHand
 use super::bodies::{Bodies, index};
 use super::buffers::ContactRow;
 use crate::Load;
-use crate::rapier::contact_loads::{contact_loads, keep_in_cone, no_load};
-use crate::rapier::solve::Solve;
+use crate::rapier::adapter::contact_loads::{contact_loads, keep_in_cone, no_load};
+use crate::rapier::adapter::solve::Solve;
 
 /// A pair that the device must be shown.
 pub(super) struct Listed<'a> {

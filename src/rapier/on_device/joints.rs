@@ -10,11 +10,11 @@ use super::buffers::JointRow;
 use super::contacts::listed;
 use crate::device::JointLoad;
 use crate::device::flags::WAKE;
-use crate::rapier::freeze_groups::{harmless_stretch, is_stretched};
-use crate::rapier::joint_loads::joint_load;
-use crate::rapier::joints::{is_driven, settings_of};
-use crate::rapier::loads::{with_lost_momentum, without_jolt};
-use crate::rapier::solve::Solve;
+use crate::rapier::adapter::freeze_groups::{harmless_stretch, is_stretched};
+use crate::rapier::adapter::joint_loads::joint_load;
+use crate::rapier::adapter::loads::{with_lost_momentum, without_jolt};
+use crate::rapier::adapter::mirror::joints::{is_driven, settings_of};
+use crate::rapier::adapter::solve::Solve;
 use crate::{FreeAxes, Limit, Load, Settings};
 
 struct Joint {
@@ -85,7 +85,8 @@ impl Joints {
         for (&(slot, generation), joint) in &mut self.known {
             let (handle, ends) = (ImpulseJointHandle::from_raw_parts(slot, generation), joint.ends);
             let was_solved = ends.into_iter().any(|end| bodies.is_awake(end));
-            let Some(mut load) = was_solved.then(|| joint_load(world, solve, handle)).flatten()
+            let Some(mut load) =
+                was_solved.then(|| joint_load(world, solve, &|_| false, handle)).flatten()
             else {
                 continue;
             };

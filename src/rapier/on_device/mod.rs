@@ -24,7 +24,7 @@ pub use self::buffers::Capacities;
 use self::bodies::Bodies;
 use self::buffers::Buffers;
 use self::joints::Joints;
-use super::solve::{Solve, Timing};
+use super::adapter::solve::{Solve, Timing};
 use crate::device::{DeviceEvaluator, FrozenLink, Inspection, Report};
 use crate::gpu::Gpu;
 use crate::{BodyHandle, GpuError, Policy, Result, Settings, State};

@@ -3,7 +3,7 @@
 use rapier3d::prelude::{ActiveCollisionTypes, PhysicsWorld};
 
 use crate::numbers::require;
-use crate::rapier::description::is_usable;
+use crate::rapier::adapter::description::is_usable;
 use crate::{Error, Result};
 
 pub(super) fn check(world: &PhysicsWorld) -> Result<()> {

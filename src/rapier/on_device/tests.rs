@@ -7,7 +7,7 @@ use super::{Capacities, DeviceHost, contacts};
 use crate::device::JointLoad;
 use crate::device::flags::*;
 use crate::gpu::Gpu;
-use crate::rapier::solve::{Solve, Timing};
+use crate::rapier::adapter::solve::{Solve, Timing};
 use crate::{Policy, Settings};
 
 fn cube(

@@ -37,7 +37,7 @@ impl Sleep {
 pub struct StepTime {
     /// Rapier's step.
     pub host: Duration,
-    /// The adapter and the evaluator, with the edits that go through them.
+    /// The adapter and the evaluator, with the script.
     pub evaluate: Duration,
 }
 
@@ -112,9 +112,9 @@ impl Simulation {
 
         let time = if let Some(adapter) = adapter {
             let mut host = Duration::ZERO;
-            adapter.step_with(world, &(), &(), |world, events| {
+            adapter.step_with(world, &(), &(), |world, hooks, events| {
                 let start = Instant::now();
-                world.step_with_events(&(), events);
+                world.step_with_events(hooks, events);
                 host = start.elapsed();
             })?;
             StepTime { host, evaluate: start.elapsed().saturating_sub(host) }
@@ -157,11 +157,9 @@ impl Simulation {
     /// being simulated and now slip.
     pub fn audit(mut self) -> usize {
         let Stage { world, dynamic, .. } = &self.stage;
-        let skipped = dynamic.iter().map(|&body| (body, &world.bodies[body]));
-        let skipped: Vec<_> = skipped
-            .filter(|(_, body)| body.is_sleeping() || !body.is_dynamic())
-            .map(|(handle, body)| (handle, body.translation()))
-            .collect();
+        let skipped = dynamic.iter().copied().filter(|&body| !self.is_simulated(body));
+        let skipped: Vec<_> =
+            skipped.map(|body| (body, world.bodies[body].translation())).collect();
         self.turn_sleep_off();
         let mut world = self.stage.world;
         (0..AUDIT_STEPS).for_each(|_| world.step());
@@ -208,7 +206,7 @@ impl Simulation {
         self.evaluator().map(|it| (it.counts(), it.totals(), it.decision_hash())).or(on_device)
     }
 
-    /// The dynamic bodies in order of creation, also those that are frozen inside Rapier.
+    /// The dynamic bodies in order of creation.
     pub fn dynamic_bodies(&self) -> &[RigidBodyHandle] {
         &self.stage.dynamic
     }
@@ -255,6 +253,12 @@ impl Simulation {
 
     /// How many dynamic bodies Rapier simulates. That includes sleepers which wait to be frozen.
     pub fn simulated(&self) -> usize {
-        self.world().active_bodies().filter(|(_, body)| body.is_dynamic()).count()
+        self.world().islands.active_bodies().filter(|&body| self.is_simulated(body)).count()
+    }
+
+    fn is_simulated(&self, body: RigidBodyHandle) -> bool {
+        let rigid = &self.world().bodies[body];
+        let is_frozen = self.stage.adapter.as_ref().is_some_and(|it| it.is_frozen(body));
+        rigid.is_dynamic() && !rigid.is_sleeping() && !is_frozen
     }
 }

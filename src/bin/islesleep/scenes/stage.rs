@@ -31,10 +31,9 @@ impl Stage {
 
     /// Sets a body's velocity and wakes it.
     pub fn push(&mut self, body: RigidBodyHandle, velocity: Vector) {
-        let body = match (&mut self.adapter, &mut self.device) {
-            (Some(adapter), _) => adapter.body_mut(&mut self.world, body),
-            (_, Some(device)) => device.body_mut(&mut self.world, body),
-            _ => self.world.bodies.get_mut(body),
+        let body = match &mut self.device {
+            Some(device) => device.body_mut(&mut self.world, body),
+            None => self.world.bodies.get_mut(body),
         };
         body.expect("scenes remove no body").set_linvel(velocity, true);
     }
