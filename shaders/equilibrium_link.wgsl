@@ -50,6 +50,7 @@ struct LinkState {
     pushed: array<array<i32, 6>, 2>,
 }
 
+const OFF_THE_BODY: i32 = 4 * ONE;
 const LARGEST_ROW: i32 = 256 * ONE;
 const HEAVIEST: u32 = 1073741824u;
 
@@ -59,6 +60,16 @@ fn link_is(l: u32, flag: u32) -> bool {
 
 fn holds(l: u32, row: u32) -> bool {
     return ((link_states[l].holds >> row) & 1u) != 0u;
+}
+
+fn are_zeros(bits: array<u32, 3>) -> bool {
+    return (bits[0] | bits[1] | bits[2]) << 1u == 0u;
+}
+
+// Whether a contact is an unused place of a manifold.
+fn is_padding(l: u32, arm: vec3<i32>) -> bool {
+    let is_nowhere = are_zeros(link_states[l].load.point) || largest(arm) > OFF_THE_BODY;
+    return link_is(l, CONTACT) && are_zeros(link_states[l].load.force) && is_nowhere;
 }
 
 // Sets the link's coupling and its opening force, and returns whether it is valid.
@@ -102,6 +113,11 @@ fn couple(l: u32) -> bool {
         if link_is(l, HAS_POINT) {
             for (var i = 0u; i < 3u; i++) {
                 arm[i] = signed_gap(link_states[l].load.point[i], body_states[end.body].pose[i], bodies[end.body].arm_scale);
+            }
+            if is_padding(l, arm) {
+                link_states[l].base = array<i32, 6>();
+                link_states[l].holds = 0u;
+                return true;
             }
             valid = valid && all(abs(arm) <= vec3(LONGEST_ARM));
             arm = within(arm, LONGEST_ARM);

@@ -21,7 +21,7 @@ fn term_of(b: u32, load: EndLoad, has_point: bool) -> Term {
     let force = from_floats(load.force, bodies[b].scales[0], RANGE);
     let torque = from_floats(load.torque, bodies[b].scales[1], RANGE);
     var arm = vec3(0);
-    if has_point {
+    if has_point && largest(force) != 0 {
         let pose = body_states[b].pose;
         let scale = bodies[b].arm_scale;
         arm.x = signed_gap(load.point[0], pose[0], scale);

@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use super::body::{Frame, join, largest, unlocked};
 use super::fixed::{
-    ONE, RANGE, basis, cross, dot, excess_bits, from_float, mul, reaches, shift_rounded, to_float,
+    ONE, RANGE, Three, basis, cross, dot, excess_bits, from_float, mul, reaches, shift_rounded, to_float,
 };
 use super::{LoadRecord, Six, Taken, WorkBody, WorkLink};
 use crate::handle::NONE;
@@ -13,6 +13,8 @@ use crate::rest::exact::signed_gap;
 
 /// Lever arms reach 64 length units, and Jacobians 256.
 pub(super) const LONGEST_ARM: i32 = 64 * ONE;
+/// A point on a body is within one length unit of its centre. This leaves room for a radius that is too small.
+const OFF_THE_BODY: i32 = 4 * ONE;
 const LARGEST_ROW: i32 = 256 * ONE;
 /// A row that would weigh this much takes up nothing.
 const HEAVIEST: u32 = 1 << 30;
@@ -26,6 +28,16 @@ pub(crate) fn packed_strengths(strengths: [f32; 2]) -> f32 {
 
 pub(crate) fn unpacked_strengths(packed: u32) -> [f32; 2] {
     [packed >> 16 << 16, packed << 16].map(f32::from_bits)
+}
+
+/// Whether a contact is an unused place of a manifold: it has no force, and its point was zeroed or is nowhere near
+/// the body. Taking up load there would prop the body up where nothing is.
+#[inline(always)]
+fn is_padding(link: &WorkLink, load: &LoadRecord, arm: &Three) -> bool {
+    let is_zero = |vector: [f32; 3]| vector.iter().all(|c| c.to_bits() << 1 == 0);
+    link.is(WorkLink::CONTACT)
+        && is_zero(load.force)
+        && (is_zero(load.point) || largest(arm) > OFF_THE_BODY)
 }
 
 /// How a link's six rows act on its two bodies. It is fixed for a step.
@@ -104,6 +116,9 @@ impl Coupling {
             let mut arm = [0; 3];
             if link.is(WorkLink::HAS_POINT) {
                 arm = from_fn(|i| signed_gap(load.point[i], frame.position[i], body.arm_scale));
+                if is_padding(link, load, &arm) {
+                    return (Self::default(), [0; 6]);
+                }
                 this.invalid |= arm.iter().any(|c| c.abs() > LONGEST_ARM);
                 arm = arm.map(|c| c.clamp(-LONGEST_ARM, LONGEST_ARM));
             }

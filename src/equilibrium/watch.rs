@@ -32,7 +32,8 @@ impl Sum {
         let given = load.force.unwrap_or_default();
         let force: Three = from_fn(|i| from_float(given[i], body.scales[0], RANGE));
         let torque: Three = from_fn(|i| from_float(load.torque[i], body.scales[1], RANGE));
-        let arm: Three = match load.point {
+        // Without a force the point does not matter, and a host may have left anything there.
+        let arm: Three = match load.point.filter(|_| force != [0; 3]) {
             Some(point) => from_fn(|i| signed_gap(point[i], centre[i], body.arm_scale)),
             None => [0; 3],
         };

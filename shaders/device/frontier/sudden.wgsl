@@ -106,6 +106,10 @@ fn top_speed(body: u32) -> u32 {
     return plus(length3(vector(motions.velocity[body])), turning);
 }
 
+fn is_off_the_body(arm: vec3<u32>, radius: u32) -> bool {
+    return is_positive(radius) && less(times(radius, power(1)), length3(arm));
+}
+
 // How fast a contact's bodies approach. What the feed does not say of it is assumed to be the worst.
 fn closing_speed(index: u32, ends: vec2<u32>) -> u32 {
     var relative = vec3(0u);
@@ -116,8 +120,8 @@ fn closing_speed(index: u32, ends: vec2<u32>) -> u32 {
             let sense = vec3(bit_if(SIGN, side == 1u));
             let spin = vector(motions.spin[body]);
             relative = plus3(relative, vector(motions.velocity[body]) ^ sense);
-            if HAS_POINTS {
-                let arm = minus3(or_zero(read_point(index).xyz), position_of(body));
+            let arm = minus3(or_zero(read_point(index).xyz), position_of(body));
+            if HAS_POINTS && !is_off_the_body(arm, properties.radius[body]) {
                 relative = plus3(relative, cross3(spin, arm) ^ sense);
             } else {
                 unknown = plus(unknown, times(length3(spin), properties.radius[body]));

@@ -147,6 +147,11 @@ fn top_speed(world: &World, slot: u32) -> f32 {
     length(motion.velocity.into()) + length(motion.angular_velocity.into()) * world.radius(slot)
 }
 
+/// The point of an unused place of a manifold may be anywhere. A radius of zero was not given, and proves nothing.
+fn is_off_the_body(arm: Vec3, radius: f32) -> bool {
+    radius > 0.0 && length(arm) > 2.0 * radius
+}
+
 /// How fast a contact's bodies approach, going by their last known velocities. What the load
 /// does not say of the contact's geometry is assumed to be the worst.
 fn closing_speed(world: &World, verdicts: &Verdicts, link: u32) -> f32 {
@@ -161,11 +166,11 @@ fn closing_speed(world: &World, verdicts: &Verdicts, link: u32) -> f32 {
             let motion = world.motion(slot);
             let spin = Vec3::from(motion.angular_velocity);
             relative += sign * Vec3::from(motion.velocity);
-            match load.point {
-                Some(point) => {
-                    relative += sign * spin.cross(Vec3::from(point) - Vec3::from(motion.position))
-                }
-                None => unknown += length(spin) * world.radius(slot),
+            let radius = world.radius(slot);
+            let arm = load.point.map(|point| Vec3::from(point) - Vec3::from(motion.position));
+            match arm.filter(|&arm| !is_off_the_body(arm, radius)) {
+                Some(arm) => relative += sign * spin.cross(arm),
+                None => unknown += length(spin) * radius,
             }
         }
     }
