@@ -100,7 +100,7 @@ fn has_unready(body: u32) -> bool {
 
 // Its place in the table of classes.
 fn kind_of(body: u32) -> u32 {
-    if PROFILES * RADII == 1u {
+    if !HAS_CLASSES {
         return 0u;
     }
     return standing.kind[body];

@@ -127,7 +127,7 @@ fn classify_bodies(thread: Thread) {
         let size = max((min(radius, EXPONENT) + 0xfffu) >> 12u, SMALLEST_RADIUS) - SMALLEST_RADIUS;
         let profile = read_profile(body).x;
         let is_bad = size >= RADII || profile >= PROFILES;
-        if PROFILES * RADII > 1u {
+        if HAS_CLASSES {
             standing.kind[body] = bit_if(profile * RADII + size, is_dynamic(body) && !is_bad);
         }
         set_trait(body, UNDESCRIBED, false);

@@ -99,7 +99,7 @@ fn judge_bodies(thread: Thread) {
         // A racing body needs little more than its velocity, and has a loop of its own.
         for (; own.x < own.y; own.x += 64u) {
             body = control.awake[own.x];
-            if PROFILES * RADII > 1u {
+            if HAS_CLASSES {
                 both = thresholds_of(kind_of(body));
             }
             motion.velocity = read_velocity(body).xyz;

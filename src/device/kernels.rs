@@ -199,42 +199,23 @@ impl Kernels {
     ) -> Result<Self> {
         let (device, buffers) = (gpu.device(), declare(gpu, layout, inputs, classes)?);
         let library = library(gpu, layout, terms, workgroup, inputs);
-        let group_layout = |entries: &[_]| {
-            device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
-                label: LABEL,
-                entries,
-            })
-        };
-        let uniform = wgpu::BufferBindingType::Uniform;
-        let uniforms_layout = group_layout(&[0, 1, 2].map(|at| entry(at, uniform, at == 1)));
+        let entries = &[0, 1, 2].map(|at| entry(at, wgpu::BufferBindingType::Uniform, at == 1));
+        let uniforms_layout = device
+            .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: LABEL, entries });
         let compile = |pass: Pass| {
-            let (label, shader) = (Some(pass.name), library.shader(pass.name, &buffers));
+            let shader = library.shader(pass.name, &buffers);
             let storage = |(binding, &place): (usize, &usize)| {
                 let read_only = !buffers[place].is_written;
                 entry(binding, wgpu::BufferBindingType::Storage { read_only }, false)
             };
-            let own =
-                group_layout(&shader.buffers.iter().enumerate().map(storage).collect::<Vec<_>>());
-            let source = wgpu::ShaderSource::Wgsl(shader.source.into());
-            let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label,
-                layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-                    label,
-                    bind_group_layouts: &[Some(&own), Some(&uniforms_layout)],
-                    immediate_size: 0,
-                })),
-                module: &device
-                    .create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
-                entry_point: label,
-                compilation_options: Default::default(),
-                cache: None,
-            });
+            let entries: Vec<_> = shader.buffers.iter().enumerate().map(storage).collect();
+            let own = gpu.compiled(&shader.source, &[pass.name], &entries, Some(&uniforms_layout));
             Compiled {
                 pass,
-                bindings: bind_storage(device, &own, &shader.buffers, &buffers),
+                bindings: bind_storage(device, &own.layout, &shader.buffers, &buffers),
                 uses: shader.buffers,
-                layout: own,
-                pipeline,
+                pipeline: own.pipelines[0].clone(),
+                layout: own.layout,
             }
         };
         let (mut compiled, mut params) = (Vec::<Compiled>::new(), Vec::new());

@@ -96,7 +96,8 @@ pub struct DeviceEvaluator {
 }
 
 impl DeviceEvaluator {
-    /// Compiles the shaders for this feed, and allocates all that its capacities need.
+    /// Compiles the shaders for this feed, and allocates all that its capacities need. Evaluators on one [`Gpu`]
+    /// share each shader that is the same for their feeds.
     ///
     /// # Errors
     /// If a setting or a buffer is invalid, the feed lacks what the settings need, or the device cannot

@@ -7,9 +7,6 @@ use super::layout::Layout;
 use crate::equilibrium::{SWEEPS, TRIALS};
 use crate::gpu::Gpu;
 
-/// They have about as many threads as an H100 runs at once.
-const GROUPS_TO_FILL_A_GPU: u64 = 4096;
-
 /// What a pass shares out among its workgroups, at most.
 #[derive(Clone, Copy)]
 enum Work {
@@ -33,8 +30,7 @@ pub(super) struct Pass {
     items_in_software: u64,
 }
 
-/// A pass's name, and how many items a thread of a software driver takes. An idle workgroup costs such a driver as
-/// much as a busy one. But lavapipe allows a thread 65,535 turns of loops in all, so that heavier work needs more threads.
+/// A pass's name, and how many items a thread of a software driver takes: the fewer, the longer its loops are.
 type Named = (&'static str, u64);
 
 fn scans(name: &'static str) -> Named {
@@ -251,12 +247,6 @@ impl Pass {
             Nets => layout.work_room()[0],
             Efforts => layout.work_room()[1],
         };
-        let (rows, most) =
-            (items.div_ceil(64), gpu.device().limits().max_compute_workgroups_per_dimension);
-        let groups = match gpu.is_software() {
-            true => rows.div_ceil(self.items_in_software),
-            false => rows.min(GROUPS_TO_FILL_A_GPU),
-        };
-        (groups as u32).clamp(1, most.min(65_535))
+        gpu.workgroups(items, self.items_in_software)
     }
 }

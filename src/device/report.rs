@@ -7,10 +7,10 @@ use serde::Serialize;
 use super::DeviceEvaluator;
 use super::bits::{reason_at, state_of};
 use super::columns::Control;
-use super::copies::Copies;
 use super::faults::{Fault, Problem, problems};
 use super::layout::Own;
 use super::table::{Column, Table};
+use crate::gpu::{Copies, whole};
 use crate::{BodyHandle, Counts, Event, Result, Totals};
 
 /// The answer of [`DeviceEvaluator::report`].
@@ -134,7 +134,7 @@ impl DeviceEvaluator {
                 encoder.resolve_query_set(&queries, 0..2 * names.len() as u32, &buffer, 0);
                 buffer
             });
-            Copies::encode(gpu, encoder, resolved.iter().map(super::copies::whole))
+            Copies::encode(gpu, encoder, resolved.iter().map(whole))
         });
         async move {
             let time = |&words: &[u32; 4]| {

@@ -128,6 +128,7 @@ pub(super) fn preamble(
     let has = |quantity: Quantity| inputs[quantity as usize].source.is_some();
     for (name, holds) in [
         ("FRONTIER", layout.is_frontier()),
+        ("HAS_CLASSES", terms.profiles.len() * terms.radii[1] as usize > 1),
         ("HAS_JOINTS", layout.parts.joints),
         ("HAS_NORMALS", has(Quantity::Normal)),
         ("HAS_POINTS", has(Quantity::Point)),

@@ -5,11 +5,11 @@ use std::collections::VecDeque;
 use super::DeviceEvaluator;
 use super::bits::{is_dynamic, state_of};
 use super::columns::Control;
-use super::copies::{Copies, whole};
 use super::inputs::{Copied, Input, refuse};
 use super::layout::{Layout, Own};
 use super::mirror::Mirror;
 use super::table::{Column, Table};
+use crate::gpu::{Copies, whole};
 use crate::{BodyHandle, Error, Result, Settings, State};
 
 struct Captured {

@@ -18,6 +18,7 @@ pub struct Gpu {
     pub(super) limits: Arc<wgpu::Limits>,
     pub(super) pipelines: Arc<Pipelines>,
     pub(super) timeout: Duration,
+    pub(super) is_software: bool,
     pub(crate) timed: bool,
 }
 
@@ -173,6 +174,7 @@ impl Gpu {
         #[allow(clippy::arc_with_non_send_sync, reason = "only in a browser, which has one thread")]
         let pipelines = Arc::new(Pipelines::default());
         Ok(Self {
+            is_software: is_software(&device.adapter_info()),
             device,
             queue,
             limits,
@@ -214,7 +216,7 @@ impl Gpu {
 
     /// Whether the adapter is a software driver, whose speed says nothing of a GPU's.
     pub fn is_software(&self) -> bool {
-        is_software(&self.adapter_info())
+        self.is_software
     }
 
     /// Polls the device until the answer to an async question is there.

@@ -24,6 +24,7 @@
 
 mod active_set;
 mod commands;
+mod copies;
 mod dense;
 mod device;
 mod driver;
@@ -51,4 +52,4 @@ pub use device::{Gpu, is_software};
 pub(crate) use equilibrium::LINK_STATE_WORDS;
 pub use feed::{Feed, Field};
 pub(crate) use kernels::GpuKernels;
-pub(crate) use readback::Readback;
+pub(crate) use copies::{Copies, whole};

@@ -1,7 +1,10 @@
 //! The shaders. Each is compiled once for a device, by the call that sets up its use.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use rustc_hash::FxHashMap;
+
+use super::Gpu;
 use super::commands::PARAMS_SIZE;
 
 pub(super) const WORKGROUP_SIZE: u32 = 64;
@@ -76,36 +79,9 @@ impl Module {
         [(2, 1), (6, 1), (6, 2), (2, 4), (2, 4), (0, 2)][self as usize]
     }
 
-    pub fn entry_points(self) -> &'static [&'static str] {
-        match self {
-            Self::Equilibrium => {
-                &["open_bodies", "couple_links", "feel_bodies", "sweep_links", "judge_bodies"]
-            }
-            Self::Watch => &["open_bodies", "sum_links", "judge_bodies"],
-            _ => &["main"],
-        }
-    }
-}
-
-pub(super) struct Compiled {
-    pub layout: wgpu::BindGroupLayout,
-    /// In the order of [`Module::entry_points`].
-    pub pipelines: Vec<wgpu::ComputePipeline>,
-}
-
-#[derive(Default)]
-pub(super) struct Pipelines([OnceLock<Compiled>; 6]);
-
-impl Pipelines {
-    pub fn get(&self, device: &wgpu::Device, module: Module) -> &Compiled {
-        self.0[module as usize].get_or_init(|| compile(device, module))
-    }
-}
-
-fn compile(device: &wgpu::Device, module: Module) -> Compiled {
-    let label = Some(module.label());
-    let (read_only, writable) = module.storage();
-    let entries: Vec<_> = (0..2 + read_only + writable)
+    fn bindings(self) -> Vec<wgpu::BindGroupLayoutEntry> {
+    let (read_only, writable) = self.storage();
+    (0..2 + read_only + writable)
         .map(|binding| wgpu::BindGroupLayoutEntry {
             binding,
             visibility: wgpu::ShaderStages::COMPUTE,
@@ -123,19 +99,97 @@ fn compile(device: &wgpu::Device, module: Module) -> Compiled {
             },
             count: None,
         })
-        .collect();
+        .collect()
+    }
+
+    pub fn entry_points(self) -> &'static [&'static str] {
+        match self {
+            Self::Equilibrium => {
+                &["open_bodies", "couple_links", "feel_bodies", "sweep_links", "judge_bodies"]
+            }
+            Self::Watch => &["open_bodies", "sum_links", "judge_bodies"],
+            _ => &["main"],
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Compiled {
+    pub layout: wgpu::BindGroupLayout,
+    /// In the order of the entry points.
+    pub pipelines: Vec<wgpu::ComputePipeline>,
+}
+
+#[derive(Default)]
+pub(super) struct Pipelines {
+    modules: [OnceLock<Compiled>; 6],
+    /// The shaders that are put together at run time, by their text.
+    assembled: Mutex<FxHashMap<String, Arc<OnceLock<Compiled>>>>,
+}
+
+impl Pipelines {
+    pub fn get(&self, device: &wgpu::Device, module: Module) -> &Compiled {
+        self.modules[module as usize].get_or_init(|| {
+            let (label, source) = (module.label(), module.source());
+            compile(device, label, source, module.entry_points(), &module.bindings(), None)
+        })
+    }
+}
+
+impl Gpu {
+    /// Compiles a shader, unless this device has done so before. Its text must settle the other arguments: the
+    /// entry points, the bindings of group 0, and the layout of any group 1.
+    pub(crate) fn compiled(
+        &self,
+        source: &str,
+        entry_points: &[&str],
+        bindings: &[wgpu::BindGroupLayoutEntry],
+        second_group: Option<&wgpu::BindGroupLayout>,
+    ) -> Compiled {
+        let mut known = self.pipelines.assembled.lock().unwrap_or_else(PoisonError::into_inner);
+        let place = known.entry(source.to_owned()).or_default().clone();
+        drop(known);
+        let label = entry_points.first().copied().unwrap_or_default();
+        let fresh = || compile(&self.device, label, source, entry_points, bindings, second_group);
+        place.get_or_init(fresh).clone()
+    }
+
+    /// How many workgroups share out so many items: enough to fill a GPU. On a software driver even an idle one is
+    /// dear, so each thread takes as many as it can. lavapipe silently ends a thread's loops after 65,535 turns.
+    pub(crate) fn workgroups(&self, items: u64, each_in_software: u64) -> u32 {
+        // They have about as many threads as an H100 runs at once.
+        const TO_FILL_A_GPU: u64 = 4096;
+        let rows = items.div_ceil(WORKGROUP_SIZE.into());
+        let groups = match self.is_software {
+            true => rows.div_ceil(each_in_software),
+            false => rows.min(TO_FILL_A_GPU),
+        };
+        groups.clamp(1, self.limits.max_compute_workgroups_per_dimension.min(65_535).into()) as u32
+    }
+}
+
+fn compile(
+    device: &wgpu::Device,
+    label: &str,
+    source: &str,
+    entry_points: &[&str],
+    entries: &[wgpu::BindGroupLayoutEntry],
+    second_group: Option<&wgpu::BindGroupLayout>,
+) -> Compiled {
+    let label = Some(label);
     let layout = device
-        .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
+        .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries });
+    let groups: Vec<_> = std::iter::once(&layout).chain(second_group).map(Some).collect();
     let pipeline_layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
         label,
-        bind_group_layouts: &[Some(&layout)],
+        bind_group_layouts: &groups,
         immediate_size: 0,
     });
-    let source = wgpu::ShaderSource::Wgsl(module.source().into());
+    let source = wgpu::ShaderSource::Wgsl(source.into());
     let shader = device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
-    let pipelines = module.entry_points().iter().map(|entry| {
+    let pipelines = entry_points.iter().map(|entry| {
         device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label,
+            label: Some(entry),
             layout: Some(&pipeline_layout),
             module: &shader,
             entry_point: Some(entry),
@@ -152,8 +206,19 @@ mod tests {
     use crate::{Backend, Evaluator, Policy, Settings};
 
     #[test]
+    fn clones_of_a_device_share_each_shader_of_the_same_text() {
+        let gpu = Gpu::open().unwrap();
+        let pipelines = |gpu: &Gpu, size: u32| {
+            let source = format!("@compute @workgroup_size({size}) fn main() {{}}");
+            gpu.compiled(&source, &["main"], &[], None).pipelines
+        };
+        assert_eq!(pipelines(&gpu, 1), pipelines(&gpu.clone(), 1));
+        assert_ne!(pipelines(&gpu, 1), pipelines(&gpu, 2));
+    }
+
+    #[test]
     fn shaders_are_compiled_by_the_call_that_sets_their_use_up() {
-        let compiled = |gpu: &Gpu| gpu.pipelines.0.each_ref().map(|module| module.get().is_some());
+        let compiled = |gpu: &Gpu| gpu.pipelines.modules.each_ref().map(|module| module.get().is_some());
         let (gpu, frontier) =
             (Gpu::open().unwrap(), Settings::default().with_policy(Policy::Frontier));
         let mut sleep = Evaluator::new(Settings::default(), Backend::gpu(&gpu)).unwrap();

@@ -7,7 +7,7 @@ use super::joint::JointRecord;
 use super::{Body, Contact, Room, Solver};
 use crate::Result;
 use crate::device::JointLoad;
-use crate::gpu::Readback;
+use crate::gpu::{Copies, whole};
 
 /// Something that went wrong on the device. It displays its remedy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -115,31 +115,12 @@ impl Solver {
         &self,
         buffer: &wgpu::Buffer,
     ) -> impl Future<Output = Result<Vec<T>>> + use<T> {
-        let (device, size) = (self.gpu.device(), buffer.size());
-        let (readback, late) = self.gpu.guarded(|| {
-            let staging = device.create_buffer(&wgpu::BufferDescriptor {
-                label: Some("solver readback"),
-                size,
-                usage: wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
-                mapped_at_creation: false,
-            });
-            let mut encoder = device.create_command_encoder(&Default::default());
-            encoder.copy_buffer_to_buffer(buffer, 0, &staging, 0, size);
-            let readback = Readback::after(&encoder, &staging, size);
-            self.gpu.queue().submit([encoder.finish()]);
-            Ok(readback)
-        });
-        let allocated = self.allocated.take();
+        let copy = |encoder: &mut _| Copies::encode(&self.gpu, encoder, [whole(buffer)]);
+        let copied = Copies::fetch(&self.gpu, self.allocated.take(), copy);
         async move {
-            for answer in [allocated, late].into_iter().flatten() {
-                answer.await?;
-            }
-            let mut readback = readback?;
-            readback.arrival().await;
-            readback.read(|bytes| {
-                let records = bytes.chunks_exact(size_of::<T>().max(1));
-                Ok(records.filter_map(|it| bytemuck::try_pod_read_unaligned(it).ok()).collect())
-            })
+            let words = copied.await?.swap_remove(0);
+            let records = bytemuck::cast_slice(&words).chunks_exact(size_of::<T>().max(1));
+            Ok(records.filter_map(|it| bytemuck::try_pod_read_unaligned(it).ok()).collect())
         }
     }
 }

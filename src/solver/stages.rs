@@ -109,40 +109,19 @@ pub struct Bound(Vec<wgpu::BindGroup>);
 impl Stages {
     /// For a scene with as much work as so many bodies usually give.
     pub fn compile(gpu: &Gpu, bodies: u32) -> Self {
-        let device = gpu.device();
         let (mut stages, mut pipelines, prelude) = (Vec::new(), Vec::new(), prelude());
         for &(text, kernels) in STAGES {
-            let (label, source) = (kernels.first().copied(), prelude.clone() + text);
+            let source = prelude.clone() + text;
             let (names, entries): (Vec<_>, Vec<_>) = source.lines().filter_map(declaration).unzip();
             let bindings =
                 entries.iter().zip(names).map(|(it, name)| (it.binding, name.to_owned()));
-            let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
-                label,
-                entries: &entries,
-            });
-            let pipeline_layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-                label,
-                bind_group_layouts: &[Some(&layout)],
-                ..Default::default()
-            });
-            let source = wgpu::ShaderSource::Wgsl(source.as_str().into());
-            let module =
-                device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
-            for &kernel in kernels {
-                let descriptor = wgpu::ComputePipelineDescriptor {
-                    label: Some(kernel),
-                    layout: Some(&pipeline_layout),
-                    module: &module,
-                    entry_point: Some(kernel),
-                    compilation_options: Default::default(),
-                    cache: None,
-                };
-                pipelines.push((stages.len(), device.create_compute_pipeline(&descriptor)));
-            }
-            stages.push(Stage { layout, bindings: bindings.collect() });
+            let compiled = gpu.compiled(&source, kernels, &entries, None);
+            pipelines.extend(compiled.pipelines.into_iter().map(|it| (stages.len(), it)));
+            stages.push(Stage { layout: compiled.layout, bindings: bindings.collect() });
         }
         // A search takes hundreds of turns of a loop for each body, and the other kernels tens.
-        Self { stages, pipelines, workgroups: [16, 256].map(|each| workgroups(gpu, bodies, each)) }
+        let workgroups = [16, 256].map(|each| gpu.workgroups(bodies.into(), each));
+        Self { stages, pipelines, workgroups }
     }
 
     /// With no set, every dynamic body is awake.
@@ -202,15 +181,4 @@ impl Stages {
             }
         }
     }
-}
-
-/// Enough to fill a GPU. On a software driver even an idle workgroup is dear, so it gets as few as it can take:
-/// lavapipe silently ends a thread's loops after 65,535 turns.
-fn workgroups(gpu: &Gpu, bodies: u32, most_bodies_a_thread: u32) -> u32 {
-    const THREADS_A_WORKGROUP: u32 = 64;
-    const TO_FILL_A_GPU: u32 = 4096;
-    let one_each = bodies.div_ceil(THREADS_A_WORKGROUP);
-    let least = one_each.div_ceil(most_bodies_a_thread);
-    let wanted = if gpu.is_software() { least } else { least.max(one_each.min(TO_FILL_A_GPU)) };
-    wanted.min(gpu.device().limits().max_compute_workgroups_per_dimension)
 }
