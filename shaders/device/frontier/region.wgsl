@@ -44,7 +44,8 @@ fn add_rings(group: u32, lane: u32, origin: u32, needed: u32, is_push: bool) -> 
         add_found(group, origin, most);
     }
     var done = 0u;
-    for (var rings = 0u; ; rings++) {
+    var rings = 0u;
+    for (; ; rings++) {
         storageBarrier();
         workgroupBarrier();
         if lane == 0u {
@@ -54,9 +55,7 @@ fn add_rings(group: u32, lane: u32, origin: u32, needed: u32, is_push: bool) -> 
         }
         let end = workgroupUniformLoad(&ring_end);
         if end == 0u {
-            let count = atomicLoad(&found_count);
-            let is_bounded = atomicLoad(&found_mass) >= ENOUGH || (count == done && rings < MOST_RINGS);
-            return select(vec2(count, u32(is_bounded)), vec2(done, 0u), count > most);
+            break;
         }
         for (var at = done + lane; at < end; at += 64u) {
             let body = control.found[group * sizes.found_room + at];
@@ -73,7 +72,9 @@ fn add_rings(group: u32, lane: u32, origin: u32, needed: u32, is_push: bool) -> 
         }
         done = end;
     }
-    return vec2(0u);
+    let count = atomicLoad(&found_count);
+    let is_bounded = atomicLoad(&found_mass) >= ENOUGH || (count == done && rings < MOST_RINGS);
+    return select(vec2(count, u32(is_bounded)), vec2(done, 0u), count > most);
 }
 
 fn search(group: u32, lane: u32, list: u32, is_push: bool) {

@@ -208,7 +208,7 @@ impl Mirror {
             .flat_map(|body| self.known.pairs_of(body))
             .filter(|pair| !listed.contains_key(pair));
         for pair in missing.collect::<BTreeSet<_>>() {
-            let is_solved = pair.0.iter().any(|&body| self.state(body) == Some(State::Awake));
+            let is_solved = self.has_awake(pair.0);
             for (at, link) in self.known.remove(pair).into_iter().enumerate().rev() {
                 // A weak removal of a joint restarts no timer.
                 let wake = if pair.1 == LinkKind::Joint {
@@ -230,7 +230,7 @@ impl Mirror {
 
     /// Points that come and go while their pair lasts wake nothing.
     fn match_points(&mut self, pair: Pair, entries: &[Listed]) -> Result<()> {
-        let is_solved = pair.0.iter().any(|&body| self.state(body) == Some(State::Awake));
+        let is_solved = self.has_awake(pair.0);
         let (mut old, mut links) = (self.known.links.remove(&pair).unwrap_or_default(), Vec::new());
         for Listed { link, load } in entries {
             let fits = |known: &LinkHandle| {

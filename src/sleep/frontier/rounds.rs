@@ -31,8 +31,6 @@ pub(in crate::sleep) struct Wait {
 
 #[derive(Clone, Copy, Default)]
 struct Tally {
-    members: usize,
-    awake: usize,
     moving: usize,
     settling: usize,
     nominated: usize,
@@ -42,13 +40,11 @@ struct Tally {
 
 impl Tally {
     /// Where much moves, all that froze would be checking, and would soon wake again. Where much is
-    /// settling, the island may sleep whole, and a jolt would only put that off. An island that
-    /// is frozen in part already only gains by freezing more. A tall structure may sway until its foot is
-    /// frozen, so a third of the island is always enough.
-    fn pays(self) -> bool {
-        let (staying, restless) = (self.awake - self.nominated, self.moving + self.settling / 8);
-        self.awake < self.members
-            || 3 * self.loose >= self.awake
+    /// settling, the island may sleep whole, and a jolt would only put that off. A tall structure may sway
+    /// until its foot is frozen, so a third of the island is always enough.
+    fn pays(self, members: usize) -> bool {
+        let (staying, restless) = (members - self.nominated, self.moving + self.settling / 8);
+        3 * self.loose >= members
             || self.nominated >= restless.saturating_sub(1) * staying.min(REACH)
     }
 }
@@ -58,7 +54,7 @@ pub(in crate::sleep) struct Rounds {
     /// The bodies that may freeze in this step, or between steps in the next.
     pub nominated: SlotSet,
     pub waits: FxHashMap<u32, Wait>,
-    /// By label, the islands that have nominees. Empty between rounds.
+    /// By label, the islands that have nominees and no sleeper. Empty between rounds.
     islands: FxHashMap<u32, Tally>,
 }
 
@@ -135,19 +131,19 @@ impl Rounds {
             tally.nominated += 1;
             tally.loose += usize::from(!world.has_joint(slot));
         }
+        // An island that is frozen in part already only gains by freezing more.
+        self.islands.retain(|&label, _| !islands.has_sleepers(world, label));
         if self.islands.is_empty() {
             return;
         }
         for slot in world.active().iter().map(|body| body.index) {
-            let label = islands.label(slot);
-            if let Some(tally) = self.islands.get_mut(&label) {
-                tally.members = if tally.awake == 0 { islands.size(label) } else { tally.members };
-                tally.awake += 1;
+            if let Some(tally) = self.islands.get_mut(&islands.label(slot)) {
                 tally.settling += usize::from(is_settling(facts, slot));
                 tally.moving += usize::from(verdicts.is_failing(world, slot));
             }
         }
-        self.nominated.retain(|slot| self.islands[&islands.label(slot)].pays());
+        self.islands.retain(|&label, tally| !tally.pays(islands.size(label)));
+        self.nominated.retain(|slot| !self.islands.contains_key(&islands.label(slot)));
         self.islands.clear();
     }
 
