@@ -14,7 +14,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let solver = Solver::new(&gpu, &Scene::city(bodies, 0)?)?;
     let settings = Settings::default().with_policy(Policy::Frontier);
     let mut sleep = DeviceEvaluator::new(&gpu, settings, &solver.feed())?;
-    let sets = [solver.bind(sleep.active())?, solver.bind(sleep.woken())?];
+    let sets = [
+        solver.bind(sleep.active())?,
+        solver.bind(sleep.woken())?,
+        solver.bind(sleep.awake_joints())?,
+    ];
 
     for tenth in 1..=100 {
         let mut encoder = gpu.device().create_command_encoder(&Default::default());

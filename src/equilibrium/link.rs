@@ -4,7 +4,8 @@ use std::array::from_fn;
 
 use super::body::{Frame, join, largest, unlocked};
 use super::fixed::{
-    ONE, RANGE, Three, basis, cross, dot, excess_bits, from_float, mul, reaches, shift_rounded, to_float,
+    ONE, RANGE, Three, basis, cross, dot, excess_bits, from_float, mul, reaches, shift_rounded,
+    to_float,
 };
 use super::{LoadRecord, Six, Taken, WorkBody, WorkLink};
 use crate::handle::NONE;

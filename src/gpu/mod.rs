@@ -44,6 +44,7 @@ mod table;
 mod verdicts;
 
 pub use active_set::ActiveSet;
+pub(crate) use copies::{Copies, whole};
 pub(crate) use dense::{BODY_STATE_WORDS, NET_WORDS};
 #[cfg(feature = "blocking")]
 pub use device::adapters;
@@ -52,4 +53,3 @@ pub use device::{Gpu, is_software};
 pub(crate) use equilibrium::LINK_STATE_WORDS;
 pub use feed::{Feed, Field};
 pub(crate) use kernels::GpuKernels;
-pub(crate) use copies::{Copies, whole};

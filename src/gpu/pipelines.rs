@@ -80,26 +80,28 @@ impl Module {
     }
 
     fn bindings(self) -> Vec<wgpu::BindGroupLayoutEntry> {
-    let (read_only, writable) = self.storage();
-    (0..2 + read_only + writable)
-        .map(|binding| wgpu::BindGroupLayoutEntry {
-            binding,
-            visibility: wgpu::ShaderStages::COMPUTE,
-            ty: wgpu::BindingType::Buffer {
-                ty: match binding {
-                    0 | 1 => wgpu::BufferBindingType::Uniform,
-                    _ => wgpu::BufferBindingType::Storage { read_only: binding < 2 + read_only },
+        let (read_only, writable) = self.storage();
+        (0..2 + read_only + writable)
+            .map(|binding| wgpu::BindGroupLayoutEntry {
+                binding,
+                visibility: wgpu::ShaderStages::COMPUTE,
+                ty: wgpu::BindingType::Buffer {
+                    ty: match binding {
+                        0 | 1 => wgpu::BufferBindingType::Uniform,
+                        _ => {
+                            wgpu::BufferBindingType::Storage { read_only: binding < 2 + read_only }
+                        }
+                    },
+                    has_dynamic_offset: binding == 1,
+                    min_binding_size: wgpu::BufferSize::new(if binding == 1 {
+                        PARAMS_SIZE as u64
+                    } else {
+                        0
+                    }),
                 },
-                has_dynamic_offset: binding == 1,
-                min_binding_size: wgpu::BufferSize::new(if binding == 1 {
-                    PARAMS_SIZE as u64
-                } else {
-                    0
-                }),
-            },
-            count: None,
-        })
-        .collect()
+                count: None,
+            })
+            .collect()
     }
 
     pub fn entry_points(self) -> &'static [&'static str] {
@@ -177,8 +179,8 @@ fn compile(
     second_group: Option<&wgpu::BindGroupLayout>,
 ) -> Compiled {
     let label = Some(label);
-    let layout = device
-        .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries });
+    let layout =
+        device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries });
     let groups: Vec<_> = std::iter::once(&layout).chain(second_group).map(Some).collect();
     let pipeline_layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
         label,
@@ -218,7 +220,8 @@ mod tests {
 
     #[test]
     fn shaders_are_compiled_by_the_call_that_sets_their_use_up() {
-        let compiled = |gpu: &Gpu| gpu.pipelines.modules.each_ref().map(|module| module.get().is_some());
+        let compiled =
+            |gpu: &Gpu| gpu.pipelines.modules.each_ref().map(|module| module.get().is_some());
         let (gpu, frontier) =
             (Gpu::open().unwrap(), Settings::default().with_policy(Policy::Frontier));
         let mut sleep = Evaluator::new(Settings::default(), Backend::gpu(&gpu)).unwrap();

@@ -10,7 +10,7 @@ use super::joint::JointRecord;
 use super::scene::Script;
 use super::{Body, Room, Scene};
 use crate::device::JointLoad;
-use crate::gpu::Gpu;
+use crate::gpu::{ActiveSet, Gpu};
 use crate::numbers::require;
 use crate::{MAX_LINKS, Result};
 
@@ -122,9 +122,9 @@ pub(super) fn allocate(
     let counters =
         Counters { contacts: room.contacts, joints, runaway: u32::MAX, ..Counters::zeroed() };
     let links = room.manifolds + joints;
-    let (batches, every_index) = (batches(count, links), Vec::from_iter(0..count));
-    let (joints_of, every_args) = (joints_of(scene), [0, 0, 0, count]);
-    let filled: [(_, &[u8]); 8] = [
+    let (batches, every_index) = (batches(count, links), Vec::from_iter(0..count.max(joints)));
+    let (joints_of, args) = (joints_of(scene), [count, joints].map(|length| [0, 0, 0, length]));
+    let filled: [(_, &[u8]); 9] = [
         ("config", bytes_of(&config)),
         ("counters", bytes_of(&counters)),
         ("batches", cast_slice(&batches)),
@@ -132,7 +132,8 @@ pub(super) fn allocate(
         ("joints", cast_slice(&records)),
         ("joints_of", cast_slice(&joints_of)),
         ("every_index", cast_slice(&every_index)),
-        ("every_args", cast_slice(&every_args)),
+        ("every_body", cast_slice(&args[0])),
+        ("every_joint", cast_slice(&args[1])),
     ];
     let zeroed = [
         ("clock", 1, bytes::CLOCK.next_multiple_of(16)),
@@ -169,6 +170,13 @@ pub(super) fn allocate(
         (name, gpu.device().create_buffer(&descriptor))
     });
     Ok(filled.into_iter().chain(zeroed).collect())
+}
+
+/// What stands in for an evaluator's sets when sleep is off: all the bodies, and all the joints.
+pub(super) fn whole_sets(buffers: &Buffers) -> [ActiveSet; 2] {
+    let set =
+        |args| ActiveSet::new(["every_index", "sleepless", args].map(|it| buffers[it].clone()));
+    [set("every_body"), set("every_joint")]
 }
 
 /// A colour has no more links than there are bodies. The last batch is for those with none, which may be all.

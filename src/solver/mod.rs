@@ -15,7 +15,7 @@
 //! scene.add(Body::cuboid([0.5; 3]).at([0.0, 2.0, 0.0]).with_mass(20.0));
 //! let solver = Solver::new(gpu, &scene)?;
 //! let mut sleep = DeviceEvaluator::new(gpu, Default::default(), &solver.feed())?;
-//! let sets = [solver.bind(sleep.active())?, solver.bind(sleep.woken())?];
+//! let sets = [solver.bind(sleep.active())?, solver.bind(sleep.woken())?, solver.bind(sleep.awake_joints())?];
 //!
 //! let mut encoder = gpu.device().create_command_encoder(&Default::default());
 //! for _ in 0..120 {
@@ -50,7 +50,7 @@ pub use questions::{Fault, Report};
 pub use scene::{Room, Scene};
 pub use stages::Bound;
 
-use self::buffers::{Buffers, ROUNDS};
+use self::buffers::{Buffers, ROUNDS, whole_sets};
 use self::stages::Kernel::{self, *};
 use self::stages::Stages;
 use crate::Result;
@@ -63,6 +63,7 @@ pub struct Solver {
     stages: Stages,
     /// The bindings for sleep off.
     all: Bound,
+    all_joints: Bound,
     bodies: u32,
     joints: u32,
     worlds: u32,
@@ -87,9 +88,12 @@ impl Solver {
             let buffers = buffers::allocate(gpu, scene, &scripts, room)?;
             let stages = Stages::compile(gpu, bodies.max(room.pairs / 16).max(room.manifolds / 5));
             let radii = scene.bodies.iter().map(Body::radius);
+            let [all, all_joints] =
+                whole_sets(&buffers).map(|set| stages.bind(gpu.device(), &buffers, &set));
             Ok(Self {
                 gpu: gpu.clone(),
-                all: stages.bind(gpu.device(), &buffers, None)?,
+                all: all?,
+                all_joints: all_joints?,
                 buffers,
                 stages,
                 bodies,
@@ -115,25 +119,25 @@ impl Solver {
     /// # Errors
     /// If the device refuses its buffers.
     pub fn bind(&self, set: &ActiveSet) -> Result<Bound> {
-        self.gpu.guarded(|| self.stages.bind(self.gpu.device(), &self.buffers, Some(set))).0
+        self.gpu.guarded(|| self.stages.bind(self.gpu.device(), &self.buffers, set)).0
     }
 
     /// Records a step with sleep off.
     pub fn encode_step(&self, encoder: &mut wgpu::CommandEncoder) {
         self.direct(encoder);
         self.collide(encoder, &self.all);
-        self.solve(encoder, &self.all);
+        self.solve(encoder, &self.all, &self.all_joints);
     }
 
     /// Places and removes what is due.
     fn direct(&self, encoder: &mut wgpu::CommandEncoder) {
-        self.run(encoder, &self.all, &[empty_places, tick, follow_script, list_joints]);
+        self.stages.run(encoder, &self.all, &[empty_places, tick, follow_script, list_joints]);
     }
 
     /// Makes the grid, and lists the contacts of these bodies and of the movers.
     fn collide(&self, encoder: &mut wgpu::CommandEncoder, active: &Bound) {
         encoder.clear_buffer(&self.buffers["buckets"], 0, None);
-        self.run(encoder, active, &[file_bodies]);
+        self.stages.run(encoder, active, &[file_bodies]);
         self.add_contacts(encoder, active);
     }
 
@@ -141,23 +145,19 @@ impl Solver {
     fn add_contacts(&self, encoder: &mut wgpu::CommandEncoder, set: &Bound) {
         let kernels =
             [pair_by_cells, pair_with_large, find_manifolds, recall, list_contacts, end_search];
-        self.run(encoder, set, &kernels);
+        self.stages.run(encoder, set, &kernels);
     }
 
     /// Moves these bodies, and publishes the loads of their links.
-    fn solve(&self, encoder: &mut wgpu::CommandEncoder, active: &Bound) {
-        let kernels: [&[Kernel]; 5] = [
-            &[gather_joints],
+    fn solve(&self, encoder: &mut wgpu::CommandEncoder, active: &Bound, joints: &Bound) {
+        self.stages.run(encoder, joints, &[link_joints]);
+        let kernels: [&[Kernel]; 4] = [
             &[claim_colours; ROUNDS as usize],
             &[fill_batches, apply_forces, warm_start, end_warm_start, push, advance, relax],
             &[repeat_impulses, push, advance, relax].repeat(self.substeps as usize - 1),
             &[finish_bodies, remember, publish_forces, publish_loads, end_step],
         ];
-        self.run(encoder, active, &kernels.concat());
-    }
-
-    fn run(&self, encoder: &mut wgpu::CommandEncoder, set: &Bound, kernels: &[Kernel]) {
-        self.stages.run(encoder, set, kernels);
+        self.stages.run(encoder, active, &kernels.concat());
     }
 }
 

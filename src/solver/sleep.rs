@@ -18,17 +18,17 @@ impl Solver {
     }
 
     /// Records a step in which only the awake bodies are simulated. It takes the [bindings](Self::bind) of
-    /// `sleep.active()` and `sleep.woken()`.
+    /// `sleep.active()`, `sleep.woken()` and `sleep.awake_joints()`.
     ///
     /// # Errors
     /// The evaluator's.
-    pub fn encode_step_with(&self, encoder: &mut wgpu::CommandEncoder, sleep: &mut DeviceEvaluator, [active, woken]: &[Bound; 2]) -> crate::Result<()> {
+    pub fn encode_step_with(&self, encoder: &mut wgpu::CommandEncoder, sleep: &mut DeviceEvaluator, [active, woken, joints]: &[Bound; 3]) -> crate::Result<()> {
         self.direct(encoder); // sets the flags of what it adds, moves and removes
         sleep.encode_begin_step(encoder, self.dt)?;
         self.collide(encoder, active);
         sleep.encode_wakes(encoder)?;
         self.add_contacts(encoder, woken);
-        self.solve(encoder, active);
+        self.solve(encoder, active, joints);
         sleep.encode_end_step(encoder)
     }
 }

@@ -37,7 +37,7 @@ stages! {
     "memory" => recall, remember;
     "contact_list" => empty_places, list_contacts, publish_forces;
     "joint_list" => list_joints, publish_loads;
-    "members", "awake_joints" => gather_joints;
+    "awake_joints" => link_joints;
     "colours" => claim_colours, fill_batches;
     "members", "motion" => apply_forces, end_warm_start, advance, repeat_impulses, finish_bodies;
     "sweep", "contacts", "joints" => warm_start, push, relax;
@@ -102,7 +102,7 @@ pub(super) struct Stages {
     workgroups: [u32; 2],
 }
 
-/// The solver's bindings of a set of bodies, from [`Solver::bind`](super::Solver::bind).
+/// The solver's bindings of a set of bodies or joints, from [`Solver::bind`](super::Solver::bind).
 #[derive(Clone, Debug)]
 pub struct Bound(Vec<wgpu::BindGroup>);
 
@@ -124,18 +124,12 @@ impl Stages {
         Self { stages, pipelines, workgroups }
     }
 
-    /// With no set, every dynamic body is awake.
-    pub fn bind(
-        &self,
-        device: &wgpu::Device,
-        buffers: &Buffers,
-        set: Option<&ActiveSet>,
-    ) -> Result<Bound> {
+    pub fn bind(&self, device: &wgpu::Device, buffers: &Buffers, set: &ActiveSet) -> Result<Bound> {
         let resource = |name: &str| -> Result<_> {
             let buffer = match name {
-                "list" => set.map(ActiveSet::list).or(buffers.get("every_index")),
-                "states" => set.map(ActiveSet::states).or(buffers.get("sleepless")),
-                "args" => set.map(ActiveSet::dispatch_args).or(buffers.get("every_args")),
+                "list" => Some(set.list()),
+                "states" => Some(set.states()),
+                "args" => Some(set.dispatch_args()),
                 "batch" => buffers.get("batches"),
                 _ => buffers.get(name),
             };
@@ -169,7 +163,7 @@ impl Stages {
             let workgroups = match kernel {
                 tick | end_search | end_step => 1,
                 file_bodies | pair_by_cells | pair_with_large | find_manifolds | recall
-                | remember | gather_joints => self.workgroups[0],
+                | remember => self.workgroups[0],
                 _ => self.workgroups[1],
             };
             let is_sweep = matches!(kernel, warm_start | push | relax);

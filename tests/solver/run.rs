@@ -52,7 +52,7 @@ pub fn assert_near(found: impl Into<Vec3>, expected: impl Into<Vec3>) {
 
 pub struct Run {
     pub solver: Solver,
-    pub sleep: Option<(DeviceEvaluator, [Bound; 2])>,
+    pub sleep: Option<(DeviceEvaluator, [Bound; 3])>,
 }
 
 impl Run {
@@ -70,7 +70,8 @@ impl Run {
         let sleep =
             DeviceEvaluator::new(gpu(), Settings::default().with_policy(policy), &solver.feed())
                 .unwrap();
-        let sets = [sleep.active(), sleep.woken()].map(|set| solver.bind(set).unwrap());
+        let sets = [sleep.active(), sleep.woken(), sleep.awake_joints()]
+            .map(|set| solver.bind(set).unwrap());
         Self { solver, sleep: Some((sleep, sets)) }
     }
 

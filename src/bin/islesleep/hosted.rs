@@ -14,8 +14,8 @@ const AWAKE: u32 = 2;
 pub struct Hosted {
     pub gpu: Gpu,
     pub solver: Solver,
-    /// With the solver's bindings of its two sets.
-    pub sleep: Option<(DeviceEvaluator, [Bound; 2])>,
+    /// With the solver's bindings of its sets.
+    pub sleep: Option<(DeviceEvaluator, [Bound; 3])>,
     /// How many the solver has taken.
     pub steps: u32,
 }
@@ -31,7 +31,11 @@ impl Hosted {
 
     pub fn with_sleep(self, settings: Settings, is_verified: bool) -> anyhow::Result<Self> {
         let sleep = DeviceEvaluator::new(&self.gpu, settings, &self.solver.feed())?;
-        let sets = [self.solver.bind(sleep.active())?, self.solver.bind(sleep.woken())?];
+        let sets = [
+            self.solver.bind(sleep.active())?,
+            self.solver.bind(sleep.woken())?,
+            self.solver.bind(sleep.awake_joints())?,
+        ];
         let sleep = if is_verified { sleep.verified()? } else { sleep };
         Ok(Self { sleep: Some((sleep, sets)), ..self })
     }

@@ -27,7 +27,7 @@ pub struct City {
     scene: Scene,
     solver: Solver,
     sleep: DeviceEvaluator,
-    sets: [Bound; 2],
+    sets: [Bound; 3],
     may_sleep: bool,
     camera: Camera,
     picture: Picture,
@@ -56,7 +56,11 @@ impl City {
         let settings = Settings::default().with_policy(Policy::Frontier);
         let sleep = DeviceEvaluator::new(gpu, settings, &solver.feed())?;
         Ok(Self {
-            sets: [solver.bind(sleep.active())?, solver.bind(sleep.woken())?],
+            sets: [
+                solver.bind(sleep.active())?,
+                solver.bind(sleep.woken())?,
+                solver.bind(sleep.awake_joints())?,
+            ],
             may_sleep: true,
             camera: Camera::over(&scene, screen.aspect()),
             picture: Picture::new(&screen, solver.body_buffer(), sleep.active().states()),
