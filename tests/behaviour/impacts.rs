@@ -59,6 +59,22 @@ fn a_contact_wakes_the_mass_that_takes_its_momentum_under_the_impact_speed() {
 }
 
 #[test]
+fn a_point_that_is_nowhere_near_a_spinning_body_does_not_make_its_touch_a_blow() {
+    for (spin, woken) in [(0.2, 0), (2.0, 4)] {
+        everywhere(frontier(), |host| {
+            let bricks = row(host, 40, 10.0, true);
+            let wheel = Body::dynamic().with_mass(10.0).with_radius(0.5);
+            let wheel = host
+                .add(wheel.with_position([40.0, 0.0, 0.0]).with_angular_velocity([0.0, spin, 0.0]));
+            host.step();
+            let unused = Load::new().with_force(ZERO).with_point(ZERO).with_normal(ZERO);
+            host.join(Link::contact(wheel, bricks[39]).with_load(unused));
+            host.next_solve_has(&[&bricks[40 - woken..], &[wheel]].concat());
+        });
+    }
+}
+
+#[test]
 fn a_kinematic_body_wakes_the_mass_that_takes_the_momentum_of_what_it_strikes() {
     for (speed, woken) in [(0.2, 1), (1.0, 4), (5.0, 18)] {
         everywhere(frontier(), |host| {

@@ -112,6 +112,28 @@ fn a_weld_that_may_break_wakes_its_body_once_half_of_its_reserve_is_used() {
     }
 }
 
+#[test]
+fn the_unused_places_of_a_manifold_neither_wake_a_body_nor_prop_it_up() {
+    const UP: [f32; 3] = [0.0, 1.0, 0.0];
+    let stale = [-30.0, 0.0, 0.0];
+    for (x, point, normal) in
+        [(500.0, ZERO, ZERO), (500.0, ZERO, UP), (1.0, ZERO, UP), (1.0, stale, UP)]
+    {
+        let padded = |host: &mut Host| {
+            let (ground, body) = (host.ground(), host.add(cube([x, 0.5, 0.0])));
+            lay(host, body, ground, G, 1.0);
+            let unused = Load::new().with_force(ZERO).with_point(point).with_normal(normal);
+            host.join(Link::contact(body, ground).with_load(unused));
+            body
+        };
+        // Beyond its edge the load tips it, towards the unused point.
+        for (arm, wakes) in [(0.3, false), (0.9, true)] {
+            let load = [Vec3::NEG_Y * 5.0 * G, Vec3::ZERO];
+            check(frontier(), padded, [x - arm, 1.0, 0.0], load, wakes);
+        }
+    }
+}
+
 /// Checks whether a load, kept up for three seconds, wakes the body that `build` gives.
 #[track_caller]
 fn check(

@@ -130,6 +130,27 @@ fn an_empty_place_in_a_list_is_no_fault_whatever_else_it_holds() {
 }
 
 #[test]
+fn manifolds_that_are_padded_with_zeros_stay_frozen_and_pass_load_on() {
+    for normal in [[0.0; 3], [0.0, 1.0, 0.0]] {
+        let mut host = Host::with_feed(frontier(), 64, Buffers::full);
+        let stack = host.stack(8);
+        host.flag(stack[8], NEVER_SLEEP);
+        stack.iter().for_each(|&body| host.motion(body).position = [500.0, body as f32, 0.0]);
+        for place in 0..8 {
+            host.contacts[place].point = [500.0, place as f32 + 0.5, 0.0];
+            let unused =
+                Contact { force: [0.0; 3], point: [0.0; 3], normal, ..host.contacts[place] };
+            host.contacts.extend([unused; 3]);
+        }
+        host.run(2 * DELAY);
+        host.contacts[7].force[1] += 3.0 * G;
+        host.run(4 * DELAY);
+        let report = host.report();
+        assert_eq!((report.counts.awake, report.totals.wakes, report.faults), (1, 0, vec![]));
+    }
+}
+
+#[test]
 fn the_pairs_of_sleepers_can_overflow_too() {
     let mut host = Host::unverified(island(), 8, Buffers::usual);
     for _ in 0..2 {

@@ -71,13 +71,16 @@ impl Game {
         {
             let (rng, size) = (&mut self.rng, G * self.host.bodies[body as usize].mass);
             let normal = one_of(rng, [[0.0, 1.0, 0.0], [0.6, 0.0, 0.8], [0.0; 3]]);
-            self.host.contacts.push(Contact {
+            let contact = Contact {
                 ends,
                 force: vector(rng, size),
                 point: vector(rng, 0.05),
                 normal,
                 friction: one_of(rng, [0.0, 0.5, 0.5, 2.0]),
-            });
+            };
+            let point = one_of(rng, [[0.0; 3], [0.0, 3.0, 0.0], [900.0; 3]]);
+            let unused = Contact { force: [0.0; 3], point, ..contact };
+            self.host.contacts.push(if rng.u32(..8) == 0 { unused } else { contact });
         }
     }
 

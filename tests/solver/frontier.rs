@@ -1,10 +1,10 @@
 //! Frozen structures in this solver answer a load as they do with sleep off.
 
 use glam::Vec3;
-use islesleep::Policy;
 use islesleep::solver::{Body, Joint, NEVER, Scene};
+use islesleep::{LinkKind, Policy};
 
-use crate::run::{FLOOR, G, Run, crate_at, floor, on_a_floor};
+use crate::run::{FLOOR, G, Run, assert_near, crate_at, floor, gpu, on_a_floor};
 
 /// By then all that can has frozen.
 const FROZEN: u32 = 120;
@@ -37,6 +37,7 @@ fn check(scene: &Scene, watched: u32, (steps, least): (u32, f32), disturb: impl 
         disturb(&run);
         run.steps(steps).position(watched).distance(start)
     });
+    println!("{ours} m, and {off} with sleep off");
     assert!(off >= least && (ours - off).abs() <= off / 10.0, "{ours} m, and {off} with sleep off");
 }
 
@@ -70,8 +71,38 @@ fn a_tug_pushes_a_row() {
     }
 }
 
+/// A ram of 10 kg, which a motor drives at this velocity with at most this force. It appears once all has frozen, and
+/// its face takes a second to reach `target`. The solver has no slider, so it is on a long arm.
+fn add_ram(scene: &mut Scene, target: Vec3, velocity: Vec3, most: f32) {
+    const ARM: f32 = 8.0;
+    let centre = target - velocity - 0.1 * velocity.normalize();
+    let ram = scene.add_during(weight([0.1; 3], centre.into(), 10.0), FROZEN + 1..NEVER);
+    let hinge = Joint::hinge([ram, FLOOR], centre + Vec3::Y * ARM, velocity.cross(Vec3::Y));
+    scene.join(hinge.with_motor(velocity.length() / ARM, most * ARM));
+}
+
 #[test]
-fn a_slow_ram_pushes_a_row() {
+fn a_slow_motor_pushes_a_row() {
+    let friction = 0.5 * 80.0 * G;
+    for (edge, mass, speed, most, has_rotor) in [
+        (1.0, 20.0, 0.1, 2354.0, true),
+        (0.5, 10.0, 0.02, 2.0 * friction, false),
+        (0.5, 10.0, 0.05, 1.2 * friction, false),
+    ] {
+        let (mut scene, half) = (on_a_floor(), edge / 2.0);
+        for place in 0..8 {
+            scene.add(weight([half; 3], [half + edge * place as f32, half, 0.0], mass));
+        }
+        if has_rotor {
+            add_rotor(&mut scene, 8);
+        }
+        add_ram(&mut scene, Vec3::Y * half / 2.0, Vec3::X * speed, most);
+        check(&scene, 4, (300, 3.0 * speed), |_| ());
+    }
+}
+
+#[test]
+fn a_slow_kinematic_ram_pushes_a_row() {
     for (count, speed) in [(40, 0.1), (8, 0.02)] {
         let mut scene = row(count, 1.0, 20.0, 0.5);
         let ram = scene.add(weight([0.5, 0.3, 0.5], [-1.0, 0.5, 0.0], 1.0).kinematic(NEVER));
@@ -80,6 +111,20 @@ fn a_slow_ram_pushes_a_row() {
             run.solver.set_velocity(ram, Vec3::X * speed).unwrap()
         });
     }
+}
+
+/// The level `slow-giant`.
+#[test]
+fn a_slow_giant_pushes_a_crate_out_of_a_wall() {
+    let mut scene = on_a_floor();
+    for (row, column) in (0..5).flat_map(|row| (0..5 - row).map(move |column| (row, column))) {
+        let x = 1.05 * (column as f32 + row as f32 / 2.0);
+        scene.add(crate_at([x, row as f32 + 0.5, 0.0]).with_mass(10.0));
+    }
+    add_rotor(&mut scene, 15);
+    let giant = weight([0.4; 3], [0.0, 0.4, 0.95], 2000.0).with_friction(0.0);
+    scene.add_during(giant.with_velocity(Vec3::Z * -0.25), FROZEN + 1..NEVER);
+    check(&scene, 1, (240, 0.25), |_| ());
 }
 
 #[test]
@@ -103,22 +148,81 @@ fn lay_tiles(scene: &mut Scene, at: Vec3, mass: f32, count: u32, [first, between
     }
 }
 
-/// For each run, how many tiles it takes.
-fn tiles_until(runs: [Run; 2], between: u32, has_given: impl Fn(&Run) -> bool) -> [u32; 2] {
+/// For each run, how many turns of so many steps it takes.
+fn turns_until(runs: [Run; 2], between: u32, has_given: impl Fn(&Run) -> bool) -> [u32; 2] {
     runs.map(|mut run| (1..40).find(|_| has_given(run.steps(between))).unwrap_or(40))
 }
 
-#[test]
-fn a_ledge_tips_within_two_tiles() {
+/// A plank whose centre is half a metre inside a table's edge, and a crate a metre outside. Gives the crate's top too.
+fn ledge() -> (Scene, u32, Vec3) {
     let mut scene = on_a_floor();
     scene.add(weight([3.0, 1.0, 1.0], [-3.0, 1.0, 0.0], 1.0).fixed());
     let plank = scene.add(weight([2.0, 0.05, 0.3], [-0.5, 2.05, 0.0], 100.0));
     scene.add(weight([0.3; 3], [1.0, 2.4, 0.0], 40.0));
-    lay_tiles(&mut scene, Vec3::new(1.0, 2.7, 0.0), 2.0, 12, [FROZEN, 45]);
-    let [off, ours] = tiles_until(frozen(&scene, plank), 45, |run| run.position(plank).y > 2.1);
+    (scene, plank, Vec3::new(1.0, 2.7, 0.0))
+}
+
+#[test]
+fn a_ledge_tips_in_time_under_a_load_that_is_laid_on_at_once() {
+    let (mut scene, plank, top) = ledge();
+    lay_tiles(&mut scene, top, 12.0, 1, [FROZEN, 1]);
+    let [off, ours] = turns_until(frozen(&scene, plank), 5, |run| run.position(plank).y > 2.1);
+    assert!(
+        off < 30 && off.abs_diff(ours) <= 2,
+        "{ours} twelfths of a second, and {off} with sleep off"
+    );
+}
+
+#[test]
+fn a_ledge_tips_within_two_tiles() {
+    let (mut scene, plank, top) = ledge();
+    lay_tiles(&mut scene, top, 2.0, 12, [FROZEN, 45]);
+    let [off, ours] = turns_until(frozen(&scene, plank), 45, |run| run.position(plank).y > 2.1);
     assert!(
         (5..=8).contains(&off) && off.abs_diff(ours) <= 1,
         "{ours} tiles of 2 kg, and {off} with sleep off"
+    );
+}
+
+#[test]
+fn a_weld_reports_each_load_that_is_laid_on_its_tray() {
+    let mut scene = on_a_floor();
+    let tray = scene.add(weight([2.0, 0.1, 1.0], [0.0, 9.9, 0.0], 100.0));
+    let weld = Joint::weld([tray, FLOOR], [0.0, 9.9, 0.0]);
+    let weld = scene.join(weld.with_strength(1000.0 * G, f32::INFINITY));
+    let crates = [10.5, 11.5, 12.5].map(|y| scene.add(crate_at([0.0, y, 0.0])));
+    let hub = [0.0, 12.5, 0.6];
+    let rotor = scene.add(weight([0.2, 0.02, 0.02], hub, 0.2));
+    scene.join(Joint::hinge([rotor, crates[2]], hub, Vec3::Z).with_motor(3.0, 0.5));
+    lay_tiles(&mut scene, Vec3::Y * 13.0, 10.0, 6, [FROZEN, 30]);
+    let mut run = Run::with_sleep(&scene, Policy::Frontier);
+    assert!(!run.steps(FROZEN).is_awake(tray));
+    for tiles in 1..=6 {
+        let sleep = &mut run.steps(30).sleep.as_mut().unwrap().0;
+        let frozen = gpu().block_on(sleep.frozen_links()).unwrap();
+        let kept = frozen.iter().find(|it| it.kind == LinkKind::Joint && it.ends == [tray, FLOOR]);
+        let force = kept.map_or(run.load(weld).unwrap()[0], |it| it.load.force().unwrap().into());
+        assert_near(force, Vec3::Y * (160.2 + 10.0 * tiles as f32) * G);
+    }
+}
+
+/// No row bears a tenth of the slab, so it does not lean on any. `tests/device` has the same with 10,000 grains.
+#[test]
+fn a_slab_tips_in_time_when_the_grains_under_it_go_row_by_row() {
+    let mut scene = Scene::new();
+    let slab = scene.add(weight([1.6, 0.1, 0.8], [1.5, 0.3, 0.0], 1000.0));
+    for row in 0..16 {
+        let shelf = weight([0.09, 0.05, 1.0], [0.2 * row as f32, -0.05, 0.0], 1.0);
+        scene.add_during(shelf.fixed(), 1..FROZEN + 1 + 20 * row);
+        for column in 0..8 {
+            let at = [0.2 * row as f32, 0.1, 0.2 * column as f32 - 0.7];
+            scene.add(Body::sphere(0.1).at(at).with_mass(10.0).with_rolling_friction(0.2));
+        }
+    }
+    let [off, ours] = turns_until(frozen(&scene, slab), 10, |run| run.position(slab).y < 0.25);
+    assert!(
+        (14..=22).contains(&off) && off.abs_diff(ours) <= 1,
+        "{ours} sixths of a second, and {off} with sleep off"
     );
 }
 
@@ -138,6 +242,9 @@ fn a_door_opens_to_a_gentle_push() {
     let mut scene = on_a_floor();
     let door = scene.add(weight([0.5, 1.0, 0.03], [0.5, 1.1, 0.0], 40.0));
     scene.join(Joint::hinge([door, FLOOR], [0.0, 1.1, 0.0], Vec3::Y));
+    let mut with_motor = scene.clone();
+    add_ram(&mut with_motor, Vec3::new(0.8, 1.1, -0.03), Vec3::Z * 0.05, 30.0);
+    check(&with_motor, door, (240, 0.08), |_| ());
     let hand = scene.add(weight([0.05; 3], [0.8, 0.15, -0.08], 1.0).kinematic(NEVER));
     check(&scene, door, (240, 0.1), |run| run.solver.set_velocity(hand, Vec3::Z * 0.05).unwrap());
 }
@@ -202,7 +309,7 @@ fn a_frozen_weld_breaks_within_a_twentieth_of_its_load() {
             run
         });
         assert!(runs[1].load(weld).is_some() && !runs[1].is_awake(tray));
-        let loads = tiles_until(runs, 60, |run| run.load(weld).is_none())
+        let loads = turns_until(runs, 60, |run| run.load(weld).is_none())
             .map(|tiles| 200.0 + tile * tiles as f32);
         println!("{loads:?} kg for {rated}");
         assert!(

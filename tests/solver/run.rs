@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use glam::Vec3;
 use islesleep::device::DeviceEvaluator;
 use islesleep::gpu::Gpu;
-use islesleep::solver::{Body, Bound, Contact, Fault, Scene, Solver};
+use islesleep::solver::{Body, Bound, Contact, Fault, Room, Scene, Solver};
 use islesleep::{Policy, Settings, wgpu};
 
 pub const G: f32 = 9.81;
@@ -62,7 +62,12 @@ impl Run {
     }
 
     pub fn with_sleep(scene: &Scene, policy: Policy) -> Self {
-        Self::new(scene).now_with_sleep(policy)
+        // An evaluator is compiled for its ratio of links to bodies, up to 64. Small scenes so share their shaders.
+        let (mut scene, usual) = (scene.clone(), scene.usual_room());
+        if let count @ ..1000 = scene.bodies().len() as u32 {
+            scene.room.get_or_insert(Room { contacts: usual.contacts.max(64 * count), ..usual });
+        }
+        Self::new(&scene).now_with_sleep(policy)
     }
 
     pub fn now_with_sleep(self, policy: Policy) -> Self {
