@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::readback::Readback;
-use super::{Gpu, LateAnswer};
+use super::{Gpu, LateAnswer, Readback};
 use crate::Result;
 use crate::backend::Awaited;
 

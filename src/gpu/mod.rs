@@ -53,3 +53,4 @@ pub use device::{Gpu, is_software};
 pub(crate) use equilibrium::LINK_STATE_WORDS;
 pub use feed::{Feed, Field};
 pub(crate) use kernels::GpuKernels;
+pub(crate) use readback::Readback;
