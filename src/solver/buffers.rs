@@ -21,10 +21,10 @@ pub(super) const ROUNDS: u32 = 5;
 
 /// The bytes of each record that only the shaders know.
 pub(super) mod bytes {
-    pub const CLOCK: u64 = 20;
+    pub const CLOCK: u64 = 28;
     pub const MOTION: u64 = 144;
     pub const TALLY: u64 = 48;
-    pub const BOUNDS: u64 = 32;
+    pub const BOUNDS: u64 = 48;
     pub const ENTRY: u64 = 12;
     pub const MANIFOLD: u64 = 288;
     pub const LINK: u64 = 24;
@@ -56,6 +56,9 @@ pub(super) struct Config {
     pub cell: f32,
     pub joints: u32,
     pub is_scripted: u32,
+    pub buckets: u32,
+    pub grid_room: u32,
+    padding: [u32; 2],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -65,6 +68,8 @@ pub(super) struct Counters {
     pub joints: u32,
     pub held_places: u32,
     pub entries: u32,
+    pub wanted_entries: u32,
+    pub must_refile: u32,
     pub movers: u32,
     pub pairs: u32,
     pub manifolds: u32,
@@ -117,6 +122,9 @@ pub(super) fn allocate(
         cell: scene.cell(),
         joints,
         is_scripted: 1,
+        buckets: (4 * count).next_power_of_two(),
+        grid_room: room.grid,
+        padding: [0; 2],
     };
     // The first step finds the list of contacts too long, and so empties all its places.
     let counters =
@@ -145,7 +153,7 @@ pub(super) fn allocate(
         ("sleepless", count, 4),
         ("movers", count, 4),
         ("resets", scene.worlds(), 4),
-        ("buckets", 4 * count, 4),
+        ("buckets", config.buckets, 4),
         ("entries", count + room.grid, bytes::ENTRY),
         ("pairs", room.pairs, 8),
         ("manifolds", room.manifolds, bytes::MANIFOLD),

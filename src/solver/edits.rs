@@ -24,7 +24,7 @@ impl Solver {
         let fits = body.radius <= *self.radii.end();
         require(fits, "a body's radius", body.radius, "at most that of the scene's largest")?;
         self.write::<Script>("scripts", index, offset_of!(Script, start), body)?;
-        self.write::<Script>("scripts", index, offset_of!(Script, request), PLACE)
+        self.tell_script(index, offset_of!(Script, request), PLACE)
     }
 
     /// Takes a body away.
@@ -32,12 +32,7 @@ impl Solver {
     /// # Errors
     /// If the scene has no such index.
     pub fn remove(&self, index: u32) -> Result<()> {
-        self.write::<Script>(
-            "scripts",
-            self.body_index(index)?,
-            offset_of!(Script, request),
-            TAKE_AWAY,
-        )
+        self.tell_script(self.body_index(index)?, offset_of!(Script, request), TAKE_AWAY)
     }
 
     /// Sets the lasting force on a body that is already there.
@@ -90,7 +85,12 @@ impl Solver {
     fn edit(&self, index: u32, what: &'static str, field: usize, value: [f32; 3]) -> Result<()> {
         finite(what, &value)?;
         self.write::<Body>("bodies", self.body_index(index)?, field, value)?;
-        self.write::<Script>("scripts", index, offset_of!(Script, is_edited), 1_u32)
+        self.tell_script(index, offset_of!(Script, is_edited), 1)
+    }
+
+    fn tell_script(&self, index: u32, field: usize, value: u32) -> Result<()> {
+        self.write::<Script>("scripts", index, field, value)?;
+        self.write::<Script>("scripts", index, offset_of!(Script, due), 0_u32)
     }
 
     fn write<Record>(&self, buffer: &str, index: u32, field: usize, value: impl Pod) -> Result<()> {

@@ -134,10 +134,9 @@ impl Solver {
         self.stages.run(encoder, &self.all, &[empty_places, tick, follow_script, list_joints]);
     }
 
-    /// Makes the grid, and lists the contacts of these bodies and of the movers.
+    /// Brings the grid up to date, and lists the contacts of these bodies and of the movers.
     fn collide(&self, encoder: &mut wgpu::CommandEncoder, active: &Bound) {
-        encoder.clear_buffer(&self.buffers["buckets"], 0, None);
-        self.stages.run(encoder, active, &[file_bodies]);
+        self.stages.run(encoder, active, &[measure_bodies, plan_grid, empty_buckets, file_bodies]);
         self.add_contacts(encoder, active);
     }
 

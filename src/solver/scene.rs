@@ -58,7 +58,8 @@ pub(super) struct Script {
     pub episode: u32,
     pub request: u32,
     pub is_edited: u32,
-    padding: [u32; 2],
+    pub due: u32,
+    padding: u32,
 }
 
 impl Default for Scene {

@@ -27,11 +27,11 @@ macro_rules! assert_layout {
 fn shader_structs_are_laid_out_as_the_rust_ones() {
     assert_layout!("Body", Body: position, world, velocity, kind, spin, stamp, rotation, half_extents, radius, inertia, mass, force, drag, shape, friction, rolling_friction, stroke);
     assert_layout!("Joint", JointRecord: listed, ends, anchors, rest, axis, kind, motor_speed, motor_torque, breaking_force, breaking_torque, impulse, colour, twist, is_broken, total_impulse, total_twist, arms);
-    assert_layout!("Script", Script: start, appears, vanishes, restarts, episode, request, is_edited);
+    assert_layout!("Script", Script: start, appears, vanishes, restarts, episode, request, is_edited, due);
     assert_layout!("Contact", Contact: ends, point, normal, force, friction);
     assert_layout!("JointLoad", JointLoad: force, torque, point, axes, freedom, strengths);
-    assert_layout!("Config", Config: gravity, dt, substep, cell, joints, is_scripted);
-    assert_layout!("Counters", Counters: contacts, joints, held_places, entries, movers, pairs, manifolds, awake_joints, large_searchers, joints_changed, most_entries, most_pairs, most_manifolds, most_contacts, forgotten, runaway, cut_short);
+    assert_layout!("Config", Config: gravity, dt, substep, cell, joints, is_scripted, buckets, grid_room);
+    assert_layout!("Counters", Counters: contacts, joints, held_places, entries, wanted_entries, must_refile, movers, pairs, manifolds, awake_joints, large_searchers, joints_changed, most_entries, most_pairs, most_manifolds, most_contacts, forgotten, runaway, cut_short);
     assert_layout!("Batch", Batch: manifolds, joints, start, end, colour, padding);
     assert_layout!("CountedBatch", Batch: manifolds, joints, start, end, colour, padding);
 }

@@ -29,9 +29,10 @@ macro_rules! stages {
 }
 
 stages! {
-    "clock" => tick, end_search, end_step;
+    "clock" => tick, plan_grid, end_search, end_step;
     "script" => follow_script;
-    "cells", "grid" => file_bodies;
+    "cells", "bounds" => measure_bodies;
+    "cells", "grid" => empty_buckets, file_bodies;
     "cells", "members", "pairs" => pair_by_cells, pair_with_large;
     "manifolds", "spheres", "cuboids" => find_manifolds;
     "memory" => recall, remember;
@@ -120,7 +121,7 @@ impl Stages {
             stages.push(Stage { layout: compiled.layout, bindings: bindings.collect() });
         }
         // A search takes hundreds of turns of a loop for each body, and the other kernels tens.
-        let workgroups = [16, 256].map(|each| gpu.workgroups(bodies.into(), each));
+        let workgroups = [32, 512].map(|each| gpu.workgroups(bodies.into(), each));
         Self { stages, pipelines, workgroups }
     }
 
@@ -161,7 +162,7 @@ impl Stages {
         for &kernel in kernels {
             let (stage, pipeline) = &self.pipelines[kernel as usize];
             let workgroups = match kernel {
-                tick | end_search | end_step => 1,
+                tick | plan_grid | end_search | end_step => 1,
                 file_bodies | pair_by_cells | pair_with_large | find_manifolds | recall
                 | remember => self.workgroups[0],
                 _ => self.workgroups[1],

@@ -54,6 +54,25 @@ fn every_pair_that_touches_is_listed_once() {
 }
 
 #[test]
+fn a_body_that_leaves_its_cells_and_comes_back_has_each_pair_once() {
+    // The many that stand still keep the grid from being made afresh at each move.
+    let mut scene = Scene::new();
+    for place in 0..60 {
+        let at = [place % 10, 0, place / 10].map(|it| it as f32);
+        scene.add(Body::cuboid([0.5; 3]).at(at).fixed());
+    }
+    let puck = scene.add(Body::sphere(0.2).at([0.0, 0.7, 0.0]).with_friction(0.0));
+    let mut run = Run::new(&scene);
+    run.steps(1);
+    for step in 0..240 {
+        let speed = if step / 20 % 2 == 0 { 6.0 } else { -6.0 };
+        run.solver.set_velocity(puck, [speed, 0.0, 0.0]).unwrap();
+        let under = run.position(puck).x.round() as u32;
+        assert_eq!(run.steps(1).touches(puck, under).len(), 1, "step {step}");
+    }
+}
+
+#[test]
 fn a_full_grid_is_reported_and_loses_no_pair() {
     let mut scene = cloud(0);
     scene.room.as_mut().unwrap().grid = 300;

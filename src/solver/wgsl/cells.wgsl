@@ -24,10 +24,23 @@ fn key_of(cell: vec3<i32>) -> u32 {
     return low.x | (low.y << 10u) | (low.z << 20u);
 }
 
-fn nth_cell(first: vec3<i32>, span: vec3<i32>, n: i32) -> vec3<i32> {
-    return first + vec3(n % span.x, n / span.x % span.y, n / (span.x * span.y));
+// The next of the cells from `first` to `last`. After the last, it is further along z.
+fn cell_after(cell: vec3<i32>, first: vec3<i32>, last: vec3<i32>) -> vec3<i32> {
+    let ends_row = cell.x == last.x;
+    let ends_layer = ends_row && cell.y == last.y;
+    return select(cell + vec3(1, i32(ends_row), i32(ends_layer)), first, vec3(ends_row, ends_layer, false));
 }
 
+fn cell_count(it: Bounds) -> u32 {
+    let span = min(vec3<u32>(cell_of(it.high) - cell_of(it.low)), vec3(MOST_CELLS)) + 1u;
+    return span.x * span.y * span.z;
+}
+
+fn is_too_large(it: Bounds) -> bool {
+    return cell_count(it) > MOST_CELLS || it.world == EVERY_WORLD;
+}
+
+// The number of buckets is a power of two.
 fn bucket_of(key: u32, world: u32) -> u32 {
-    return hash_pair(vec2(world, key)) % arrayLength(&buckets);
+    return hash_pair(vec2(world, key)) & (config.buckets - 1u);
 }

@@ -20,8 +20,7 @@ fn tick() {
     if repacks {
         atomicStore(&counters.contacts, 0u);
     }
-    clock = Clock(clock.step + 1u, 0u, 0u, u32(repacks), 0u);
-    atomicStore(&counters.entries, 0u);
+    clock = Clock(clock.step + 1u, 0u, 0u, u32(repacks), 0u, 0u, clock.fresh_entries);
     atomicStore(&counters.movers, 0u);
     atomicStore(&counters.manifolds, 0u);
     atomicStore(&counters.awake_joints, 0u);
@@ -31,11 +30,23 @@ fn tick() {
     }
 }
 
+// The grid is made afresh before a third of its entries are out of date, or it runs out of room.
+@compute @workgroup_size(1)
+fn plan_grid() {
+    let wanted = atomicLoad(&counters.entries) + atomicExchange(&counters.wanted_entries, 0u);
+    let most = min(clock.fresh_entries + clock.fresh_entries / 2u, config.grid_room);
+    if atomicExchange(&counters.must_refile, 0u) != 0u || wanted > most {
+        clock.refiles = 1u;
+        atomicStore(&counters.entries, 0u);
+    }
+}
+
 @compute @workgroup_size(1)
 fn end_search() {
     let found_pairs = atomicExchange(&counters.pairs, 0u);
     let found_manifolds = atomicLoad(&counters.manifolds);
-    atomicMax(&counters.most_entries, atomicLoad(&counters.entries));
+    clock.fresh_entries = select(clock.fresh_entries, atomicLoad(&counters.entries), clock.refiles != 0u);
+    atomicMax(&counters.most_entries, clock.fresh_entries);
     atomicMax(&counters.most_pairs, found_pairs);
     atomicMax(&counters.most_manifolds, found_manifolds);
     atomicMax(&counters.most_contacts, atomicLoad(&counters.contacts));

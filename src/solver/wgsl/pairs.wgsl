@@ -45,9 +45,9 @@ fn pair_by_cells(thread: Thread) {
             atomicAdd(&counters.large_searchers, 1u);
         } else if (own.traits & IS_PRESENT) != 0u {
             let first = cell_of(own.low);
-            let span = cell_of(own.high) - first + 1;
-            for (var n = 0; n < span.x * span.y * span.z; n++) {
-                search_cell(body, own, nth_cell(first, span, n));
+            let last = cell_of(own.high);
+            for (var cell = first; cell.z <= last.z; cell = cell_after(cell, first, last)) {
+                search_cell(body, own, cell);
             }
         }
     }
@@ -59,9 +59,10 @@ fn pair_by_cells(thread: Thread) {
 fn search_cell(body: u32, own: Bounds, cell: vec3<i32>) {
     let key = key_of(cell);
     for (var next = buckets[bucket_of(key, own.world)]; next != 0u; ) {
-        let entry = entries[next - 1u];
+        let place = next - 1u;
+        let entry = entries[place];
         next = entry.next;
-        if entry.key == key && entry.body != body {
+        if entry.key == key && entry.body != body && place >= bounds[entry.body].first_entry {
             let other = bounds[entry.body];
             // Two bodies may share many cells. They meet in the one where their overlap begins.
             let meets_here = other.world == own.world && all(cell_of(max(own.low, other.low)) == cell);

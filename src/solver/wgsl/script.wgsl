@@ -11,6 +11,8 @@ struct Script {
     // From the CPU: PLACE or TAKE_AWAY, and whether it has changed the body.
     request: u32,
     is_edited: u32,
+    // The next step in which it needs a look. The CPU clears it with each request.
+    due: u32,
 }
 
 @group(0) @binding(1) var<uniform> clock: Clock;
@@ -25,28 +27,43 @@ struct Script {
 
 @compute @workgroup_size(64)
 fn follow_script(thread: Thread) {
-    for (var body = thread.id.x; body < arrayLength(&bodies); body += stride(thread)) {
-        let restarts = scripts[body].restarts;
-        var age = clock.step;
-        if clock.step >= restarts {
-            age = (clock.step - restarts) % scripts[body].episode + 1u;
+    let count = arrayLength(&bodies);
+    for (var body = thread.id.x; body < count; body += stride(thread)) {
+        while body < count && clock.step < scripts[body].due {
+            body += stride(thread);
         }
-        let is_scripted = config.is_scripted != 0u || clock.step == 1u;
-        let is_restart = is_scripted && age == 1u && clock.step > 1u;
-        let request = scripts[body].request;
-        if request == PLACE || (request != TAKE_AWAY && is_scripted && age == scripts[body].appears) {
-            place(body, is_restart && request != PLACE);
-        } else if request == TAKE_AWAY || is_restart || (is_scripted && age == scripts[body].vanishes) {
-            take_away(body);
-        }
-        if scripts[body].is_edited != 0u {
-            scripts[body].is_edited = 0u;
-            flags[body] |= select(0u, WAKE, bodies[body].kind != ABSENT);
-        }
-        if bodies[body].kind == KINEMATIC {
-            steer(body, age);
+        if body < count {
+            direct(body);
         }
     }
+}
+
+fn direct(body: u32) {
+    let script = scripts[body];
+    var age = clock.step;
+    var until_restart = script.restarts - clock.step;
+    if clock.step >= script.restarts {
+        age = (clock.step - script.restarts) % script.episode + 1u;
+        until_restart = script.episode - (age - 1u);
+    }
+    let is_scripted = config.is_scripted != 0u || clock.step == 1u;
+    let is_restart = is_scripted && age == 1u && clock.step > 1u;
+    if script.request == PLACE || (script.request != TAKE_AWAY && is_scripted && age == script.appears) {
+        place(body, is_restart && script.request != PLACE);
+    } else if script.request == TAKE_AWAY || is_restart || (is_scripted && age == script.vanishes) {
+        take_away(body);
+    }
+    if script.is_edited != 0u {
+        scripts[body].is_edited = 0u;
+        flags[body] |= select(0u, WAKE, bodies[body].kind != ABSENT);
+    }
+    let next_age = min(select(NONE, script.appears, script.appears > age), select(NONE, script.vanishes, script.vanishes > age));
+    var wait = min(min(until_restart, next_age - age), NONE - clock.step);
+    if bodies[body].kind == KINEMATIC {
+        steer(body, age);
+        wait = 1u;
+    }
+    scripts[body].due = clock.step + wait;
 }
 
 fn place(body: u32, is_restart: bool) {

@@ -9,6 +9,9 @@ struct Config {
     joints: u32,
     // Whether bodies still come and go as the scene says.
     is_scripted: u32,
+    buckets: u32,
+    // The entries of the grid that all bodies share.
+    grid_room: u32,
 }
 
 // Written by one thread, between passes.
@@ -21,6 +24,9 @@ struct Clock {
     // Whether every contact takes a new place in this step.
     repacks: u32,
     lost_contacts: u32,
+    // Whether the grid is made afresh in this step, and how many entries it had when it last was.
+    refiles: u32,
+    fresh_entries: u32,
 }
 
 // The length of each list. One that passes its room goes on counting, so that a report can say what it needs.
@@ -30,6 +36,9 @@ struct Counters {
     // The places in the list of contacts that a manifold holds.
     held_places: atomic<u32>,
     entries: atomic<u32>,
+    // For the bodies that reach other cells in this step; and not zero if that will not do.
+    wanted_entries: atomic<u32>,
+    must_refile: atomic<u32>,
     movers: atomic<u32>,
     pairs: atomic<u32>,
     manifolds: atomic<u32>,
@@ -99,6 +108,8 @@ struct Bounds {
     world: u32,
     high: vec3<f32>,
     traits: u32,
+    // Its earlier entries in the grid are out of date. NONE if all are.
+    first_entry: u32,
 }
 
 const IS_PRESENT = 1u;
