@@ -119,10 +119,12 @@ fn times(a: u32, b: u32) -> u32 {
     return nearest(sign, digits, x.scale + y.scale + 17);
 }
 
-// Seven more digits of a quotient, and its remainder.
-fn divide_on(so_far: vec2<u32>, divisor: u32) -> vec2<u32> {
-    let digits = (so_far.y << 7u) / divisor;
-    return vec2((so_far.x << 7u) + digits, (so_far.y << 7u) - digits * divisor);
+// Seven more digits of a quotient, and its remainder. Dividing is dear, so they are estimated from a reciprocal that
+// is a little too small: by so little that they fall short by one at most.
+fn divide_on(so_far: vec2<u32>, divisor: u32, reciprocal: u32) -> vec2<u32> {
+    let estimate = ((so_far.y >> 9u) * reciprocal) >> 23u;
+    let left = (so_far.y << 7u) - estimate * divisor;
+    return vec2((so_far.x << 7u) + estimate + u32(left >= divisor), min(left, left - divisor));
 }
 
 fn over(a: u32, b: u32) -> u32 {
@@ -134,8 +136,9 @@ fn over(a: u32, b: u32) -> u32 {
     }
     let x = unpacked(a);
     let y = unpacked(b);
-    let by = max(y.digits, 1u);
-    let quotient = divide_on(divide_on(divide_on(divide_on(vec2(0u, x.digits), by), by), by), by);
+    let reciprocal = 0x7fffffffu / ((y.digits >> 8u) + 1u);
+    let half_way = divide_on(divide_on(vec2(0u, x.digits), y.digits, reciprocal), y.digits, reciprocal);
+    let quotient = divide_on(divide_on(half_way, y.digits, reciprocal), y.digits, reciprocal);
     return nearest(sign, quotient.x | u32(quotient.y != 0u), x.scale - y.scale - 28);
 }
 
@@ -155,19 +158,22 @@ fn q16(x: u32) -> i32 {
     return whole_part(plus(times(x, power(16)), HALF | (x & SIGN)));
 }
 
-// Drivers inline every call. These are loops so that a pass compiles in seconds.
+// Drivers inline every call. These are loops so that a pass compiles in seconds. Each has its test at the end,
+// since lavapipe runs the rest of a turn after a `break`.
 fn root(square: u32) -> u32 {
     var guess = (square >> 1u) + 0x1fbb4f2eu;
-    for (var nth = 0u; nth < 2u; nth++) {
+    for (var nth = 0u; ; nth++) {
         guess = times(plus(guess, over(square, guess)), HALF);
+        if nth == 1u { break; }
     }
     return select(guess, square, is_zero(square) || !is_finite(square));
 }
 
 fn plus3(a: vec3<u32>, b: vec3<u32>) -> vec3<u32> {
     var added = a;
-    for (var axis = 0u; axis < 3u; axis++) {
+    for (var axis = 0u; ; axis++) {
         added = vec3(added.yz, plus(added.x, b[axis]));
+        if axis == 2u { break; }
     }
     return added;
 }
@@ -182,8 +188,9 @@ fn negated(v: vec3<u32>) -> vec3<u32> {
 
 fn products(a: vec3<u32>, b: vec3<u32>) -> vec3<u32> {
     var terms = a;
-    for (var axis = 0u; axis < 3u; axis++) {
+    for (var axis = 0u; ; axis++) {
         terms = vec3(terms.yz, times(terms.x, b[axis]));
+        if axis == 2u { break; }
     }
     return terms;
 }
@@ -194,8 +201,9 @@ fn times3(v: vec3<u32>, factor: u32) -> vec3<u32> {
 
 fn over3(v: vec3<u32>, divisor: u32) -> vec3<u32> {
     var parts = v;
-    for (var axis = 0u; axis < 3u; axis++) {
+    for (var axis = 0u; ; axis++) {
         parts = vec3(parts.yz, over(parts.x, divisor));
+        if axis == 2u { break; }
     }
     return parts;
 }
@@ -203,8 +211,9 @@ fn over3(v: vec3<u32>, divisor: u32) -> vec3<u32> {
 fn dot3(a: vec3<u32>, b: vec3<u32>) -> u32 {
     // Adding to minus zero changes nothing.
     var sum = SIGN;
-    for (var axis = 0u; axis < 3u; axis++) {
+    for (var axis = 0u; ; axis++) {
         sum = plus(sum, times(a[axis], b[axis]));
+        if axis == 2u { break; }
     }
     return sum;
 }

@@ -84,6 +84,10 @@ fn first_end(body: u32) -> End {
     return end_from(atomicLoad(&standing.live_head[body]), kept);
 }
 
+fn first_kept_end(body: u32) -> End {
+    return end_from(atomicLoad(&standing.kept_head[body]), 0u);
+}
+
 fn next_end(end: End) -> End {
     return end_from(entry_after(end.entry), end.then);
 }

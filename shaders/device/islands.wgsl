@@ -91,13 +91,17 @@ fn clear_islands(thread: Thread) {
     }
 }
 
-// The links are the live ones, the fresh ones if there are any, and the kept ones if they can matter.
+fn kept_links_matter() -> bool {
+    return at_this_moment(control.sleepers_rebuilt) || (at_last_moment(control.any_woke) && !is_end());
+}
+
+// The links are the live ones, the fresh ones if there are any, and under `island` the kept ones.
 @compute @workgroup_size(64)
 fn join_islands(thread: Thread) {
     let span = live_span();
     let lives = span.x + span.y;
     let unkept = lives + bit_if(lives, !is_end() && at_this_moment(control.any_new));
-    let with_kept = at_this_moment(control.sleepers_rebuilt) || (at_last_moment(control.any_woke) && !is_end());
+    let with_kept = !FRONTIER && kept_links_matter();
     let count = bit_if(unkept + bit_if(kept_count(), with_kept), at_this_moment(control.any_rebuilt));
     for (var own = share(thread, count); own.x < own.y; own.x += 64u) {
         var it = Link();
@@ -118,6 +122,32 @@ fn join_islands(thread: Thread) {
     for (var it = sweep_rebuilt(thread); it.body < it.end; it = sweep_on(it)) {
         standing.island[it.body] = 0u;
     }
+}
+
+// Under `frontier` a large island may be outdated in every step. Its members' chains spare a search of all kept links.
+@compute @workgroup_size(64)
+fn join_sleepers(thread: Thread) {
+    let is_due = at_this_moment(control.any_rebuilt) && kept_links_matter();
+    for (var it = sweep_for(RELABELLED, thread, is_due, false); it.body < it.end; it = sweep_on(it)) {
+        let own_count = standing.kept_count[it.body];
+        var joined = NONE;
+        for (var end = first_kept_end(it.body); end.entry != 0u; end = next_end(end)) {
+            while end.entry != 0u && !has(end.flags, JOINT) && (end.other == joined || is_left_to(end.other, it.body, own_count)) {
+                end = next_end(end);
+            }
+            if end.entry == 0u {
+                break;
+            }
+            join(Link(vec2(it.body, end.other), end.flags));
+            joined = end.other;
+        }
+    }
+}
+
+// One end of a contact is enough. It is that with fewer links, so a body that has very many only walks past them.
+fn is_left_to(other: u32, body: u32, own_count: u32) -> bool {
+    let count = standing.kept_count[other];
+    return count != 0u && (count < own_count || (count == own_count && other < body));
 }
 
 // The first end is dynamic.

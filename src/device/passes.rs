@@ -182,6 +182,7 @@ impl Phase {
     fn islands(&mut self) {
         self.both(Bodies, &[scans("clear_islands")]);
         self.both(Links, &[walks("join_islands")]);
+        self.frontier(Bodies, &[weighs("join_sleepers")]);
         self.both(Bodies, &[scans("label_islands"), scans("support_islands")]);
     }
 

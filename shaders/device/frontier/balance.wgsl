@@ -86,7 +86,9 @@ fn heed_balances(thread: Thread) {
         let body = control.watched[own.x];
         let relaxed = relaxed_verdict(body);
         var beside = vec3(false);
-        for (var it = first_end(body); it.entry != 0u; it = next_end(it)) {
+        // No kept link has an awake end by now.
+        let kept = bit_if(standing.kept_head[body], is_marked(body, RELIEVED));
+        for (var it = end_from(standing.live_head[body], kept); it.entry != 0u; it = next_end(it)) {
             beside |= vec3(is_awake(it.other), is_awake(it.other) && is_fast(it.other), is_holding(it.other));
         }
         if beside.z && is_marked(body, RELIEVED) {

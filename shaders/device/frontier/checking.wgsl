@@ -26,7 +26,7 @@ fn prune_chains(thread: Thread) {
         var head = 0u;
         var count = 0u;
         var flags = 0u;
-        var end = end_from(atomicLoad(&standing.kept_head[it.body]), 0u);
+        var end = first_kept_end(it.body);
         while end.entry != 0u {
             let entry = end.entry;
             flags |= end.flags;

@@ -90,13 +90,12 @@ fn build(body: u32) -> WorkBody {
     return it;
 }
 
-// What a body's sleeping links are to it.
+// What a body's sleeping links are to it. While the kernel runs, those are just its kept ones.
 struct Hold {
-    count: u32,
     grip: u32,
     is_welded: bool,
-    swings: bool,
-    is_held_up: bool,
+    // It can swing about a joint away from its centre, and no contact holds it up.
+    hangs: bool,
     // It lies on a mechanism or has a joint that may break, and so must hide no load.
     passes_all_on: bool,
 }
@@ -104,38 +103,61 @@ struct Hold {
 fn hold_on(body: u32) -> Hold {
     let to_limit = over(over(power(-rules.unit), properties.mass[body]), float_of(i32(GRIP_PER_LIMIT)));
     var hold = Hold();
-    for (var it = first_end(body); it.entry != 0u; it = next_end(it)) {
-        hold.is_welded |= has(it.flags, WELD);
-        if is_awake(it.other) {
-            continue;
-        }
-        hold.count++;
+    for (var it = first_kept_end(body); it.entry != 0u; it = next_end(it)) {
         if !has(it.flags, JOINT) {
-            hold.passes_all_on |= HAS_JOINTS && is_sleeper(it.other) && has_joint(it.other);
+            hold.passes_all_on |= HAS_JOINTS && has_joint(it.other) && is_sleeper(it.other);
             let grip = times(times(length3(force_of(it.link)), least(friction_of(it.link), UNITY)), to_limit);
             hold.grip = min(hold.grip + min(u32(whole_part(grip)), 1u << 24u), 1u << 24u);
-            if HAS_JOINT_LOADS {
-                hold.is_held_up |= less(dot3(on_own(it, force_of(it.link)), free_fall(body)), 0u);
-            }
-        } else if HAS_JOINT_LOADS {
-            let arm = length3(minus3(load_three(it.link, POINT_WORD), position_of(body)));
-            let freedom = freedom_of(it.link);
-            hold.passes_all_on |= strengths_of(it.link) != 0u;
-            hold.swings |= less(times(properties.radius[body], power(-4)), arm) && freedom >> 2u != 0u && (freedom & 3u) != 3u;
         }
+    }
+    if HAS_JOINT_LOADS && has_joint(body) {
+        add_joints(body, &hold);
     }
     return hold;
 }
 
+fn add_joints(body: u32, hold: ptr<function, Hold>) {
+    for (var it = first_end(body); it.entry != 0u; it = next_end(it)) {
+        while it.entry != 0u && !has(it.flags, JOINT) {
+            it = next_end(it);
+        }
+        if it.entry == 0u {
+            break;
+        }
+        (*hold).is_welded |= has(it.flags, WELD);
+        if !is_awake(it.other) {
+            (*hold).passes_all_on |= strengths_of(it.link) != 0u;
+            (*hold).hangs |= lets_swing(body, it.link);
+        }
+    }
+    (*hold).hangs = (*hold).hangs && !is_held_up(body);
+}
+
+fn lets_swing(body: u32, joint: u32) -> bool {
+    let freedom = freedom_of(joint);
+    let turns = freedom >> 2u != 0u && (freedom & 3u) != 3u;
+    return turns && less(times(properties.radius[body], power(-4)), length3(minus3(load_three(joint, POINT_WORD), position_of(body))));
+}
+
+fn is_held_up(body: u32) -> bool {
+    let down = free_fall(body);
+    var it = first_kept_end(body);
+    while it.entry != 0u && (has(it.flags, JOINT) || !less(dot3(on_own(it, force_of(it.link)), down), 0u)) {
+        it = next_end(it);
+    }
+    return it.entry != 0u;
+}
+
 // Fits a body's limits to what holds it.
-fn fit_limits(it: ptr<function, WorkBody>, hold: Hold) {
-    let wake = vec2((*it).wake[0], (*it).wake[1]);
+fn fit_limits(it: ptr<function, WorkBody>) {
+    let hold = hold_on((*it).slot);
     if HAS_JOINT_LOADS && hold.is_welded && is_marked(standing.weld[(*it).slot], ANCHORS_WELDS) {
         (*it).rest = array(OFF, OFF);
         (*it).wake = array(OFF, OFF);
-    } else if hold.swings && !hold.is_held_up {
+    } else if hold.hangs {
         (*it).wake = (*it).rest;
     } else if !hold.passes_all_on {
+        let wake = vec2((*it).wake[0], (*it).wake[1]);
         let gripped = max(wake, vec2(i32(min(hold.grip, LARGEST_LIMIT))));
         (*it).wake = array(gripped.x, gripped.y);
         (*it).flags |= bit_if(GRIPPED, any(vec2(i32(hold.grip / 2u)) > wake)) | bit_if(PILED, all(wake != vec2(OFF)));
@@ -146,10 +168,10 @@ fn whole_parts(v: vec3<u32>) -> vec3<i32> {
     return vec3(whole_part(v.x), whole_part(v.y), whole_part(v.z));
 }
 
-fn describe(body: u32, hold: Hold) -> WorkBody {
+fn describe(body: u32) -> WorkBody {
     var it = build(body);
     if is_on(IMPROVED) {
-        fit_limits(&it, hold);
+        fit_limits(&it);
     }
     let mass = properties.mass[body];
     let falling = plus3(free_fall(body), over3(vector(properties.inferred_force[body]), mass));

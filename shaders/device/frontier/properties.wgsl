@@ -60,7 +60,7 @@ fn free_fall(body: u32) -> vec3<u32> {
     if HAS_GRAVITY_SCALES {
         fall = times3(fall, properties.gravity_scale[body]);
     }
-    if HAS_APPLIED_FORCES {
+    if HAS_APPLIED_FORCES && !is_null(applied_force(body)) {
         fall = plus3(fall, over3(applied_force(body), properties.mass[body]));
     }
     return fall;

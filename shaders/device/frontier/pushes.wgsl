@@ -157,12 +157,13 @@ fn add_slender_ring(ring: vec2<u32>) -> u32 {
         if link_count(body) > MOST_SLENDER_LINKS {
             return ring.y;
         }
+        let down = free_fall(body);
         for (var it = first_end(body); it.entry != 0u; it = next_end(it)) {
             let place = place_in_path(it.other, end);
             if !is_dynamic(it.other) || place < ring.y || rests_on(it.other, reversed(body, it)) {
                 continue;
             }
-            is_stack &= is_within(minus3(position_of(it.other), position_of(body)), free_fall(body), STRAIGHT);
+            is_stack &= is_within(minus3(position_of(it.other), position_of(body)), down, STRAIGHT);
             path[place] = it.other;
             end = max(end, place + 1u);
             if end - ring.y > select(SLENDER, STACKED, is_stack) {

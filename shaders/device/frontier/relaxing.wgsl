@@ -57,10 +57,9 @@ fn list_work(thread: Thread) {
 fn describe_work(thread: Thread) {
     for (var own = share(thread, work_bodies()); own.x < own.y; own.x += 64u) {
         let body = bodies[own.x].slot;
-        let hold = hold_on(body);
-        bodies[own.x] = describe(body, hold);
+        bodies[own.x] = describe(body);
         bodies[own.x].flags |= bit_if(RELAXING, is_marked(body, RELAXES));
-        control.sleeping_links[body] = hold.count;
+        control.sleeping_links[body] = standing.kept_count[body];
     }
 }
 

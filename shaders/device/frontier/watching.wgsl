@@ -23,8 +23,7 @@ fn watch_bodies(thread: Thread) {
     set_globals();
     for (var own = share(thread, control.watched_count[0]); own.x < own.y; own.x += 64u) {
         let body = control.watched[own.x];
-        let hold = hold_on(body);
-        bodies[0] = describe(body, hold);
+        bodies[0] = describe(body);
         body_states[0].pose = pose_of(body);
         body_states[0].balance_state = balances[body];
         let has_frame = set_frame(0u);
@@ -33,7 +32,7 @@ fn watch_bodies(thread: Thread) {
         balances[body] = body_states[0].balance_state;
         note_load(body, verdict & ~SHIFTED);
         mark(body, WAS_WATCHED);
-        if has(verdict, SHIFTED) && hold.count < link_count(body) {
+        if has(verdict, SHIFTED) && standing.live_count[body] != 0u {
             mark(body, LOAD_SHIFTED);
             tell_island(body, HAS_SHIFTED);
             stamp(ANY_SHIFTED);
