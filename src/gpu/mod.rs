@@ -24,6 +24,7 @@
 
 mod active_set;
 mod commands;
+mod copies;
 mod dense;
 mod device;
 mod driver;
@@ -43,6 +44,7 @@ mod table;
 mod verdicts;
 
 pub use active_set::ActiveSet;
+pub(crate) use copies::{Copies, whole};
 pub(crate) use dense::{BODY_STATE_WORDS, NET_WORDS};
 #[cfg(feature = "blocking")]
 pub use device::adapters;

@@ -10,7 +10,7 @@ use super::joint::JointRecord;
 use super::scene::Script;
 use super::{Body, Room, Scene};
 use crate::device::JointLoad;
-use crate::gpu::Gpu;
+use crate::gpu::{ActiveSet, Gpu};
 use crate::numbers::require;
 use crate::{MAX_LINKS, Result};
 
@@ -21,10 +21,10 @@ pub(super) const ROUNDS: u32 = 5;
 
 /// The bytes of each record that only the shaders know.
 pub(super) mod bytes {
-    pub const CLOCK: u64 = 20;
+    pub const CLOCK: u64 = 28;
     pub const MOTION: u64 = 144;
     pub const TALLY: u64 = 48;
-    pub const BOUNDS: u64 = 32;
+    pub const BOUNDS: u64 = 48;
     pub const ENTRY: u64 = 12;
     pub const MANIFOLD: u64 = 288;
     pub const LINK: u64 = 24;
@@ -56,6 +56,9 @@ pub(super) struct Config {
     pub cell: f32,
     pub joints: u32,
     pub is_scripted: u32,
+    pub buckets: u32,
+    pub grid_room: u32,
+    padding: [u32; 2],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -65,6 +68,8 @@ pub(super) struct Counters {
     pub joints: u32,
     pub held_places: u32,
     pub entries: u32,
+    pub wanted_entries: u32,
+    pub must_refile: u32,
     pub movers: u32,
     pub pairs: u32,
     pub manifolds: u32,
@@ -117,14 +122,17 @@ pub(super) fn allocate(
         cell: scene.cell(),
         joints,
         is_scripted: 1,
+        buckets: (4 * count).next_power_of_two(),
+        grid_room: room.grid,
+        padding: [0; 2],
     };
     // The first step finds the list of contacts too long, and so empties all its places.
     let counters =
         Counters { contacts: room.contacts, joints, runaway: u32::MAX, ..Counters::zeroed() };
     let links = room.manifolds + joints;
-    let (batches, every_index) = (batches(count, links), Vec::from_iter(0..count));
-    let (joints_of, every_args) = (joints_of(scene), [0, 0, 0, count]);
-    let filled: [(_, &[u8]); 8] = [
+    let (batches, every_index) = (batches(count, links), Vec::from_iter(0..count.max(joints)));
+    let (joints_of, args) = (joints_of(scene), [count, joints].map(|length| [0, 0, 0, length]));
+    let filled: [(_, &[u8]); 9] = [
         ("config", bytes_of(&config)),
         ("counters", bytes_of(&counters)),
         ("batches", cast_slice(&batches)),
@@ -132,7 +140,8 @@ pub(super) fn allocate(
         ("joints", cast_slice(&records)),
         ("joints_of", cast_slice(&joints_of)),
         ("every_index", cast_slice(&every_index)),
-        ("every_args", cast_slice(&every_args)),
+        ("every_body", cast_slice(&args[0])),
+        ("every_joint", cast_slice(&args[1])),
     ];
     let zeroed = [
         ("clock", 1, bytes::CLOCK.next_multiple_of(16)),
@@ -144,7 +153,7 @@ pub(super) fn allocate(
         ("sleepless", count, 4),
         ("movers", count, 4),
         ("resets", scene.worlds(), 4),
-        ("buckets", 4 * count, 4),
+        ("buckets", config.buckets, 4),
         ("entries", count + room.grid, bytes::ENTRY),
         ("pairs", room.pairs, 8),
         ("manifolds", room.manifolds, bytes::MANIFOLD),
@@ -169,6 +178,13 @@ pub(super) fn allocate(
         (name, gpu.device().create_buffer(&descriptor))
     });
     Ok(filled.into_iter().chain(zeroed).collect())
+}
+
+/// What stands in for an evaluator's sets when sleep is off: all the bodies, and all the joints.
+pub(super) fn whole_sets(buffers: &Buffers) -> [ActiveSet; 2] {
+    let set =
+        |args| ActiveSet::new(["every_index", "sleepless", args].map(|it| buffers[it].clone()));
+    [set("every_body"), set("every_joint")]
 }
 
 /// A colour has no more links than there are bodies. The last batch is for those with none, which may be all.

@@ -29,15 +29,16 @@ macro_rules! stages {
 }
 
 stages! {
-    "clock" => tick, end_search, end_step;
+    "clock" => tick, plan_grid, end_search, end_step;
     "script" => follow_script;
-    "cells", "grid" => file_bodies;
+    "cells", "bounds" => measure_bodies;
+    "cells", "grid" => empty_buckets, file_bodies;
     "cells", "members", "pairs" => pair_by_cells, pair_with_large;
     "manifolds", "spheres", "cuboids" => find_manifolds;
     "memory" => recall, remember;
     "contact_list" => empty_places, list_contacts, publish_forces;
     "joint_list" => list_joints, publish_loads;
-    "members", "awake_joints" => gather_joints;
+    "awake_joints" => link_joints;
     "colours" => claim_colours, fill_batches;
     "members", "motion" => apply_forces, end_warm_start, advance, repeat_impulses, finish_bodies;
     "sweep", "contacts", "joints" => warm_start, push, relax;
@@ -102,61 +103,34 @@ pub(super) struct Stages {
     workgroups: [u32; 2],
 }
 
-/// The solver's bindings of a set of bodies, from [`Solver::bind`](super::Solver::bind).
+/// The solver's bindings of a set of bodies or joints, from [`Solver::bind`](super::Solver::bind).
 #[derive(Clone, Debug)]
 pub struct Bound(Vec<wgpu::BindGroup>);
 
 impl Stages {
     /// For a scene with as much work as so many bodies usually give.
     pub fn compile(gpu: &Gpu, bodies: u32) -> Self {
-        let device = gpu.device();
         let (mut stages, mut pipelines, prelude) = (Vec::new(), Vec::new(), prelude());
         for &(text, kernels) in STAGES {
-            let (label, source) = (kernels.first().copied(), prelude.clone() + text);
+            let source = prelude.clone() + text;
             let (names, entries): (Vec<_>, Vec<_>) = source.lines().filter_map(declaration).unzip();
             let bindings =
                 entries.iter().zip(names).map(|(it, name)| (it.binding, name.to_owned()));
-            let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
-                label,
-                entries: &entries,
-            });
-            let pipeline_layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-                label,
-                bind_group_layouts: &[Some(&layout)],
-                ..Default::default()
-            });
-            let source = wgpu::ShaderSource::Wgsl(source.as_str().into());
-            let module =
-                device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
-            for &kernel in kernels {
-                let descriptor = wgpu::ComputePipelineDescriptor {
-                    label: Some(kernel),
-                    layout: Some(&pipeline_layout),
-                    module: &module,
-                    entry_point: Some(kernel),
-                    compilation_options: Default::default(),
-                    cache: None,
-                };
-                pipelines.push((stages.len(), device.create_compute_pipeline(&descriptor)));
-            }
-            stages.push(Stage { layout, bindings: bindings.collect() });
+            let compiled = gpu.compiled(&source, kernels, &entries, None);
+            pipelines.extend(compiled.pipelines.into_iter().map(|it| (stages.len(), it)));
+            stages.push(Stage { layout: compiled.layout, bindings: bindings.collect() });
         }
         // A search takes hundreds of turns of a loop for each body, and the other kernels tens.
-        Self { stages, pipelines, workgroups: [16, 256].map(|each| workgroups(gpu, bodies, each)) }
+        let workgroups = [32, 512].map(|each| gpu.workgroups(bodies.into(), each));
+        Self { stages, pipelines, workgroups }
     }
 
-    /// With no set, every dynamic body is awake.
-    pub fn bind(
-        &self,
-        device: &wgpu::Device,
-        buffers: &Buffers,
-        set: Option<&ActiveSet>,
-    ) -> Result<Bound> {
+    pub fn bind(&self, device: &wgpu::Device, buffers: &Buffers, set: &ActiveSet) -> Result<Bound> {
         let resource = |name: &str| -> Result<_> {
             let buffer = match name {
-                "list" => set.map(ActiveSet::list).or(buffers.get("every_index")),
-                "states" => set.map(ActiveSet::states).or(buffers.get("sleepless")),
-                "args" => set.map(ActiveSet::dispatch_args).or(buffers.get("every_args")),
+                "list" => Some(set.list()),
+                "states" => Some(set.states()),
+                "args" => Some(set.dispatch_args()),
                 "batch" => buffers.get("batches"),
                 _ => buffers.get(name),
             };
@@ -188,9 +162,9 @@ impl Stages {
         for &kernel in kernels {
             let (stage, pipeline) = &self.pipelines[kernel as usize];
             let workgroups = match kernel {
-                tick | end_search | end_step => 1,
+                tick | plan_grid | end_search | end_step => 1,
                 file_bodies | pair_by_cells | pair_with_large | find_manifolds | recall
-                | remember | gather_joints => self.workgroups[0],
+                | remember => self.workgroups[0],
                 _ => self.workgroups[1],
             };
             let is_sweep = matches!(kernel, warm_start | push | relax);
@@ -202,15 +176,4 @@ impl Stages {
             }
         }
     }
-}
-
-/// Enough to fill a GPU. On a software driver even an idle workgroup is dear, so it gets as few as it can take:
-/// lavapipe silently ends a thread's loops after 65,535 turns.
-fn workgroups(gpu: &Gpu, bodies: u32, most_bodies_a_thread: u32) -> u32 {
-    const THREADS_A_WORKGROUP: u32 = 64;
-    const TO_FILL_A_GPU: u32 = 4096;
-    let one_each = bodies.div_ceil(THREADS_A_WORKGROUP);
-    let least = one_each.div_ceil(most_bodies_a_thread);
-    let wanted = if gpu.is_software() { least } else { least.max(one_each.min(TO_FILL_A_GPU)) };
-    wanted.min(gpu.device().limits().max_compute_workgroups_per_dimension)
 }
