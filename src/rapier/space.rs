@@ -26,6 +26,10 @@ pub fn rotation(rotation: Rotation) -> Quat {
     rotation
 }
 
+pub fn own_rotation(rotation: Quat) -> Rotation {
+    rotation
+}
+
 /// The shorter turn from one rotation to another.
 pub fn turn(from: Rotation, to: Rotation) -> AngVector {
     let turn = to * from.conjugate();

@@ -27,6 +27,11 @@ pub fn rotation(rotation: Rotation) -> Quat {
     Quat::from_xyzw(0.0, 0.0, z, w) / (z * z + w * w).sqrt()
 }
 
+pub fn own_rotation(rotation: Quat) -> Rotation {
+    let [_, _, z, w] = rotation.to_array();
+    Rotation::from_cos_sin_unchecked(w * w - z * z, 2.0 * w * z)
+}
+
 /// The shorter turn from one rotation to another.
 pub fn turn(from: Rotation, to: Rotation) -> AngVector {
     (to * from.inverse()).angle()

@@ -99,7 +99,9 @@ fn a_pile_with_a_low_impact_speed_wakes_before_a_blow() {
 #[test]
 fn a_stack_with_a_heavy_top_hardly_dips_when_it_thaws() {
     let (alone, mut crowded) = (Rig::new(Policy::Frontier), Rig::new(Policy::Frontier));
-    crowded.crowd();
+    // Cubes would bear some of the stack on their corners, and only until Rapier looks at those anew.
+    let slab = ColliderBuilder::cuboid(0.5, 0.4, 0.5);
+    (1..=32).for_each(|x| _ = crowded.add(dynamic(x as f32, 0.4, 0.0), slab.clone()));
     let dips = [alone, crowded].map(dip_of_a_heavy_top);
     assert!(dips.iter().all(|&dip| dip < 0.0001), "{dips:?}");
 }

@@ -98,11 +98,17 @@ fn place_under(force: fn(f32, f32) -> Vector, wake: bool) -> [Vector; 2] {
 
 #[test]
 fn frozen_crates_slide_when_a_force_grows_past_their_friction() {
-    for wake in [true, false] {
-        let [ours, right] = place_under(|time, _| Vector::Z * 2.0 * time, wake);
-        assert!(right.z > 1.0, "{right}");
-        assert_near(ours, right, 0.05 * right.z);
-    }
+    let [ours, right] = place_under(|time, _| Vector::Z * 2.0 * time, true);
+    assert!(right.z > 1.0, "{right}");
+    assert_near(ours, right, 0.05 * right.z);
+}
+
+/// Their friction is 4.9 N, and the wake limit 0.85 N more.
+#[test]
+fn without_the_wake_flag_they_slide_once_the_excess_passes_the_wake_limit() {
+    let [held, _] = place_under(|time, _| Vector::Z * (3.0 * time).min(4.5), false);
+    let [moved, _] = place_under(|time, _| Vector::Z * (3.0 * time).min(6.0), false);
+    assert!(held.z.abs() < 1e-3 && moved.z > 0.5, "{held}, {moved}");
 }
 
 #[test]
@@ -110,10 +116,11 @@ fn frozen_crates_float_when_water_rises() {
     // They are half as dense as the water, which rises by half a metre a second.
     let lift =
         |time: f32, y: f32| Vector::Y * 2.0 * GRAVITY * (0.5 * time - y + 0.5).clamp(0.0, 1.0);
-    for wake in [true, false] {
+    // Without the wake flag they start later, and so bob out of step.
+    for (wake, within) in [(true, 0.05), (false, 0.25)] {
         let [ours, right] = place_under(lift, wake);
         assert!(right.y > 1.8, "{right}");
-        assert_near(ours, right, 0.05);
+        assert_near(ours, right, within);
     }
 }
 
@@ -234,6 +241,21 @@ fn frozen_bodies_stay_put_when_rapier_reuses_no_contacts() {
     rig.run(120);
     rig.assert_frozen(&stack);
     assert_eq!((rig.world.islands.num_active_bodies(), rig.wakes()), (2, 0));
+}
+
+#[test]
+fn a_frozen_stack_stands_through_pauses_while_a_ball_rolls_up_to_it() {
+    let mut rig = Rig::new(Policy::Frontier);
+    let row = frozen_row(&mut rig, 8);
+    let ball = dynamic(7.0, 0.1, 1.5).linvel(Vector::NEG_Z * 0.5).angvel(Vector::NEG_X * 5.0);
+    let ball = rig.add(ball, ColliderBuilder::ball(0.1));
+    for step in 0..600 {
+        rig.world.integration_parameters.dt = if step % 3 == 0 { 1.0 / 60.0 } else { 0.0 };
+        rig.run(1);
+        assert_near(rig.at(row[7]), Vector::new(7.0, 0.5, 0.0), 0.002);
+    }
+    assert!(rig.at(ball).z < 0.7, "{}", rig.at(ball));
+    rig.assert_frozen(&row[..5]);
 }
 
 #[test]

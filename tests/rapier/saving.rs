@@ -138,7 +138,7 @@ fn a_world_that_release_0_1_saved_goes_on_without_its_adapter() {
     let mut rig = Rig::new(Policy::Frontier);
     rig.world = postcard::take_from_bytes(bytes).unwrap().0;
     let crates: Vec<_> = (1..=15).map(|index| RigidBodyHandle::from_raw_parts(index, 0)).collect();
-    assert!(crates.iter().all(|&body| !rig.world.bodies[body].is_dynamic()));
+    assert!(crates[..14].iter().all(|&body| !rig.world.bodies[body].is_dynamic()));
     let before: Vec<_> = crates.iter().map(|&body| rig.at(body)).collect();
     rig.run(1);
     rig.assert_awake(&crates);

@@ -6,7 +6,9 @@
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use super::engine::prelude::{AngVector, RigidBody, RigidBodyType, Vector};
+use super::engine::prelude::{
+    AngVector, PhysicsWorld, Pose, RigidBody, RigidBodyHandle, RigidBodyType, Vector,
+};
 use super::space;
 use crate::Motion;
 
@@ -31,6 +33,20 @@ impl Place {
     pub fn distance(self, other: Self, radius: f32) -> f32 {
         let turn = self.rotation * other.rotation.conjugate();
         self.centre.distance(other.centre) + 2.0 * turn.xyz().length() * radius
+    }
+
+    /// Puts a body here, at rest.
+    pub fn restore(self, world: &mut PhysicsWorld, body: RigidBodyHandle) {
+        let (body, rotation) = (&mut world.bodies[body], space::own_rotation(self.rotation));
+        let centre = Vector::from_slice(&self.centre.to_array());
+        let origin = centre - rotation * body.local_center_of_mass();
+        body.set_position(Pose::from_parts(origin, rotation), false);
+        body.set_vels(Default::default(), false);
+        for &own in body.colliders() {
+            let collider = &mut world.colliders[own];
+            let offset = collider.position_wrt_parent().copied().unwrap_or_default();
+            collider.set_position(body.position() * offset);
+        }
     }
 
     pub fn moving(self, velocity: Vec3, spin: Vec3) -> Motion {

@@ -43,10 +43,17 @@ impl Rim {
         self.members.retain(|&body, _| bodies.is_frozen(body));
         if bodies.frozen == 0 {
             return;
+        } else if world.query_pipeline().bvh.is_empty() {
+            // After a step of no length, Rapier's pipeline may keep the tree until the next.
+            let all = world.bodies.iter().take_while(|_| world.integration_parameters.dt > 0.0);
+            let frozen = all.map(|(body, _)| body).filter(|&body| bodies.is_frozen(body));
+            self.members.extend(frozen.map(|body| (body, step)));
         }
         let colliders = records::listed_colliders(&world.colliders).into_iter();
         let reshaped = colliders.filter_map(|it| world.colliders.get(it)?.parent());
-        for body in reshaped.chain(bodies.rewired.iter().copied()) {
+        let rejoined = records::joined(world).into_flattened().into_iter();
+        let rejoined = rejoined.chain(records::jointed(world));
+        for body in reshaped.chain(rejoined).chain(bodies.rewired.iter().copied()) {
             self.looks.remove(body.0);
             self.visit(bodies, world, body, step);
         }

@@ -167,7 +167,7 @@ fn hold_island(
 ///
 /// Rapier wakes a parked island whole, and for reasons of its own too. Other parked bodies in its active
 /// set are only waiting for it to split their island, or were stirred by a neighbour's rewiring. A frozen
-/// body that the rim did not foresee has moved freely.
+/// body that the rim did not foresee has moved without its supports. If a joint drew it in, it is put back.
 pub fn follow_simulated_sleepers(
     mirror: &mut Mirror,
     rim: &Rim,
@@ -186,6 +186,7 @@ pub fn follow_simulated_sleepers(
             continue;
         };
         let (handle, mut moved) = (tracked.handle, tracked.hold == Hold::Frozen);
+        let before = tracked.place;
         let motion = tracked.place.advance(rigid, world.integration_parameters.inv_dt());
         let surface = Vec3::from(motion.angular_velocity) * rigid.mass_properties().max_extent();
         for (velocity, limit) in
@@ -199,6 +200,9 @@ pub fn follow_simulated_sleepers(
         if moved || restarted {
             // Its colliders asked for no events in this step.
             rigid.colliders().iter().try_for_each(|&own| mirror.poll_pairs_of(world, own))?;
+        }
+        if mirror.bodies.is_frozen(body) && world.impulse_joints_with(body).next().is_some() {
+            before.restore(world, body);
         }
         if moved || restarted && !only_stirred {
             mirror.evaluator.wake(handle, Wake::Strong)?;

@@ -118,7 +118,9 @@ impl Game {
             if (is_solved(a) || is_solved(b)) && gap(&before, [a, b]) < -0.005 {
                 assert!(
                     sleep.contact_load(&world, a, b).unwrap().is_some(),
-                    "{a:?} {b:?} have no link"
+                    "{a:?} {b:?} have no link at {}: {:?}",
+                    gap(&before, [a, b]),
+                    world.contact_pair(a, b).map(|it| it.has_any_active_contact())
                 );
             }
         }
@@ -151,6 +153,9 @@ impl Game {
         let (evaluator, handle) = (sleep.evaluator(), sleep.handle(body).unwrap());
         let lift = evaluator.links_of(handle).unwrap().filter_map(|link| {
             let link = evaluator.link(link).unwrap();
+            if self.is_verbose {
+                println!("{link:?}");
+            }
             let (other, sign) = if link.a() == handle { (link.b(), 1.0) } else { (link.a(), -1.0) };
             let [own, others] =
                 [body, sleep.rapier_handle(other)?].map(|it| world.bodies[it].colliders());

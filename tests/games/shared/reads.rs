@@ -85,9 +85,13 @@ impl Game {
             QueryFilter::only_fixed(),
             QueryFilter::exclude_kinematic().exclude_sensors(),
         ] {
-            let [ours, right] = [&self.world, &self.twin]
-                .map(|world| world.cast_ray(&ray, 2.0, true, filter).map(|(_, time)| time));
-            assert_eq!(ours, right, "{ray:?}, {:?}", filter.flags);
+            let ours = self.world.cast_ray(&ray, 2.0, true, filter).map(|(_, time)| time);
+            // A step of no length may leave Rapier without its tree, so the twin tries every collider.
+            let seen = self.twin.colliders.iter_enabled();
+            let seen = seen.filter(|&(handle, it)| filter.test(&self.twin.bodies, handle, it));
+            let hits =
+                seen.filter_map(|(_, it)| it.shape().cast_ray(it.position(), &ray, 2.0, true));
+            assert_eq!(ours, hits.reduce(f32::min), "{ray:?}, {:?}", filter.flags);
         }
     }
 

@@ -149,6 +149,7 @@ fn a_frozen_seesaw_tips_under_a_gentle_weight() {
             site.add(dynamic(0.0, 0.6).angular_damping(1.0), cuboid(3.0, 0.05, 0.5).mass(10.0));
         site.join([site.ground, beam], Vector::Y, JointAxesMask::LIN_AXES);
         let ends = [-2.5, 2.5].map(|x| site.crate_at(x, 1.15, 5.0));
+        site.run(150);
         site.keep_watched(beam);
         site.run(150);
         site.assert_frozen(&[beam, ends[0], ends[1]]);
@@ -176,7 +177,8 @@ fn a_wall_with_a_restless_top_freezes_and_falls_as_with_sleep_off_when_its_foot_
         wall[10..].iter().map(|&body| site.at(body)).collect::<Vec<_>>()
     });
     assert!(right[44].y < 8.7, "{}", right[44]);
+    // A step's delay would be 7 cm.
     ours.iter()
         .zip(right)
-        .for_each(|(ours, right)| assert!(ours.distance(right) < 0.01, "{ours}, not {right}"));
+        .for_each(|(ours, right)| assert!(ours.distance(right) < 0.02, "{ours}, not {right}"));
 }

@@ -63,9 +63,7 @@ impl<'a> Staged<'a> {
 
     /// The state of a sleeper that Rapier still simulates.
     fn unfrozen_state(&self, body: RigidBodyHandle) -> Option<State> {
-        let inside = &self.simulation.world().bodies[body];
-        let state =
-            (inside.is_dynamic() && !inside.is_sleeping()).then(|| self.simulation.state(body));
+        let state = self.simulation.is_simulated(body).then(|| self.simulation.state(body));
         state.filter(|state| matches!(state, State::Checking | State::Asleep))
     }
 

@@ -256,7 +256,7 @@ impl Simulation {
         self.world().islands.active_bodies().filter(|&body| self.is_simulated(body)).count()
     }
 
-    fn is_simulated(&self, body: RigidBodyHandle) -> bool {
+    pub fn is_simulated(&self, body: RigidBodyHandle) -> bool {
         let rigid = &self.world().bodies[body];
         let is_frozen = self.stage.adapter.as_ref().is_some_and(|it| it.is_frozen(body));
         rigid.is_dynamic() && !rigid.is_sleeping() && !is_frozen
