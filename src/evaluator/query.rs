@@ -33,6 +33,12 @@ impl Evaluator {
         self.sleep.about_to_freeze().map(|slot| self.world().bodies.handle(slot))
     }
 
+    /// Whether an awake body was edited or has moved within the last delay.
+    #[cfg(any(feature = "rapier", feature = "rapier2d"))]
+    pub(crate) fn is_cause(&self, body: BodyHandle) -> bool {
+        self.slot(body).is_ok_and(|slot| self.sleep.is_cause(slot))
+    }
+
     /// The transitions of both phases of the last step, or of the current step so far.
     pub fn events(&self) -> &[Event] {
         self.sleep.ledger().events()

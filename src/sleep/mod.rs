@@ -207,6 +207,11 @@ impl Sleep {
         self.frontier.rounds().nominated.iter()
     }
 
+    #[cfg(any(feature = "rapier", feature = "rapier2d"))]
+    pub fn is_cause(&self, slot: u32) -> bool {
+        self.frontier.trial(slot).0.until > self.clock.now.ticks
+    }
+
     /// The links' loads, with what they have taken up.
     pub fn current_loads(
         &self,

@@ -259,6 +259,40 @@ fn a_frozen_stack_stands_through_pauses_while_a_ball_rolls_up_to_it() {
 }
 
 #[test]
+fn a_body_that_only_turns_keeps_what_it_rests_on_from_freezing() {
+    let mut rig = Rig::new(Policy::Frontier);
+    let [base] = rig.stack(0.0);
+    let pinned = dynamic(0.0, 1.49, 0.0).lock_translations().can_sleep(false);
+    let pinned = rig.add(pinned, ColliderBuilder::ball(0.5));
+    rig.run(180);
+    rig.assert_awake(&[base]);
+    assert!(rig.world.bodies[pinned].angvel().length() < 0.01);
+    rig.edit(pinned).lock_translations(false, true);
+    rig.run(180);
+    rig.assert_frozen(&[base]);
+}
+
+#[test]
+fn a_weld_passes_on_a_load_that_comes_just_after_its_other_end_froze() {
+    let [ours, right] = Rig::against_sleep_off(|rig| {
+        let ([post], [prop]) = (rig.stack(0.0), rig.stack(2.0));
+        let weight = rig.add(dynamic(2.0, 1.5, 0.0), cube().mass(3.0));
+        let weld = FixedJointBuilder::new().local_anchor1(Vector::new(2.0, 1.0, 0.0));
+        rig.world.insert_impulse_joint(post, weight, weld);
+        rig.restless_on(0.0, 1.0);
+        for _ in 0..200 {
+            rig.run(usize::from(!rig.sleep.is_frozen(post)));
+        }
+        rig.assert_frozen(&[post]);
+        rig.world.remove_body(prop);
+        rig.run(120);
+        rig.at(weight)
+    });
+    assert!(right.y < 1.0, "{right}");
+    assert_near(ours, right, 0.05);
+}
+
+#[test]
 fn crates_fall_in_another_world_of_the_same_age_when_their_shelf_is_removed() {
     for has_adapter in [false, true] {
         each_policy(|mut rig| {

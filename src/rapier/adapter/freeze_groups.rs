@@ -63,7 +63,7 @@ pub fn group_stretched_joints(mirror: &mut Mirror, world: &PhysicsWorld) -> Resu
     links.dedup();
     for handle in links {
         let link = mirror.evaluator.link(handle)?;
-        let mut together = mirror.bodies.are_unequal([link.a(), link.b()]);
+        let mut together = mirror.bodies.must_sleep_together([link.a(), link.b()]);
         let is_awake = |end: BodyHandle| {
             mirror.bodies.rapier_handle(end).is_some_and(|body| {
                 mirror.bodies.is_dynamic(body) && !mirror.bodies.is_frozen(body)

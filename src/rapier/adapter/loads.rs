@@ -198,9 +198,14 @@ fn report_joint_load(
     load: Load,
     dt: f32,
 ) -> Result<(), Error> {
-    let frozen =
-        ends.iter().filter_map(|&end| mirror.bodies.get(end)).find(|end| end.hold == Hold::Frozen);
-    let since = frozen.map(|end| (mirror.step - end.frozen_at) as f32 * dt);
+    let mut ends = ends.iter().filter_map(|&end| mirror.bodies.get(end));
+    // What a joint gains while its other end is disturbed is a true load.
+    let is_disturbed =
+        ends.clone().any(|end| end.hold == Hold::Free && mirror.evaluator.is_cause(end.handle));
+    let since = ends.find(|end| end.hold == Hold::Frozen).map(|end| match is_disturbed {
+        true => JOLT,
+        false => (mirror.step - end.frozen_at) as f32 * dt,
+    });
     let Some(Joint { link: Some(link), excess, .. }) = mirror.joints.impulse.get_mut(joint.0)
     else {
         return Ok(());

@@ -52,6 +52,7 @@ impl From<Body> for TrackedBody {
             pinned,
             is_wild,
             dominance,
+            only_turns: false,
             own,
             place,
             velocity,

@@ -160,6 +160,10 @@ impl Game {
         };
         self.tell(format_args!("body {body:?}, {kind}, {flag}, {body_type:?}"));
         self.both(|world| edit(&mut world.bodies[body]));
+        if kind == 4 {
+            // While the body was position-based, the twin could not be given its velocity.
+            self.twin.bodies[body].set_vels(*self.world.bodies[body].vels(), false);
+        }
     }
 
     fn edit_collider(&mut self, body: RigidBodyHandle) {

@@ -63,6 +63,7 @@ impl Game {
         events.retain(|it| !is_switched(it.collider1()) && !is_switched(it.collider2()));
         self.touching.hear(events);
         self.compare_contacts();
+        self.assert_contacts_are_linked();
 
         for (handle, body) in self.world.bodies.iter() {
             let is_awake = self.sleep.state(handle) == Some(State::Awake);
@@ -73,6 +74,19 @@ impl Game {
         self.twin.step_with_events(&Teams, &());
         self.compare_objects();
         self.compare_queries();
+    }
+
+    fn assert_contacts_are_linked(&self) {
+        let world = &self.world;
+        for pair in world.contact_pairs().filter(|pair| pair.has_any_active_contact()) {
+            let (a, b) = (pair.collider1, pair.collider2);
+            let parents = [a, b].map(|side| world.colliders[side].parent());
+            let mut bodies = parents.iter().flatten().map(|&body| &world.bodies[body]);
+            if parents[0] != parents[1] && bodies.any(|it| it.is_dynamic() && it.is_enabled()) {
+                let load = self.sleep.contact_load(world, a, b).unwrap();
+                assert!(load.is_some(), "{a:?} and {b:?} touch, and have no link");
+            }
+        }
     }
 
     /// The game as it stands, in plain Rapier with sleep off.
@@ -118,9 +132,7 @@ impl Game {
             if (is_solved(a) || is_solved(b)) && gap(&before, [a, b]) < -0.005 {
                 assert!(
                     sleep.contact_load(&world, a, b).unwrap().is_some(),
-                    "{a:?} {b:?} have no link at {}: {:?}",
-                    gap(&before, [a, b]),
-                    world.contact_pair(a, b).map(|it| it.has_any_active_contact())
+                    "{a:?} {b:?} have no link"
                 );
             }
         }
@@ -145,21 +157,19 @@ impl Game {
         }
     }
 
-    /// Whether the forces that Rapier last found bear a body's weight, and come from bodies that it still
-    /// touches. One that is jammed on an edge can stand with sleep off, and fall once a thaw has made
+    /// Whether the forces that Rapier last found bear a body's weight, and come from bodies near enough for
+    /// it to reuse their contacts. One that is jammed on an edge can stand with sleep off, and fall once a thaw has made
     /// Rapier find its contacts anew.
     fn was_jammed(&self, body: RigidBodyHandle) -> bool {
         let Self { world, sleep, .. } = self;
         let (evaluator, handle) = (sleep.evaluator(), sleep.handle(body).unwrap());
         let lift = evaluator.links_of(handle).unwrap().filter_map(|link| {
             let link = evaluator.link(link).unwrap();
-            if self.is_verbose {
-                println!("{link:?}");
-            }
             let (other, sign) = if link.a() == handle { (link.b(), 1.0) } else { (link.a(), -1.0) };
             let [own, others] =
                 [body, sleep.rapier_handle(other)?].map(|it| world.bodies[it].colliders());
-            let touches = own.iter().any(|&a| others.iter().any(|&b| gap(world, [a, b]) < 0.005));
+            let reused = world.integration_parameters.contact_recycle_distance();
+            let touches = own.iter().any(|&a| others.iter().any(|&b| gap(world, [a, b]) < reused));
             Some(sign * link.load().force().filter(|_| touches)?[1])
         });
         lift.sum::<f32>() > 0.9 * world.gravity.length() * world.bodies[body].mass()

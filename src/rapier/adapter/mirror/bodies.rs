@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::description::{describe, is_wild, kind_of, tame_motion, user_forces, with_own_sleep};
 use super::edits::Edits;
-use super::engine::prelude::{PhysicsWorld, RigidBody, RigidBodyHandle, RigidBodyType};
+use super::engine::prelude::{LockedAxes, PhysicsWorld, RigidBody, RigidBodyHandle, RigidBodyType};
 use super::motion::{Place, kinematic_velocity, velocities};
 use super::slots::Slots;
 use super::solve::Timing;
@@ -36,6 +36,8 @@ pub struct Tracked {
     /// See [`is_wild`].
     pub is_wild: bool,
     pub dominance: i8,
+    /// Whether the user has locked all its translations.
+    pub only_turns: bool,
     pub own: OwnSleep,
     /// Where it was when last seen.
     pub place: Place,
@@ -58,7 +60,8 @@ pub struct Tracked {
 /// What an edit changed of a body, beyond the evaluator's copy of it.
 pub struct Changed {
     pub kind: bool,
-    pub dominance: bool,
+    /// What decides whether it [sleeps only together](Bodies::must_sleep_together) with others.
+    pub standing: bool,
     /// It may meet a sleeper that it was not about to.
     pub course: bool,
 }
@@ -97,6 +100,10 @@ pub struct Bodies {
     kinematic: BTreeMap<usize, RigidBodyHandle>,
     #[serde(skip)]
     motions: Vec<Motion>,
+}
+
+fn only_turns(body: &RigidBody) -> bool {
+    body.locked_axes().contains(LockedAxes::TRANSLATION_LOCKED)
 }
 
 impl Bodies {
@@ -147,12 +154,13 @@ impl Bodies {
         self.get(body).is_some_and(|tracked| tracked.kind == BodyKind::Dynamic)
     }
 
-    /// Whether one of two dynamic bodies dominates the other. Rapier would find no force between them
-    /// if the lesser were frozen, and so they sleep only together.
-    pub fn are_unequal(&self, ends: [BodyHandle; 2]) -> bool {
+    /// Whether one of two dynamic bodies that touch cannot give way to the other, as it dominates or only
+    /// turns. Were the other frozen, Rapier would find no force between them, or one without bound.
+    pub fn must_sleep_together(&self, ends: [BodyHandle; 2]) -> bool {
         let dynamic =
             |end| self.get(self.rapier_handle(end)?).filter(|it| it.kind == BodyKind::Dynamic);
-        dynamic(ends[0]).zip(dynamic(ends[1])).is_some_and(|(a, b)| a.dominance != b.dominance)
+        let both = dynamic(ends[0]).zip(dynamic(ends[1]));
+        both.is_some_and(|(a, b)| a.dominance != b.dominance || a.only_turns || b.only_turns)
     }
 
     pub fn set_hold(&mut self, body: RigidBodyHandle, hold: Hold) {
@@ -188,6 +196,7 @@ impl Bodies {
             pinned: false,
             is_wild,
             dominance: rigid.dominance_group(),
+            only_turns: only_turns(rigid),
             own,
             place,
             velocity,
@@ -228,16 +237,17 @@ impl Bodies {
         let new = describe(rigid, user_forces(rigid), old.with_kind(kind));
         let new = new.with_motion(tame_motion(motion));
         let new = with_own_sleep(new, std::mem::replace(&mut tracked.own, own), own);
-        let dominance = rigid.dominance_group();
+        let standing = (rigid.dominance_group(), only_turns(rigid));
         let mut changed = Changed {
             kind: std::mem::replace(&mut tracked.kind, kind) != kind,
-            dominance: std::mem::replace(&mut tracked.dominance, dominance) != dominance,
+            standing: (tracked.dominance, tracked.only_turns) != standing,
             course: push != [Vec3::ZERO; 2],
         };
+        (tracked.dominance, tracked.only_turns) = standing;
         (tracked.is_wild, tracked.velocity) = (is_wild(rigid), velocities(rigid));
         // The user has replaced its sleep settings, or the world is not the one that was last stepped.
         let is_unlike_its_hold = looks_frozen(rigid) != (hold == Hold::Frozen);
-        let must_wake = changed.dominance
+        let must_wake = changed.standing
             || kind == BodyKind::Dynamic && (tracked.is_wild || is_unlike_its_hold);
         self.rewired.extend(is_unlike_its_hold.then_some(body));
         if changed.kind {

@@ -39,11 +39,12 @@ impl Mirror {
         key.colliders().map(|side| self.colliders.parent_of(side))
     }
 
-    /// For a body whose dominance has changed.
-    pub(super) fn follow_dominance(&mut self, body: BodyHandle) -> Result<(), Error> {
+    /// For a body whose kind, dominance or locks have changed.
+    pub(super) fn follow_standing(&mut self, body: BodyHandle) -> Result<(), Error> {
         for key in self.pairs_of(body) {
             let Pair { link, ends, .. } = self.pairs.by_key[&key];
-            let edited = self.evaluator.link(link)?.with_together(self.bodies.are_unequal(ends));
+            let edited =
+                self.evaluator.link(link)?.with_together(self.bodies.must_sleep_together(ends));
             self.evaluator.edit_link(link, &edited, true)?;
         }
         Ok(())
@@ -72,7 +73,7 @@ impl Mirror {
         let kind = if sensor { LinkKind::Sensor } else { LinkKind::Contact };
         let mut link = Link::new(kind, a, b)
             .with_closing_speed(closing_speed.min(LARGEST))
-            .with_together(bodies.are_unequal([a, b]));
+            .with_together(bodies.must_sleep_together([a, b]));
         let holds = parents.map(|parent| bodies.hold(parent?));
         if holds.contains(&Some(Hold::Frozen)) {
             // Were it unknown at first, the evaluator would count its first load as balanced already.

@@ -216,9 +216,9 @@ impl Mirror {
         else {
             return self.adopt_body(world, body);
         };
-        if let Some(handle) = self.bodies.handle(body).filter(|_| changed.dominance || changed.kind)
+        if let Some(handle) = self.bodies.handle(body).filter(|_| changed.standing || changed.kind)
         {
-            self.follow_dominance(handle)?;
+            self.follow_standing(handle)?;
         }
         if changed.course {
             self.edits.placed.extend(rigid.colliders());
