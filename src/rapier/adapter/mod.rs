@@ -234,7 +234,7 @@ impl Adapter {
         vehicles.take_back_idle_pushes(world);
         let rewired = std::mem::take(&mut mirror.bodies.rewired);
         mirror.follow_contacts(world, changes)?;
-        mirror.drop_pairs_not_found(&rewired)?;
+        mirror.drop_pairs_not_found(world, &rewired)?;
         transitions::follow_simulated_sleepers(mirror, rim, world)?;
         mirror.step += 1;
         mirror.bodies.report_active(&mut mirror.evaluator, &mut mirror.edits, world)?;

@@ -47,6 +47,10 @@ fields! {
     fn collider_flags(Collider = ColliderBuilder::default().build()) -> ColliderFlags = "flags";
 }
 
+/// After these changes of a body, Rapier finds its contacts anew.
+pub const REFRESHING: RigidBodyChanges =
+    RigidBodyChanges::IN_MODIFIED_SET.union(RigidBodyChanges::SLEEP).complement();
+
 /// The ends of the impulse joints that were edited or removed with the wake flag.
 pub fn jointed(world: &PhysicsWorld) -> Vec<RigidBodyHandle> {
     let mut ends = to_wake_up(&world.impulse_joints);

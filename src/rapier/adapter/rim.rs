@@ -60,6 +60,7 @@ impl Rim {
         for body in world.islands.active_bodies().chain(records::listed_bodies(&world.bodies)) {
             self.visit(bodies, world, body, step);
         }
+        self.add_neighbours_of_edits(bodies, world, step);
         if !world.impulse_joints.is_empty() {
             self.add_jointed(bodies, world, step);
         }
@@ -101,6 +102,20 @@ impl Rim {
         }
         let jointed = world.impulse_joints_with(body).flat_map(|(a, b, ..)| [a, b]);
         self.members.extend(jointed.filter(|&it| bodies.is_frozen(it)).map(|it| (it, step)));
+    }
+
+    /// Rapier wakes all that has a pair with a collider that was changed, moved or removed, however far off.
+    fn add_neighbours_of_edits(&mut self, bodies: &Bodies, world: &PhysicsWorld, step: u64) {
+        let listed = records::listed_bodies(&world.bodies).into_iter();
+        let moved = listed.filter_map(|body| world.bodies.get(body));
+        let moved = moved.filter(|it| records::body_changes(it).intersects(records::REFRESHING));
+        let mut edited = records::listed_colliders(&world.colliders);
+        edited.extend(records::removed_colliders(&world.colliders));
+        edited.extend(moved.flat_map(RigidBody::colliders));
+        let pairs = edited.into_iter().flat_map(|it| world.contact_pairs_with(it));
+        let sides = pairs.flat_map(|pair| [pair.collider1, pair.collider2]);
+        let near = sides.filter_map(|side| world.colliders.get(side)?.parent());
+        self.members.extend(near.filter(|&it| bodies.is_frozen(it)).map(|it| (it, step)));
     }
 
     /// Handing a joint out mutably makes it join its bodies' islands again, and leaves no trace before the

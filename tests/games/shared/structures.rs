@@ -146,13 +146,13 @@ fn a_frozen_row_slides_under_a_steady_push() {
 fn a_frozen_seesaw_tips_under_a_gentle_weight() {
     let [ours, right] = Site::against_sleep_off(|site| {
         let beam =
-            site.add(dynamic(0.0, 0.6).angular_damping(1.0), cuboid(3.0, 0.05, 0.5).mass(40.0));
+            site.add(dynamic(0.0, 0.6).angular_damping(1.0), cuboid(3.0, 0.05, 0.5).mass(10.0));
         site.join([site.ground, beam], Vector::Y, JointAxesMask::LIN_AXES);
         let ends = [-2.5, 2.5].map(|x| site.crate_at(x, 1.15, 5.0));
-        site.keep_watched(beam);
+        site.keep_watched(ends[0]);
         site.run(150);
         site.assert_frozen(&[beam, ends[0], ends[1]]);
-        site.add(dynamic(2.5, site.at(ends[1]).y + 0.6), cuboid(0.3, 0.1, 0.3).mass(6.0));
+        site.add(dynamic(2.5, site.at(ends[1]).y + 0.6), cuboid(0.3, 0.1, 0.3).mass(4.0));
         site.run(400);
         site.at(ends[1])
     });

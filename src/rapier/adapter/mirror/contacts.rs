@@ -179,16 +179,27 @@ impl Mirror {
     }
 
     /// Unlinks the muted pairs that Rapier could have found in this step, and did not.
-    pub fn drop_pairs_not_found(&mut self, rewired: &[RigidBodyHandle]) -> Result<(), Error> {
+    pub fn drop_pairs_not_found(
+        &mut self,
+        world: &PhysicsWorld,
+        rewired: &[RigidBodyHandle],
+    ) -> Result<(), Error> {
         let mut keys = std::mem::take(&mut self.pairs.expected);
         let thawed = rewired.iter().filter(|&&body| !self.bodies.is_frozen(body));
         for handle in thawed.filter_map(|&body| self.bodies.handle(body)) {
             keys.extend(self.pairs_of(handle));
         }
         for key in keys {
-            if self.pairs.by_key.get(&key).is_some_and(|pair| pair.muted)
-                && !self.bodies.are_frozen(self.parents(key))
-            {
+            let is_muted = self.pairs.by_key.get(&key).is_some_and(|pair| pair.muted);
+            if !is_muted || self.bodies.are_frozen(self.parents(key)) {
+                continue;
+            }
+            let [a, b] = key.colliders();
+            if world.contact_pair(a, b).is_some_and(|pair| pair.has_any_active_contact()) {
+                // It started in a step in which neither collider asked for events.
+                self.pairs.ledger.start(key, false);
+                self.start_pair(key, false, 0.0)?;
+            } else {
                 self.stop_pair(key)?;
             }
         }

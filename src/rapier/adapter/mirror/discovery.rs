@@ -167,9 +167,7 @@ impl Mirror {
             _ if wake == Wake::No => NO_PUSH,
             _ => now,
         };
-        // After these, Rapier finds its contacts anew.
-        let refreshing = !(RigidBodyChanges::IN_MODIFIED_SET | RigidBodyChanges::SLEEP);
-        if hold == Hold::Frozen && changes.intersects(refreshing) {
+        if hold == Hold::Frozen && changes.intersects(records::REFRESHING) {
             self.bodies.rewired.push(body);
         }
         if changes.contains(RigidBodyChanges::LOCAL_MASS_PROPERTIES) {
