@@ -11,6 +11,9 @@ use rapier3d::prelude::*;
 #[expect(dead_code, reason = "the tests use the rest")]
 #[path = "../tests/rapier/rig.rs"]
 mod rig;
+#[expect(dead_code, reason = "the tests use the rest")]
+#[path = "../tests/support/rapier.rs"]
+mod tools;
 use rig::{Rig, copy, cube, dynamic};
 
 /// A stepped heap of 1,015 crates, with a restless body on top, after this many steps.

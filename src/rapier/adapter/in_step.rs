@@ -84,10 +84,10 @@ impl InStep {
         let with_hooks = flagged.len();
 
         let listed = records::listed_bodies(&world.bodies);
-        let stirring = colliders_of(world, world.islands.active_bodies().chain(listed));
-        let stirring = stirring.chain(records::listed_colliders(&world.colliders));
-        let is_silent = |it: &_| world.colliders.get(*it).is_some_and(|it| !is_watched(it));
-        flagged.extend(stirring.filter(is_silent));
+        colliders_of(world, world.islands.active_bodies().chain(listed))
+            .chain(records::listed_colliders(&world.colliders))
+            .filter(|&it| world.colliders.get(it).is_some_and(|it| !is_watched(it)))
+            .for_each(|it| flagged.push(it));
         unlisted::edit(&mut world.colliders, &flagged, |place, collider| {
             borrow_flags(collider, place < with_hooks);
         });

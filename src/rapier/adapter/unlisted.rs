@@ -16,7 +16,7 @@ use super::records;
 /// One of Rapier's sets, with its list of the objects that were handed out.
 pub trait Set<Handle>: IndexMut<Handle, Output = Self::Object> {
     type Object: Clone;
-    fn has(&self, handle: Handle) -> bool;
+    fn find(&self, handle: Handle) -> Option<&Self::Object>;
     fn list(&self) -> Vec<Handle>;
     fn is_listed(object: &Self::Object) -> bool;
     /// Leaves the objects' marks as they are.
@@ -26,8 +26,8 @@ pub trait Set<Handle>: IndexMut<Handle, Output = Self::Object> {
 impl Set<RigidBodyHandle> for RigidBodySet {
     type Object = RigidBody;
 
-    fn has(&self, handle: RigidBodyHandle) -> bool {
-        self.contains(handle)
+    fn find(&self, handle: RigidBodyHandle) -> Option<&RigidBody> {
+        self.get(handle)
     }
 
     fn list(&self) -> Vec<RigidBodyHandle> {
@@ -47,8 +47,8 @@ impl Set<RigidBodyHandle> for RigidBodySet {
 impl Set<ColliderHandle> for ColliderSet {
     type Object = Collider;
 
-    fn has(&self, handle: ColliderHandle) -> bool {
-        self.contains(handle)
+    fn find(&self, handle: ColliderHandle) -> Option<&Collider> {
+        self.get(handle)
     }
 
     fn list(&self) -> Vec<ColliderHandle> {
@@ -75,18 +75,18 @@ pub fn edit<Handle: Copy, S: Set<Handle>>(
     }
     let listed = set.list();
     for (place, &handle) in handles.iter().enumerate() {
-        if set.has(handle) {
-            let mut copy = set[handle].clone();
+        if let Some(object) = set.find(handle) {
+            let mut copy = object.clone();
             edit(place, &mut copy);
             set[handle] = copy;
         }
     }
-    let is_unmarked = |&&handle: &&Handle| set.has(handle) && !S::is_listed(&set[handle]);
+    let is_unmarked = |&&handle: &&Handle| set.find(handle).is_some_and(|it| !S::is_listed(it));
     let Some(&unmarked) = handles.iter().find(is_unmarked) else { return };
     set.clear_list();
     // Rapier lists a handle only if its object has no mark, so one without stands in for a moment.
     for handle in listed {
-        if set.has(handle) {
+        if set.find(handle).is_some() {
             let blank = set[unmarked].clone();
             let object = std::mem::replace(&mut set[handle], blank);
             set[handle] = object;
