@@ -1,0 +1,71 @@
+//! Keeps `SleepState`, and the flag in `Sleeping`, equal to the evaluator's states.
+//!
+//! Only the bodies that changed are looked at. They wait for their context's next step, as the adapter
+//! learns of an edit only then.
+
+use bevy::ecs::entity::EntityHashSet;
+use bevy::prelude::*;
+
+use super::SleepContext;
+use super::host::prelude::{
+    RapierContextEntityLink, RapierRigidBodyHandle, RigidBody, RigidBodyDisabled, Sleeping,
+};
+use super::sleeping::Known;
+use crate::SleepState;
+
+/// The bodies whose components may differ from their states.
+#[derive(Resource, Default, Deref, DerefMut)]
+pub struct Stale(EntityHashSet);
+
+/// An observer, since a fixed schedule can miss what `RemovedComponents` holds.
+pub fn note_removal(
+    removal: On<Remove<(RapierRigidBodyHandle, RigidBodyDisabled)>>,
+    mut stale: ResMut<Stale>,
+) {
+    stale.insert(removal.entity);
+}
+
+pub fn refresh(
+    mut stale: ResMut<Stale>,
+    edited: Query<
+        Entity,
+        Or<(Changed<RapierRigidBodyHandle>, Changed<RigidBody>, Changed<RigidBodyDisabled>)>,
+    >,
+    bodies: Query<(&RapierContextEntityLink, &RapierRigidBodyHandle, &RigidBody)>,
+    contexts: Query<&SleepContext>,
+    mut shown: Query<(Option<&mut SleepState>, Option<&mut Sleeping>, Option<&mut Known>)>,
+    mut commands: Commands,
+) {
+    stale.extend(&edited);
+    stale.retain(|&entity| {
+        let body = bodies.get(entity).ok().filter(|(.., kind)| **kind == RigidBody::Dynamic);
+        let state = match body.map(|(link, handle, _)| (contexts.get(link.0), handle)) {
+            Some((Ok(sleep), _)) if !sleep.is_current => return true,
+            Some((Ok(sleep), handle)) => sleep.state(handle.0).map(SleepState),
+            _ => None,
+        };
+        let Ok((old, sleeping, known)) = shown.get_mut(entity) else { return false };
+        let Some(state) = state else {
+            if old.is_some() {
+                commands.entity(entity).try_remove::<(SleepState, Known)>();
+            }
+            return false;
+        };
+        if old.as_deref() != Some(&state) {
+            put(&mut commands, entity, old, state);
+        }
+        if let Some(mut sleeping) = sleeping {
+            let new = Known::show(known.as_deref().copied(), &mut sleeping, state.is_sleeping());
+            put(&mut commands, entity, known, new);
+        }
+        false
+    });
+}
+
+/// Writes a component at once if the entity has it, and inserts it otherwise.
+fn put<T: Component>(commands: &mut Commands, entity: Entity, old: Option<Mut<T>>, new: T) {
+    match old {
+        Some(mut old) => *old = new,
+        None => _ = commands.entity(entity).try_insert(new),
+    }
+}
