@@ -85,7 +85,7 @@ impl Game {
     /// A small wall that has yet to see a frame.
     pub fn new(sleep: Sleep) -> Self {
         let mut game = Self::with(sleep, |_| ());
-        game.build_wall(7, 6);
+        game.build_wall(12, 4);
         game
     }
 

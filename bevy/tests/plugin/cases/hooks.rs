@@ -34,7 +34,7 @@ impl BevyPhysicsHooks for Ghosts<'_, '_> {
 fn all_three_hooks_are_called() {
     let mut game = Game::bare(Sleep::Ours);
     game.app.add_plugins((RapierPhysicsPlugin::<Ghosts>::default(), with_hooks()));
-    game.build_wall(7, 6);
+    game.build_wall(12, 4);
     game.settle();
     let ghost = game.block(RigidBody::Dynamic, [4.0, 4.0], [0.2, 0.2]);
     game.insert(ghost, (Ghost, ActiveHooks::FILTER_CONTACT_PAIRS));

@@ -8,7 +8,7 @@ fn keeps_time(modes: &[TimestepMode], physics: fn() -> RapierPhysicsPlugin) {
     let [plain, ours] = twins(|sleep| {
         let mut game = Game::with_physics(sleep, physics());
         game.app.insert_resource(modes[0]);
-        game.build_wall(7, 6);
+        game.build_wall(12, 4);
         game.settle();
         let stone = game.block(RigidBody::Dynamic, [20.0, 30.0], [0.2, 0.2]);
         game.insert(stone, (Velocity::linear(vect(3.0, 0.0)), TransformInterpolation::default()));
