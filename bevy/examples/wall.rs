@@ -8,11 +8,19 @@ use std::time::Duration;
 use bevy::prelude::*;
 use bevy::time::TimePlugin;
 use bevy_islesleep::{IslesleepPlugin, SleepState};
+use bevy_rapier3d::plugin::PhysicsSet::{StepSimulation, SyncBackend, Writeback};
 use bevy_rapier3d::prelude::*;
 use cpu_time::ProcessTime;
 
 const ROWS: usize = 40;
 const SECONDS: usize = 30;
+
+/// The CPU time in `PhysicsSet::StepSimulation`, without Bevy's and without the copying of components.
+#[derive(Resource, Default)]
+struct StepTime {
+    started: Option<ProcessTime>,
+    total: Duration,
+}
 
 fn main() {
     let (mut plain, mut ours) = (game(), game());
@@ -28,8 +36,13 @@ fn main() {
             println!("after {second:2} s: {awake:3} bodies awake");
         }
     }
+    report("whole run", [without, with]);
+    report("steps alone", [plain, ours].map(|app| app.world().resource::<StepTime>().total));
+}
+
+fn report(what: &str, [without, with]: [Duration; 2]) {
     let gain = without.as_secs_f64() / with.as_secs_f64();
-    println!("CPU time without the plugin: {without:.2?}; with it: {with:.2?}; gain: {gain:.1}");
+    println!("{what}: {without:.2?} of CPU without the plugin, {with:.2?} with it; gain {gain:.1}");
 }
 
 /// Plays one second, and returns the CPU time that it took.
@@ -46,8 +59,26 @@ fn game() -> App {
     let mut app = App::new();
     app.add_plugins((TimePlugin, TransformPlugin, RapierPhysicsPlugin::<NoUserData>::default()))
         .insert_resource(TimestepMode::Fixed { dt: 1.0 / 60.0, substeps: 1 })
-        .add_systems(Startup, build_level);
+        .init_resource::<StepTime>()
+        .add_systems(Startup, build_level)
+        .add_systems(
+            PostUpdate,
+            (
+                start_watch.after(SyncBackend).before(StepSimulation),
+                stop_watch.after(StepSimulation).before(Writeback),
+            ),
+        );
     app
+}
+
+fn start_watch(mut time: ResMut<StepTime>) {
+    time.started = Some(ProcessTime::now());
+}
+
+fn stop_watch(mut time: ResMut<StepTime>) {
+    if let Some(started) = time.started.take() {
+        time.total += started.elapsed();
+    }
 }
 
 fn build_level(mut commands: Commands) {

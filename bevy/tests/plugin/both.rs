@@ -11,7 +11,7 @@ fn one_plugin_serves_both_crates_in_one_app() {
     let mut game = Game::with(Sleep::Ours, |app| {
         app.add_plugins(flat::RapierPhysicsPlugin::<()>::default());
     });
-    game.build_wall(12, 4);
+    game.build_wall(14, 4);
     game.spawn((flat::Collider::cuboid(5.0, 0.5), Transform::default()));
     let ball = flat::Collider::ball(0.5);
     let ball = game.spawn((flat::RigidBody::Dynamic, ball, Transform::from_xyz(0.0, 1.0, 0.0)));

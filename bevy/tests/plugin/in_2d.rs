@@ -4,6 +4,7 @@ pub mod cases;
 
 use bevy::prelude::*;
 use bevy_islesleep::IslesleepPlugin;
+use bevy_islesleep::islesleep::rapier_2d::Adapter;
 use bevy_islesleep::rapier_2d::SleepContext;
 use bevy_rapier2d as host;
 use bevy_rapier2d::prelude::*;

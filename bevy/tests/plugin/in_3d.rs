@@ -3,6 +3,7 @@ pub mod cases;
 
 use bevy::prelude::*;
 use bevy_islesleep::IslesleepPlugin;
+use bevy_islesleep::islesleep::rapier::Adapter;
 use bevy_islesleep::rapier::SleepContext;
 use bevy_rapier3d as host;
 use bevy_rapier3d::prelude::*;

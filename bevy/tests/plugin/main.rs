@@ -3,3 +3,4 @@
 mod both;
 mod in_2d;
 mod in_3d;
+mod vehicle;

@@ -5,6 +5,7 @@ use bevy::ecs::system::RunSystemOnce;
 use super::prelude::*;
 
 /// Edits the corner brick, and checks that it goes as far as without the plugin, and at least `least`.
+/// The time is short enough for a wake that is one step late to show.
 #[track_caller]
 fn moves_alike(least: f32, edit: impl Fn(&mut Game, Entity)) {
     let [plain, ours] = twins(|sleep| {
@@ -12,16 +13,16 @@ fn moves_alike(least: f32, edit: impl Fn(&mut Game, Entity)) {
         let (brick, start) = (game.corner(), game.place(game.corner()));
         assert_eq!(game.sleeps(brick), sleep == Sleep::Ours);
         edit(&mut game, brick);
-        game.run(20);
+        game.run(10);
         game.place(brick) - start
     });
     assert!(ours.length() > least, "it moved by {ours}");
-    assert_near(plain, ours, 0.02);
+    assert_near(plain, ours, 0.01);
 }
 
 #[test]
 fn a_force_lifts_a_sleeper() {
-    moves_alike(0.5, |game, brick| {
+    moves_alike(0.25, |game, brick| {
         let force = game.impulse_for(brick, vect(0.0, 30.0));
         game.insert(brick, ExternalForce { force, ..default() });
     });
@@ -29,7 +30,7 @@ fn a_force_lifts_a_sleeper() {
 
 #[test]
 fn a_velocity_throws_it() {
-    moves_alike(0.5, |game, brick| game.edit::<Velocity>(brick).linear = vect(1.0, 4.0));
+    moves_alike(0.25, |game, brick| game.edit::<Velocity>(brick).linear = vect(1.0, 4.0));
 }
 
 #[test]
@@ -39,12 +40,25 @@ fn it_falls_from_where_its_transform_puts_it() {
 
 #[test]
 fn it_follows_a_support_that_is_moved() {
-    moves_alike(0.15, |game, _| game.edit::<Transform>(game.plinth).translation.y -= 0.2);
+    moves_alike(0.1, |game, _| game.edit::<Transform>(game.plinth).translation.y -= 0.2);
+}
+
+#[test]
+fn it_rides_a_support_that_turns_kinematic() {
+    moves_alike(0.1, |game, _| {
+        let rising = Velocity::linear(vect(0.0, 1.0));
+        game.insert(game.plinth, (RigidBody::KinematicVelocityBased, rising));
+    });
+}
+
+#[test]
+fn it_falls_when_its_support_loses_its_collider() {
+    moves_alike(0.1, |game, _| game.remove::<Collider>(game.plinth));
 }
 
 #[test]
 fn a_new_joint_pulls_it() {
-    moves_alike(0.2, |game, brick| {
+    moves_alike(0.1, |game, brick| {
         let above = game.place(brick) + Vec3::Y * 3.0;
         let hook = game.spawn((RigidBody::Fixed, Transform::from_translation(above)));
         let spring = SpringJointBuilder::new(2.0, 30.0, 1.0);
@@ -98,6 +112,8 @@ fn a_character_pushes_a_sleeper() {
     let [plain, ours] = twins(|sleep| {
         let mut game = Game::settled(sleep);
         let (brick, start) = (game.corner(), game.place(game.corner()));
+        // The host would overwrite each push with the velocity that it last wrote back.
+        game.remove::<Velocity>(brick);
         let place = Transform::from_translation(start + Vec3::new(0.9, 0.05, 0.0));
         let controller = KinematicCharacterController { custom_mass: Some(50.0), ..default() };
         let character = game.spawn((Collider::ball(0.2), place, controller));
@@ -108,6 +124,6 @@ fn a_character_pushes_a_sleeper() {
         }
         game.place(brick) - start
     });
-    assert!(ours.x < -0.04, "it moved by {ours}");
     assert_near(plain, ours, 0.03);
+    assert!(ours.x < -0.04, "it moved by {ours}");
 }

@@ -12,7 +12,7 @@ pub const FRAME: f32 = 1.0 / 60.0;
 const BASE: f32 = 0.25;
 
 /// Who decides sleep.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Sleep {
     Rapiers,
     Ours,
@@ -85,7 +85,7 @@ impl Game {
     /// A small wall that has yet to see a frame.
     pub fn new(sleep: Sleep) -> Self {
         let mut game = Self::with(sleep, |_| ());
-        game.build_wall(12, 4);
+        game.build_wall(14, 4);
         game
     }
 
@@ -95,6 +95,7 @@ impl Game {
         game
     }
 
+    /// Each row is one brick shorter than the one below, so that no brick overhangs.
     pub fn build_wall(&mut self, columns: usize, rows: usize) {
         self.block(RigidBody::Fixed, [0.0, -0.5], [50.0, 0.5]);
         let middle = (columns - 1) as f32 * 0.525;
@@ -102,8 +103,8 @@ impl Game {
             self.block(RigidBody::Fixed, [middle, BASE / 2.0], [middle + 1.0, BASE / 2.0]);
         let mut first = (Entity::PLACEHOLDER, [0.0; 2]);
         for row in 0..rows {
-            for column in 0..columns - row % 2 {
-                let x = (column as f32 + (row % 2) as f32 / 2.0) * 1.05;
+            for column in 0..columns - row {
+                let x = (column as f32 + row as f32 / 2.0) * 1.05;
                 let place = [x, BASE + 0.25 + row as f32 * 0.5];
                 let brick = self.block(RigidBody::Dynamic, place, [0.5, 0.25]);
                 self.bricks.push(brick);

@@ -34,19 +34,19 @@ impl BevyPhysicsHooks for Ghosts<'_, '_> {
 fn all_three_hooks_are_called() {
     let mut game = Game::bare(Sleep::Ours);
     game.app.add_plugins((RapierPhysicsPlugin::<Ghosts>::default(), with_hooks()));
-    game.build_wall(12, 4);
+    game.build_wall(14, 4);
     game.settle();
     let ghost = game.block(RigidBody::Dynamic, [4.0, 4.0], [0.2, 0.2]);
     game.insert(ghost, (Ghost, ActiveHooks::FILTER_CONTACT_PAIRS));
-    let puck = game.block(RigidBody::Dynamic, [10.0, 0.2], [0.2, 0.2]);
+    let puck = game.block(RigidBody::Dynamic, [20.0, 0.2], [0.2, 0.2]);
     game.insert(puck, (Velocity::linear(vect(2.0, 0.0)), ActiveHooks::MODIFY_SOLVER_CONTACTS));
-    let deaf = game.block(RigidBody::Fixed, [11.0, 0.2], [0.2, 0.2]);
+    let deaf = game.block(RigidBody::Fixed, [21.0, 0.2], [0.2, 0.2]);
     game.insert(
         deaf,
         (Sensor, ActiveEvents::COLLISION_EVENTS, ActiveHooks::FILTER_INTERSECTION_PAIR),
     );
     game.run(70);
     assert!(game.place(ghost).y < -1.0);
-    assert!(game.place(puck).x > 12.2);
+    assert!(game.place(puck).x > 22.2);
     assert_eq!(game.take::<CollisionEvent>(), []);
 }

@@ -8,6 +8,7 @@ mod sleeping;
 mod states;
 mod timesteps;
 mod wall;
+mod writeback;
 
 /// What every case uses.
 mod prelude {
@@ -16,6 +17,8 @@ mod prelude {
     pub use bevy_islesleep::*;
 
     pub use super::super::host::prelude::*;
-    pub(super) use super::super::{SleepContext, cuboid, hinge, host, soft_body, vect, with_hooks};
+    pub(super) use super::super::{
+        Adapter, SleepContext, cuboid, hinge, host, soft_body, vect, with_hooks,
+    };
     pub use super::game::{FRAME, Game, Sleep, assert_near, twins};
 }

@@ -7,16 +7,20 @@ use super::prelude::*;
 #[test]
 fn each_sleep_and_wake_is_one_message() {
     let mut game = Game::settled(Sleep::Ours);
-    let mut slept: Vec<_> = game.take::<BodySlept>().iter().map(|it| it.entity).collect();
-    slept.sort_by_key(|brick| game.bricks.iter().position(|it| it == brick));
-    assert_eq!(slept, game.sleepers());
+    let (slept, woke) = (game.take::<BodySlept>(), game.take::<BodyWoke>());
+    for &brick in &game.bricks {
+        let sleeps = slept.iter().filter(|it| it.entity == brick).count();
+        let wakes = woke.iter().filter(|it| it.entity == brick).count();
+        assert_eq!(sleeps, wakes + usize::from(game.sleeps(brick)));
+    }
 
+    let sleepers = game.sleepers().len();
     let entity = game.corner();
     game.kick(entity, vect(0.0, 2.0));
     game.run(1);
     let woke = game.take::<BodyWoke>();
-    assert!(woke.contains(&BodyWoke { entity, reason: Reason::Edited }), "{woke:?}");
-    assert_eq!(woke.len(), slept.len() - game.sleepers().len());
+    assert!(woke.contains(&BodyWoke { entity, reason: Reason::Requested }), "{woke:?}");
+    assert_eq!(woke.len(), sleepers - game.sleepers().len());
 }
 
 #[test]

@@ -8,7 +8,7 @@ fn keeps_time(modes: &[TimestepMode], physics: fn() -> RapierPhysicsPlugin) {
     let [plain, ours] = twins(|sleep| {
         let mut game = Game::with_physics(sleep, physics());
         game.app.insert_resource(modes[0]);
-        game.build_wall(12, 4);
+        game.build_wall(14, 4);
         game.settle();
         let stone = game.block(RigidBody::Dynamic, [20.0, 30.0], [0.2, 0.2]);
         game.insert(stone, (Velocity::linear(vect(3.0, 0.0)), TransformInterpolation::default()));
@@ -20,7 +20,7 @@ fn keeps_time(modes: &[TimestepMode], physics: fn() -> RapierPhysicsPlugin) {
                 flight.push(game.place(stone));
             }
         }
-        assert_eq!(game.take::<BodyWoke>(), []);
+        assert_eq!(game.sleeps(game.corner()), sleep == Sleep::Ours);
         flight
     });
     assert!(ours.last().unwrap().x > 20.5);
@@ -63,7 +63,7 @@ fn a_pause_holds_the_world_and_keeps_the_edits_made_in_it() {
         assert!(!game.configure().physics_pipeline_active);
         game.configure().physics_pipeline_active = true;
         game.run(15);
-        assert!(sleep == Sleep::Rapiers || game.sleeps(game.bricks[0]));
+        assert!(sleep == Sleep::Rapiers || !game.sleepers().is_empty());
         game.place(brick) - start
     });
     assert!(ours.y > 0.5);

@@ -9,7 +9,7 @@ fn play(sleep: Sleep, unit: f32) -> Vec<[Vec3; 2]> {
     let physics = RapierPhysicsPlugin::<()>::default().with_length_unit(unit);
     let mut game = Game::with_physics(sleep, physics);
     game.unit = unit;
-    game.build_wall(10, 8);
+    game.build_wall(16, 6);
     game.settle();
     let bricks = game.bricks.clone();
     let before: Vec<_> = bricks.iter().map(|&brick| game.place(brick)).collect();
@@ -51,30 +51,4 @@ fn a_wall_sleeps_is_blasted_loses_its_support_and_ends_as_without_the_plugin() {
 #[test]
 fn so_it_does_at_a_hundred_pixels_to_the_metre() {
     ends_alike(100.0);
-}
-
-#[test]
-fn the_hosts_writeback_wakes_nothing() {
-    let mut game = Game::new(Sleep::Ours);
-    for brick in game.bricks.clone() {
-        game.insert(brick, (ExternalForce::default(), ExternalImpulse::default()));
-    }
-    game.settle();
-    let sleepers = game.sleepers();
-    game.run(120);
-    assert_eq!(game.take::<BodyWoke>(), []);
-    assert!(sleepers.iter().all(|&brick| game.sleeps(brick)));
-}
-
-#[test]
-fn no_component_of_a_sleeper_changes() {
-    let mut game = Game::settled(Sleep::Ours);
-    let sleepers = game.sleepers();
-    let world = game.app.world_mut();
-    type Touched = Or<(Changed<Sleeping>, Changed<SleepState>, Changed<Velocity>)>;
-    let changed = world.register_system(|it: Query<Entity, Touched>| it.iter().collect::<Vec<_>>());
-    assert!(world.run_system(changed).unwrap().contains(&sleepers[0]));
-    game.run(30);
-    let changed = game.app.world_mut().run_system(changed).unwrap();
-    assert!(sleepers.iter().all(|brick| !changed.contains(brick)));
 }
