@@ -20,11 +20,10 @@ fn a_car_that_has_stood_drives_off_as_without_the_plugin() {
         game.run(240);
         let mut controller = game.edit::<RayCastVehicleController>(car);
         controller.wheels.iter_mut().for_each(|wheel| wheel.engine_force = 2.0);
-        dbg!(game.sleeps(car), game.place(car));
+        assert!(game.sleeps(car));
         game.run(60);
         game.place(car)
     });
-    dbg!(plain, ours);
     assert!(ours.x.abs() > 1.0);
     assert_near(plain, ours, 0.05);
 }
