@@ -1,6 +1,5 @@
 //! What the plugin keeps for each context.
 
-use bevy::ecs::entity::EntityHashSet;
 use bevy::prelude::*;
 use islesleep::{Backend, Error, Evaluator};
 
@@ -21,9 +20,7 @@ pub struct SleepContext {
     #[deref]
     pub(super) adapter: Adapter,
     pub(super) owners: Owners,
-    /// The entities whose `ImpulseJoint` was written since the last step.
-    pub(super) edited_joints: EntityHashSet,
-    /// Whether the last run made a step, so that the adapter has seen all the game's edits.
+    /// Whether it has made a step since the last writeback, so that the adapter has seen all the game's edits.
     pub(super) is_current: bool,
     /// Those of the last run, which are not reported again.
     pub(super) errors: Vec<SleepError>,
@@ -34,7 +31,6 @@ impl SleepContext {
         Ok(Self {
             adapter: Adapter::new(Evaluator::new(*SleepSettings::default(), Backend::cpu())?),
             owners: Owners::of(colliders),
-            edited_joints: EntityHashSet::default(),
             is_current: false,
             errors: Vec::new(),
         })

@@ -32,7 +32,7 @@ pub fn refresh(
         Or<(Changed<RapierRigidBodyHandle>, Changed<RigidBody>, Changed<RigidBodyDisabled>)>,
     >,
     bodies: Query<(&RapierContextEntityLink, &RapierRigidBodyHandle, &RigidBody)>,
-    contexts: Query<&SleepContext>,
+    mut contexts: Query<&mut SleepContext>,
     mut shown: Query<(Option<&mut SleepState>, Option<&mut Sleeping>, Option<&mut Known>)>,
     mut commands: Commands,
 ) {
@@ -60,6 +60,7 @@ pub fn refresh(
         }
         false
     });
+    contexts.iter_mut().for_each(|mut sleep| sleep.is_current = false);
 }
 
 /// Writes a component at once if the entity has it, and inserts it otherwise.

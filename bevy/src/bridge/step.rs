@@ -11,10 +11,9 @@ use islesleep::Error;
 use super::events::Listener;
 use super::hooks::GameHooks;
 use super::host::prelude::{
-    BevyPhysicsHooks, ImpulseJoint, ImpulseJointDisabled, RapierConfiguration,
-    RapierContextColliders, RapierContextEntityLink, RapierContextJoints, RapierContextSimulation,
-    RapierRigidBodyHandle, RapierRigidBodySet, SimulationMode, SimulationToRenderTime,
-    TimestepMode, TransformInterpolation,
+    BevyPhysicsHooks, RapierConfiguration, RapierContextColliders, RapierContextEntityLink,
+    RapierContextJoints, RapierContextSimulation, RapierRigidBodyHandle, RapierRigidBodySet,
+    SimulationMode, SimulationToRenderTime, TimestepMode, TransformInterpolation,
 };
 use super::host::rapier::prelude::{PhysicsHooks, PhysicsWorld};
 use super::loan::{Lender, Loan};
@@ -60,22 +59,12 @@ impl ContextItem<'_, '_> {
 
 pub fn step_contexts<Hooks>(
     mut contexts: Query<(Context, Option<&mut SleepContext>)>,
-    edited_joints: Query<
-        (Entity, &RapierContextEntityLink),
-        Or<(Changed<ImpulseJoint>, Changed<ImpulseJointDisabled>)>,
-    >,
     hooks: StaticSystemParam<Hooks>,
     mut stepper: Stepper,
 ) where
     Hooks: BevyPhysicsHooks + 'static,
     for<'w, 's> SystemParamItem<'w, 's, Hooks>: BevyPhysicsHooks,
 {
-    // The host edits a joint in a way of which Rapier keeps no list.
-    for (joint, link) in &edited_joints {
-        if let Ok((_, Some(mut sleep))) = contexts.get_mut(link.0) {
-            sleep.edited_joints.insert(joint);
-        }
-    }
     let hooks = GameHooks(hooks.into_inner());
     for (mut context, sleep) in &mut contexts {
         if let Err(error) = stepper.serve(&mut context, sleep.map(Mut::into_inner), &hooks) {
@@ -147,7 +136,6 @@ impl Stepper<'_, '_> {
         sleep: &mut SleepContext,
         hooks: &dyn PhysicsHooks,
     ) {
-        sleep.is_current = false;
         if !context.config.physics_pipeline_active {
             return;
         }
@@ -189,10 +177,6 @@ impl Stepper<'_, '_> {
         sleep: &mut SleepContext,
         hooks: &dyn PhysicsHooks,
     ) -> Result<(), Error> {
-        let handles = lender.joints.entity2impulse_joint();
-        for &joint in sleep.edited_joints.drain().filter_map(|joint| handles.get(&joint)) {
-            sleep.adapter.impulse_joint_mut(world, joint, true);
-        }
         let listener = Listener::new(&sleep.owners, lender.simulation.event_handler());
         let stepped = sleep.adapter.step_with_events(world, hooks, &listener);
         let heard = listener.into_heard();

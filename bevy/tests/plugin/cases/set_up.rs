@@ -35,6 +35,14 @@ fn systems_that_the_game_arranged_keep_their_schedule_and_conditions() {
         game.app.init_resource::<TimestepMode>().add_systems(Update, systems);
         let (place, context) = (fall(&mut game), game.context());
         assert_eq!(game.has::<SleepContext>(context), sleep == Sleep::Ours);
+        // One of the two arrives in a frame without a step.
+        let sleepers = [5.0, 10.0].map(|x| {
+            let stone = game.block(RigidBody::Dynamic, [x, 0.0], [0.5, 0.5]);
+            game.edit::<Sleeping>(stone).sleeping = true;
+            game.run(3);
+            stone
+        });
+        assert_eq!(sleepers.map(|it| game.has::<SleepState>(it)), [sleep == Sleep::Ours; 2]);
         place
     });
     assert!((-0.2..-0.05).contains(&plain.y));
