@@ -1,4 +1,7 @@
 //! Enums whose values have a name on the command line and in traces.
+//!
+//! The names and their errors are public, so `strum` would still need a macro like this one around it, and would
+//! add its own to every build of the core.
 
 /// Defines an enum with `ALL`, `name`, `Display`, `FromStr` and serde by name.
 macro_rules! named_enum {

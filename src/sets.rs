@@ -1,15 +1,17 @@
 //! Sets of slots. They grow on demand, so a rule that is never used costs no memory.
 
-use crate::lists::{grown, trim};
+use fixedbitset::FixedBitSet;
+
+use crate::lists::trim;
 
 /// A bit for each slot.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Bits(Vec<u64>);
+pub(crate) struct Bits(FixedBitSet);
 
 impl Bits {
     #[inline]
     pub fn has(&self, slot: u32) -> bool {
-        self.0.get(slot as usize / 64).is_some_and(|word| word >> (slot % 64) & 1 == 1)
+        self.0.contains(slot as usize)
     }
 
     /// Returns whether the bit changed.
@@ -17,15 +19,15 @@ impl Bits {
     pub fn set(&mut self, slot: u32, on: bool) -> bool {
         let changes = self.has(slot) != on;
         if changes {
-            *grown(&mut self.0, slot / 64) ^= 1 << (slot % 64);
+            self.0.grow(slot as usize + 1);
+            self.0.toggle(slot as usize);
         }
         changes
     }
 
     /// In order.
     pub fn ones(&self) -> impl Iterator<Item = u32> + '_ {
-        let words = self.0.iter().zip((0..).step_by(64)).filter(|(word, _)| **word != 0);
-        words.flat_map(|(_, first)| first..first + 64).filter(|&slot| self.has(slot))
+        self.0.ones().map(|slot| slot as u32)
     }
 
     /// Whether no bit was ever set.

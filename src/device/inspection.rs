@@ -1,6 +1,5 @@
 //! Explains a copy of the device's state.
 
-use std::cmp::Reverse;
 use std::sync::OnceLock;
 
 use super::DeviceEvaluator;
@@ -11,14 +10,14 @@ use super::layout::{Layout, Own, slot_of};
 use super::report::counts;
 use super::rules::Terms;
 use super::table::Table;
+use crate::explain::blockers::{self, Blockers, Graph};
 use crate::explain::own::Suspect;
-use crate::explain::survey::FLAPPING;
-use crate::handle::NONE;
+use crate::explain::survey::worst_flappers;
 use crate::numbers::require;
 use crate::rest::{RestState, test};
 use crate::{
-    Blocker, BodyHandle, BodyKind, Cause, Cost, Counts, Explanation, FirstCause, Flapper,
-    LinkHandle, Reason, Result, State, Survey,
+    Blocker, BodyHandle, BodyKind, Cause, Cost, Counts, Explanation, Flapper, IslandId, LinkHandle,
+    Reason, Result, State, Survey,
 };
 
 /// A copy of a [`DeviceEvaluator`]'s state, from [`inspect`](DeviceEvaluator::inspect).
@@ -38,16 +37,7 @@ pub struct Inspection {
     /// The last step's links that have an awake end: a body, the other, and the place. Each is here from
     /// both ends, in order.
     links: Vec<[u32; 3]>,
-    routes: OnceLock<Vec<Route>>,
-}
-
-/// The way from a body to the nearest that keeps it awake.
-#[derive(Clone, Copy)]
-struct Route {
-    blocker: u32,
-    /// The first link, and the body that it leads to.
-    hop: [u32; 2],
-    length: u32,
+    blockers: OnceLock<Blockers>,
 }
 
 fn handle(body: u32) -> BodyHandle {
@@ -84,10 +74,10 @@ impl DeviceEvaluator {
             let mut links: Vec<_> =
                 present.flat_map(|([a, b], place)| [[a, b, place], [b, a, place]]).collect();
             links.sort_unstable();
-            let (counts, routes) = (counts(&control), OnceLock::new());
+            let (counts, blockers) = (counts(&control), OnceLock::new());
             let vetoes = control.word(Control::faults);
             let veto = problems(&control, vetoes).first().copied();
-            Ok(Inspection { layout, terms, dt, counts, veto, standing, motions, links, routes })
+            Ok(Inspection { layout, terms, dt, counts, veto, standing, motions, links, blockers })
         }
     }
 }
@@ -108,6 +98,11 @@ impl Inspection {
         Some(self.status(body)).filter(|&status| is_dynamic(status)).map(state_of)
     }
 
+    /// The island of a dynamic body.
+    pub fn island_of(&self, body: u32) -> Option<IslandId> {
+        self.state(body).map(|_| IslandId(self.word(Standing::label, body)))
+    }
+
     /// Says why a body is in its state.
     ///
     /// # Errors
@@ -119,31 +114,17 @@ impl Inspection {
             body,
             "that of a body which was added",
         )?;
-        let (status, route) = (self.status(body), self.routes()[body as usize]);
-        let cause = if route.blocker == body {
-            self.own_cause(body)
-        } else if route.blocker != NONE {
-            let first = std::iter::successors(Some(route), |route| {
-                self.routes().get(route.hop[1] as usize).copied()
-            });
-            let hop = |Route { hop: [link, body], .. }| {
-                (LinkHandle::from_bits(u64::from(link)), handle(body))
-            };
-            let (links, because) = (route.length as usize, Box::new(self.own_cause(route.blocker)));
-            Cause::HeldBy {
-                body: handle(route.blocker),
-                chain: first.take(links).map(hop).collect(),
-                links,
-                because,
-            }
-        } else {
-            match status {
-                AWAKE => Cause::Ready,
-                CHECKING => Cause::HoldingLoad,
-                ASLEEP => Cause::Asleep,
-                _ => Cause::NotDynamic,
-            }
-        };
+        let (status, blockers) = (self.status(body), self.blockers());
+        let own = self.is_unready(body).then(|| self.own_cause(body));
+        let blocker = blockers.nearest(body).filter(|_| own.as_ref().is_none_or(Cause::is_jolt));
+        let held =
+            blocker.and_then(|it| blockers.held_by(self, body, usize::MAX, self.own_cause(it)));
+        let cause = held.or(own).unwrap_or(match status {
+            AWAKE => Cause::Ready,
+            CHECKING => Cause::HoldingLoad,
+            ASLEEP => Cause::Asleep,
+            _ => Cause::NotDynamic,
+        });
         let (wakes, reason) = self.history(body);
         let (state, last_wake) = (state_of(status), (wakes > 0).then_some(reason));
         let kind = self.kind(body).unwrap_or(BodyKind::Dynamic);
@@ -153,51 +134,31 @@ impl Inspection {
     /// Counts what costs time and why, and finds up to `most` bodies that keep most others awake, and as
     /// many that flap.
     pub fn survey(&self, most: usize) -> Survey {
-        let (mut cost, mut kept) = (Cost::default(), vec![0; self.layout.bodies as usize]);
-        let (mut blockers, mut flappers) = (Vec::new(), Vec::new());
-        for (body, route) in (0..).zip(self.routes()) {
-            let (status, (wakes, last_wake)) = (self.status(body), self.history(body));
-            flappers.extend((wakes >= FLAPPING.into()).then_some(Flapper {
-                body: handle(body),
-                wakes,
-                last_wake,
-            }));
-            blockers.extend(self.is_unready(body).then_some(body));
-            *match status {
-                AWAKE if self.is_restless(body) => &mut cost.restless,
-                AWAKE if self.is_unready(body) => &mut cost.settling,
-                AWAKE => {
-                    kept.get_mut(route.blocker as usize).into_iter().for_each(|kept| *kept += 1);
-                    &mut cost.held
-                }
-                CHECKING
-                    if self.links_of(body).any(|[_, other, _]| self.status(other) == AWAKE) =>
-                {
-                    &mut cost.beside_awake
-                }
-                CHECKING => &mut cost.holding_load,
-                _ => continue,
-            } += 1;
-        }
-        blockers.sort_by_cached_key(|&body| Reverse((kept[body as usize], self.is_restless(body))));
-        flappers.sort_by_key(|flapper| Reverse(flapper.wakes));
-        flappers.truncate(most);
-        let blocker = |body: u32| Blocker {
+        let blocker = |(body, keeps_awake)| Blocker {
             body: handle(body),
-            keeps_awake: kept[body as usize],
+            keeps_awake,
             cause: self.own_cause(body),
         };
-        let alone = |it: &Flapper| FirstCause {
-            body: it.body,
-            reason: it.last_wake,
-            bystanders: 0,
-            wakes: it.wakes.into(),
+        let flapper = |body| {
+            let (wakes, last_wake) = self.history(body);
+            Flapper { body: handle(body), wakes, last_wake }
         };
-        let (blockers, first_causes) = (
-            blockers.into_iter().take(most).map(blocker).collect(),
-            flappers.iter().map(alone).collect(),
-        );
-        Survey { counts: self.counts, blockers, flappers, cost, first_causes }
+        Survey {
+            counts: self.counts,
+            blockers: self.blockers().worst(self, most).into_iter().map(blocker).collect(),
+            flappers: worst_flappers((0..self.layout.bodies).map(flapper), most),
+            cost: Cost::of(self, &self.awake_or_checking()),
+            first_causes: Vec::new(),
+        }
+    }
+
+    fn awake_or_checking(&self) -> Vec<u32> {
+        let all = 0..self.layout.bodies;
+        all.filter(|&body| matches!(self.status(body), AWAKE | CHECKING)).collect()
+    }
+
+    fn blockers(&self) -> &Blockers {
+        self.blockers.get_or_init(|| Blockers::of(self, self.awake_or_checking()))
     }
 
     fn word(&self, column: Standing, body: u32) -> u32 {
@@ -220,11 +181,6 @@ impl Inspection {
 
     fn is_unready(&self, body: u32) -> bool {
         self.status(body) == AWAKE && self.word(Standing::verdict, body) & CODE != IS_READY
-    }
-
-    fn is_restless(&self, body: u32) -> bool {
-        self.is_unready(body)
-            && !matches!(self.own_cause(body), Cause::Resting { .. } | Cause::LostLink)
     }
 
     fn own_cause(&self, body: u32) -> Cause {
@@ -260,38 +216,32 @@ impl Inspection {
         }
         .cause(state)
     }
+}
 
-    /// Grows a region from every blocker at once: first from the restless ones, then from those that are
-    /// only counting down.
-    fn routes(&self) -> &[Route] {
-        self.routes.get_or_init(|| {
-            let mut routes = vec![
-                Route { blocker: NONE, hop: [NONE; 2], length: 0 };
-                self.layout.bodies as usize
-            ];
-            for restless in [true, false] {
-                let is_source =
-                    |body: &u32| self.is_unready(*body) && self.is_restless(*body) == restless;
-                let mut queue: std::collections::VecDeque<u32> =
-                    (0..self.layout.bodies).filter(is_source).collect();
-                queue.iter().for_each(|&body| routes[body as usize].blocker = body);
-                while let Some(body) = queue.pop_front() {
-                    let Route { blocker, length, .. } = routes[body as usize];
-                    for [_, other, link] in self.links_of(body) {
-                        let state = self.status(other);
-                        if routes[other as usize].blocker == NONE
-                            && matches!(state, AWAKE | CHECKING)
-                            && !self.is_unready(other)
-                        {
-                            routes[other as usize] =
-                                Route { blocker, hop: [link, body], length: length + 1 };
-                            queue.extend((state == AWAKE).then_some(other));
-                        }
-                    }
-                }
-            }
-            routes
-        })
+impl Graph for Inspection {
+    fn standing(&self, body: u32) -> blockers::Standing {
+        match self.is_unready(body).then(|| self.own_cause(body)) {
+            Some(Cause::Resting { .. } | Cause::LostLink) => blockers::Standing::Settling,
+            Some(_) => blockers::Standing::Restless,
+            None if self.is_awake(body) => blockers::Standing::Ready,
+            None => blockers::Standing::Idle,
+        }
+    }
+
+    fn links(&self, body: u32) -> impl Iterator<Item = (u32, u32)> {
+        self.links_of(body).map(|[_, other, link]| (link, other))
+    }
+
+    fn body_handle(&self, body: u32) -> BodyHandle {
+        handle(body)
+    }
+
+    fn link_handle(&self, link: u32) -> LinkHandle {
+        LinkHandle::from_bits(link.into())
+    }
+
+    fn is_awake(&self, body: u32) -> bool {
+        self.status(body) == AWAKE
     }
 }
 

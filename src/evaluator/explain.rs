@@ -80,7 +80,7 @@ impl Evaluator {
     }
 
     /// Counts what costs time and why. Finds up to `most` bodies that keep most others awake, as many
-    /// that flap, and as many first causes of that. It looks at every body, and on a GPU it waits for a small readback.
+    /// that flap, and as many first causes of wakes. It looks at every body, and on a GPU it waits for a small readback.
     ///
     /// # Errors
     /// If verdicts are on their way, or the GPU cannot be read.

@@ -9,7 +9,7 @@ use crate::{
 /// Names an island until the next phase of a step. It is only for comparing with another from the
 /// same evaluator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct IslandId(u32);
+pub struct IslandId(pub(crate) u32);
 
 impl Evaluator {
     /// The awake bodies: the set to simulate. Its order depends only on the calls made so far, and

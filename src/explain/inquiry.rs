@@ -1,6 +1,6 @@
 //! Puts the explanations of some bodies together.
 
-use super::blockers::Blockers;
+use super::blockers::{Blockers, Graph, Standing};
 use super::{Cause, Explanation, own};
 use crate::backend::{Memory, Question};
 use crate::sleep::{History, Sleep};
@@ -15,21 +15,27 @@ pub(crate) struct Inquiry<'a> {
     unready: Vec<u32>,
 }
 
-/// An explanation that may lack the cause for which a body is awake on its own account.
+/// An explanation that lacks the causes for which bodies are awake on their own account.
 pub(crate) struct Draft {
     explanation: Explanation,
-    /// That body's place among the unready.
-    unready: Option<usize>,
+    /// The body's place among the unready.
+    own: Option<usize>,
+    /// That it is held, and its blocker's place among them.
+    held: Option<(Cause, usize)>,
 }
 
 impl Draft {
     /// Takes the answer to [`Inquiry::own_causes`].
     pub fn finish(mut self, own_causes: &[Cause]) -> Explanation {
-        if let Some(place) = self.unready {
-            *match &mut self.explanation.cause {
-                Cause::HeldBy { because, .. } => because.as_mut(),
-                cause => cause,
-            } = own_causes[place].clone();
+        let own = self.own.map(|place| &own_causes[place]);
+        match self.held.filter(|_| own.is_none_or(Cause::is_jolt)) {
+            Some((mut held, blocker)) => {
+                if let Cause::HeldBy { because, .. } = &mut held {
+                    **because = own_causes[blocker].clone();
+                }
+                self.explanation.cause = held;
+            }
+            None => self.explanation.cause = own.cloned().unwrap_or(self.explanation.cause),
         }
         self.explanation
     }
@@ -37,16 +43,19 @@ impl Draft {
 
 impl<'a> Inquiry<'a> {
     pub fn new(sleep: &'a Sleep, slots: &[u32]) -> Self {
-        let (world, mut waiting, mut unready) = (sleep.world(), Vec::new(), Vec::new());
+        let (mut waiting, mut unready) = (Vec::new(), Vec::new());
         for &slot in slots {
-            match world.status(slot) {
-                Status::Awake if !sleep.verdicts().is_ready(world, slot) => unready.push(slot),
-                Status::Awake | Status::Checking => waiting.push(slot),
-                _ => {}
+            let standing = sleep.standing(slot);
+            if matches!(standing, Standing::Restless | Standing::Settling) {
+                unready.push(slot);
+            }
+            let is_checking = sleep.world().status(slot) == Status::Checking;
+            if is_checking || matches!(standing, Standing::Settling | Standing::Ready) {
+                waiting.push(slot);
             }
         }
         let blockers = Blockers::of(sleep, waiting.clone());
-        unready.extend(waiting.into_iter().filter_map(|slot| Some(blockers.nearest(slot)?.0)));
+        unready.extend(waiting.into_iter().filter_map(|slot| blockers.nearest(slot)));
         unready.sort_unstable();
         unready.dedup();
         Self { sleep, blockers, unready }
@@ -60,8 +69,7 @@ impl<'a> Inquiry<'a> {
     pub fn draft(&self, slot: u32, most_links: usize) -> Draft {
         let (world, history) = (self.sleep.world(), self.sleep.ledger().history(slot));
         let place = |slot: u32| self.unready.binary_search(&slot).ok();
-        let mut unready = place(slot);
-        let mut cause = match world.status(slot) {
+        let cause = match world.status(slot) {
             Status::Awake if world.settings.is_frontier() && !world.can_freeze(slot) => {
                 Cause::CannotFreeze
             }
@@ -71,17 +79,8 @@ impl<'a> Inquiry<'a> {
             Status::Held | Status::Pending => Cause::Pending,
             _ => Cause::NotDynamic,
         };
-        if let Some((blocker, links)) = self.blockers.nearest(slot).filter(|_| unready.is_none()) {
-            let handles = |(link, body)| (world.links.handle(link), world.bodies.handle(body));
-            let chain = self.blockers.chain(slot).take(most_links).map(handles).collect();
-            cause = Cause::HeldBy {
-                body: world.bodies.handle(blocker),
-                chain,
-                links,
-                because: Box::new(cause),
-            };
-            unready = place(blocker);
-        }
+        let held = self.blockers.held_by(self.sleep, slot, most_links, Cause::Ready);
+        let held = held.zip(self.blockers.nearest(slot).and_then(place));
         let explanation = Explanation {
             body: world.bodies.handle(slot),
             state: self.sleep.state(slot),
@@ -91,6 +90,6 @@ impl<'a> Inquiry<'a> {
             wakes: history.wakes.into(),
             kind: world.status(slot).kind(),
         };
-        Draft { explanation, unready }
+        Draft { explanation, own: place(slot), held }
     }
 }

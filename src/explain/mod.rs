@@ -1,7 +1,7 @@
 //! Why a body is in its state, and why a world is not asleep. Nothing here runs unless asked, and
 //! nothing here changes anything.
 
-mod blockers;
+pub(crate) mod blockers;
 mod first_causes;
 pub(crate) mod inquiry;
 pub(crate) mod own;
@@ -52,7 +52,7 @@ pub enum Cause {
     },
     /// It failed a test in the last step.
     Failing(FailedTest),
-    /// It passes the tests, but has not yet done so for the delay. Or it has, and waits out a jolt.
+    /// It passes the tests, but has not yet done so for the delay. Or it has, and only a jolt keeps it awake.
     #[non_exhaustive]
     Resting {
         /// Seconds for which it has rested.
@@ -91,6 +91,13 @@ pub enum Cause {
         /// What is wrong and where, with the remedy.
         problem: String,
     },
+}
+
+impl Cause {
+    /// Whether the body has rested for the delay, and is unready only for a moment.
+    pub(crate) fn is_jolt(&self) -> bool {
+        matches!(self, Self::Resting { rested, delay, .. } if rested >= delay)
+    }
 }
 
 /// The answer of [`Evaluator::explain`](crate::Evaluator::explain). It displays as a sentence or

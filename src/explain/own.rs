@@ -2,14 +2,16 @@
 
 use rustc_hash::FxHashSet;
 
+use super::blockers::{Graph, Standing};
 use super::{Cause, FailedTest};
-use crate::Limit;
 use crate::backend::{Memory, Question, Wanted};
 use crate::rest::exact::measured_length;
 use crate::rest::thresholds::allowed_drift;
 use crate::rest::{READY, RestState, RestThresholds, SMOOTHING, TICKS_PER_SECOND, test, verdict};
 use crate::sleep::Sleep;
 use crate::world::limits::BodyLimits;
+use crate::world::links::role;
+use crate::{BodyHandle, Limit, LinkHandle};
 
 /// What is known of a body before its rest state is read.
 pub(crate) struct Suspect {
@@ -51,9 +53,36 @@ pub(super) fn causes(
     Question { wanted: Wanted { awake, ..Wanted::default() }, answer }
 }
 
-/// Whether an awake body is awake for a reason that waiting will not cure.
-pub(super) fn is_restless(sleep: &Sleep, slot: u32) -> bool {
-    sleep.verdicts().is_failing(sleep.world(), slot) || plain_cause(sleep, slot).is_some()
+impl Graph for Sleep {
+    fn standing(&self, slot: u32) -> Standing {
+        let (world, verdicts) = (self.world(), self.verdicts());
+        if !world.is_awake(slot) {
+            Standing::Idle
+        } else if verdicts.is_ready(world, slot) {
+            Standing::Ready
+        } else if verdicts.is_failing(world, slot) || plain_cause(self, slot).is_some() {
+            Standing::Restless
+        } else {
+            Standing::Settling
+        }
+    }
+
+    fn links(&self, slot: u32) -> impl Iterator<Item = (u32, u32)> {
+        let joining = self.world().links.of(slot).iter().filter(|end| end.is(role::JOIN));
+        joining.map(|end| (end.link(), end.other))
+    }
+
+    fn body_handle(&self, slot: u32) -> BodyHandle {
+        self.world().bodies.handle(slot)
+    }
+
+    fn link_handle(&self, link: u32) -> LinkHandle {
+        self.world().links.handle(link)
+    }
+
+    fn is_awake(&self, slot: u32) -> bool {
+        self.world().is_awake(slot)
+    }
 }
 
 fn plain_cause(sleep: &Sleep, slot: u32) -> Option<Cause> {

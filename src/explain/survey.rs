@@ -5,15 +5,15 @@ use std::fmt::{self, Write};
 
 use serde::Serialize;
 
+use super::blockers::{Blockers, Graph, Standing};
 use super::first_causes::first_causes;
 use super::{Cause, FirstCause, own};
 use crate::backend::{Memory, Question};
-use crate::handle::NONE;
 use crate::sleep::{History, Sleep};
 use crate::{BodyHandle, Counts, Reason};
 
 /// A body that has woken this often flaps.
-pub(crate) const FLAPPING: u16 = 3;
+const FLAPPING: u32 = 3;
 
 /// A body that is awake on its own account.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -68,7 +68,8 @@ pub struct Survey {
     pub flappers: Vec<Flapper>,
     /// What is simulated or checked, and why.
     pub cost: Cost,
-    /// Where the wakes of the bodies that flap start, worst first.
+    /// The bodies with which three or more wakes have started, worst first. A device evaluator has none, as it
+    /// does not record who woke whom.
     pub first_causes: Vec<FirstCause>,
 }
 
@@ -76,15 +77,22 @@ pub(crate) fn survey(
     sleep: &Sleep,
     most: usize,
 ) -> Question<impl FnOnce(Memory) -> Survey + use<>> {
-    let (found, world) = (blockers(sleep, most), sleep.world());
+    let world = sleep.world();
+    let simulated = world.active().iter().chain(sleep.checking());
+    let simulated: Vec<u32> = simulated.map(|body| body.index).collect();
+    let cost = Cost::of(sleep, &simulated);
+    let found = Blockers::of(sleep, simulated).worst(sleep, most);
     let slots: Vec<u32> = found.iter().map(|&(slot, _)| slot).collect();
     let Question { wanted, answer: causes } = own::causes(sleep, &slots);
     let found: Vec<_> =
         found.into_iter().map(|(slot, kept)| (world.bodies.handle(slot), kept)).collect();
-    let flaps = |slot: &u32| sleep.ledger().history(*slot).wakes >= FLAPPING;
-    let flapping: Vec<u32> = world.bodies.slots.used().filter(flaps).collect();
-    let first_causes = first_causes(sleep, &flapping, most);
-    let (counts, cost, flappers) = (world.counts(), cost(sleep), flappers(sleep, flapping, most));
+    let first_causes = first_causes(sleep, FLAPPING, most);
+    let flapper = |slot| {
+        let History { wakes, reason, .. } = sleep.ledger().history(slot);
+        Flapper { body: world.bodies.handle(slot), wakes: wakes.into(), last_wake: reason }
+    };
+    let flappers = worst_flappers(world.bodies.slots.used().map(flapper), most);
+    let counts = world.counts();
     let answer = move |memory| {
         let blocker = |((body, keeps_awake), cause)| Blocker { body, keeps_awake, cause };
         Survey {
@@ -98,66 +106,30 @@ pub(crate) fn survey(
     Question { wanted, answer }
 }
 
-/// The worst blockers, each with how many ready bodies it keeps awake.
-fn blockers(sleep: &Sleep, most: usize) -> Vec<(u32, usize)> {
-    let world = sleep.world();
-    let awake = || world.active().iter().map(|body| body.index);
-    let is_ready = |slot: u32| sleep.verdicts().is_ready(world, slot);
-
-    // Grow a region from every blocker at once: first from the restless ones, then, in what
-    // they did not reach, from those that are only counting down.
-    let mut owners = vec![NONE; world.rows.awake];
-    let mut blockers: Vec<(u32, usize)> = Vec::new();
-    for restless in [true, false] {
-        let is_source = |slot: &u32| {
-            owners[world.row(*slot)] == NONE
-                && !is_ready(*slot)
-                && own::is_restless(sleep, *slot) == restless
-        };
-        let mut queue: Vec<u32> = awake().filter(is_source).collect();
-        for &slot in &queue {
-            owners[world.row(slot)] = blockers.len() as u32;
-            blockers.push((slot, 0));
+impl Cost {
+    /// For the awake and the checking bodies.
+    pub(crate) fn of(graph: &impl Graph, bodies: &[u32]) -> Self {
+        let mut cost = Self::default();
+        for &body in bodies {
+            let is_beside_awake = || graph.links(body).any(|(_, other)| graph.is_awake(other));
+            *match graph.standing(body) {
+                Standing::Restless => &mut cost.restless,
+                Standing::Settling => &mut cost.settling,
+                Standing::Ready => &mut cost.held,
+                Standing::Idle if is_beside_awake() => &mut cost.beside_awake,
+                Standing::Idle => &mut cost.holding_load,
+            } += 1;
         }
-        let mut done = 0;
-        while let Some(&slot) = queue.get(done) {
-            done += 1;
-            let owner = owners[world.row(slot)];
-            for other in world.awake_neighbours(slot) {
-                if owners[world.row(other)] == NONE {
-                    owners[world.row(other)] = owner;
-                    blockers[owner as usize].1 += usize::from(is_ready(other));
-                    queue.push(other);
-                }
-            }
-        }
+        cost
     }
-    blockers.sort_by_key(|&(_, kept)| Reverse(kept));
-    blockers.truncate(most);
-    blockers
 }
 
-fn cost(sleep: &Sleep) -> Cost {
-    let (world, mut cost) = (sleep.world(), Cost::default());
-    for slot in world.active().iter().map(|body| body.index) {
-        *match (own::is_restless(sleep, slot), sleep.verdicts().is_ready(world, slot)) {
-            (true, _) => &mut cost.restless,
-            (false, false) => &mut cost.settling,
-            (false, true) => &mut cost.held,
-        } += 1;
-    }
-    let is_beside_awake = |body: &&BodyHandle| world.awake_neighbours(body.index).next().is_some();
-    cost.beside_awake = sleep.checking().iter().filter(is_beside_awake).count();
-    Cost { holding_load: sleep.checking().len() - cost.beside_awake, ..cost }
-}
-
-fn flappers(sleep: &Sleep, mut slots: Vec<u32>, most: usize) -> Vec<Flapper> {
-    slots.sort_by_key(|&slot| Reverse(sleep.ledger().history(slot).wakes));
-    let flapper = |slot: u32| {
-        let History { wakes, reason, .. } = sleep.ledger().history(slot);
-        Flapper { body: sleep.world().bodies.handle(slot), wakes: wakes.into(), last_wake: reason }
-    };
-    slots.into_iter().take(most).map(flapper).collect()
+/// Up to `most` of those that do flap, worst first.
+pub(crate) fn worst_flappers(all: impl Iterator<Item = Flapper>, most: usize) -> Vec<Flapper> {
+    let mut flappers: Vec<_> = all.filter(|it| it.wakes >= FLAPPING).collect();
+    flappers.sort_by_key(|it| Reverse(it.wakes));
+    flappers.truncate(most);
+    flappers
 }
 
 impl Survey {
@@ -188,14 +160,16 @@ impl Survey {
             }
         }
         for &FirstCause { body, reason, bystanders, wakes } in &self.first_causes {
-            let (body, others) = (name(body), if bystanders == 1 { "body" } else { "bodies" });
-            let _ = match bystanders {
-                0 => write!(text, "\n  {body} has woken {wakes} times (last: {reason})"),
-                _ => write!(
-                    text,
-                    "\n  {body} is the first cause ({reason}) of {wakes} wakes, which reach {bystanders} other {others}"
-                ),
-            };
+            let _ =
+                write!(text, "\n  {} is the first cause ({reason}) of {wakes} wakes", name(body));
+            if bystanders > 0 {
+                let others = if bystanders == 1 { "body" } else { "bodies" };
+                let _ = write!(text, ", among them the last of {bystanders} other {others}");
+            }
+        }
+        for it in self.flappers.iter().filter(|_| self.first_causes.is_empty()) {
+            let (body, Flapper { wakes, last_wake, .. }) = (name(it.body), it);
+            let _ = write!(text, "\n  {body} has woken {wakes} times (last: {last_wake})");
         }
         text
     }

@@ -33,7 +33,12 @@ impl Cause {
             }
             Self::Carried { by } => format!("is linked to the moving kinematic body {}", name(*by)),
             Self::Failing(failed) => format!("fails {failed}"),
+            Self::Resting { .. } if self.is_jolt() => {
+                "has rested for the delay, but was just jolted or is slowing down".to_owned()
+            }
             Self::Resting { rested, delay, last_failed } => {
+                // Rounding must not make it look done.
+                let rested = rested.min(delay - 0.01).max(0.0);
                 let since = last_failed.map(|failed| format!(", since it failed {failed}"));
                 format!("has rested for {rested:.2} s of {delay:.2} s{}", since.unwrap_or_default())
             }

@@ -4,18 +4,31 @@ use crate::lists::{make_room, push_bounded, put, trim};
 use crate::world::{World, mix};
 use crate::{BodyHandle, Event, Reason, State, Totals};
 
-/// What last woke a body, and how often it has woken.
+/// What last woke a body, how often it has woken, and how many wakes have started with it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct History {
     /// [`History::NOBODY`] if no other body was involved.
     pub by: BodyHandle,
+    /// The body with which its last wake started. It has one if it has ever woken.
+    pub first_cause: BodyHandle,
     pub wakes: u16,
     pub reason: Reason,
+    /// How many wakes it is the first cause of.
+    pub caused: u32,
+    /// The reason for the latest that started with it.
+    pub caused_by: Reason,
 }
 
 impl History {
     pub const NOBODY: BodyHandle = BodyHandle::from_bits(0);
-    pub const NEW: Self = Self { by: Self::NOBODY, wakes: 0, reason: Reason::Added };
+    pub const NEW: Self = Self {
+        by: Self::NOBODY,
+        first_cause: Self::NOBODY,
+        wakes: 0,
+        reason: Reason::Added,
+        caused: 0,
+        caused_by: Reason::Added,
+    };
 }
 
 #[derive(Clone, Default)]
@@ -78,11 +91,45 @@ impl Ledger {
         self.events.push(Event { body: world.bodies.handle(slot), from, to, reason });
     }
 
+    /// [`find_first_cause`](Self::find_first_cause) must follow, once all that wake together are awake.
     #[inline]
     pub(super) fn note_wake(&mut self, slot: u32, reason: Reason, by: BodyHandle) {
         let history = &mut self.histories[slot as usize];
-        *history = History { by, reason, wakes: history.wakes.saturating_add(1) };
+        let wakes = history.wakes.saturating_add(1);
+        *history = History { by, reason, wakes, first_cause: History::NOBODY, ..*history };
         self.totals.wakes += 1;
+    }
+
+    /// Follows who woke whom, and counts the wakes on the way against the body with which they started.
+    pub(super) fn find_first_cause(&mut self, world: &World, woken: u32) {
+        let exists = |body: BodyHandle| world.bodies.slots.holds(body.index, body.generation);
+        let (mut slot, mut passed, mut last_reason) = (woken, 0, Reason::Added);
+        let (first_cause, is_new) = loop {
+            let (body, history) = (world.bodies.handle(slot), &mut self.histories[slot as usize]);
+            let History { by, first_cause, reason, .. } = *history;
+            if first_cause != History::NOBODY {
+                let is_own = first_cause == body || !exists(first_cause);
+                break (if is_own { body } else { first_cause }, is_own && history.caused == 0);
+            }
+            // It is its own for now, which ends a circle.
+            (history.first_cause, passed, last_reason) = (body, passed + 1, reason);
+            if !exists(by) {
+                break (body, true);
+            } else if !world.is_awake(by.index) || self.history(by.index).wakes == 0 {
+                break (by, true);
+            }
+            slot = by.index;
+        };
+        let mut slot = woken;
+        for _ in 0..passed {
+            let history = &mut self.histories[slot as usize];
+            (history.first_cause, slot) = (first_cause, history.by.index);
+        }
+        let first = &mut self.histories[first_cause.index as usize];
+        first.caused = first.caused.saturating_add(passed);
+        if is_new && passed > 0 {
+            first.caused_by = last_reason;
+        }
     }
 
     /// For a body that has just left the active set.

@@ -96,6 +96,7 @@ impl Sleep {
             self.mark_awake(woken.slot, reason, reset);
             slots.push(woken.slot);
         }
+        slots.iter().for_each(|&slot| self.ledger.find_first_cause(&self.world, slot));
         self.activate(slots);
         queue.clear();
         self.requests = queue;

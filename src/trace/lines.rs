@@ -1,22 +1,13 @@
 //! Splits a stream into lines of bounded length, however an editor or a shell saved it.
 
-use std::io::{self, BufRead, Chain, Cursor, Read};
+use std::io::{self, BufRead, BufReader};
+
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 use super::{MAX_LINE_BYTES, TraceError};
 
-#[derive(Clone, Copy, PartialEq)]
-enum Encoding {
-    Utf8,
-    /// What Windows PowerShell's `>` writes.
-    Utf16 {
-        big_endian: bool,
-    },
-}
-
 pub(super) struct Lines<R> {
-    /// The bytes that were read to find the encoding, then the rest.
-    input: Chain<Cursor<Vec<u8>>, R>,
-    encoding: Option<Encoding>,
+    input: BufReader<DecodeReaderBytes<R, Vec<u8>>>,
     number: u64,
     /// The last line ended with CR, so an LF that comes next belongs to it.
     after_cr: bool,
@@ -24,12 +15,8 @@ pub(super) struct Lines<R> {
 
 impl<R: BufRead> Lines<R> {
     pub fn new(input: R) -> Self {
-        Self {
-            input: Cursor::new(Vec::new()).chain(input),
-            encoding: None,
-            number: 0,
-            after_cr: false,
-        }
+        let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(input);
+        Self { input: BufReader::new(decoded), number: 0, after_cr: false }
     }
 
     /// The number of the line that was read last, counted from 1.
@@ -39,16 +26,9 @@ impl<R: BufRead> Lines<R> {
 
     /// The next line that is not blank, or `None` at the end of the stream.
     pub fn next(&mut self) -> Result<Option<String>, TraceError> {
-        let encoding = match self.encoding {
-            Some(encoding) => encoding,
-            None => self.find_encoding().map_err(TraceError::io)?,
-        };
         loop {
             self.number += 1;
-            let (text, end) = match encoding {
-                Encoding::Utf8 => self.utf8_line()?,
-                Encoding::Utf16 { big_endian } => self.utf16_line(big_endian)?,
-            };
+            let (text, end) = self.line()?;
             if self.after_cr && text.is_empty() && end == Some(b'\n') {
                 self.number -= 1;
             }
@@ -63,19 +43,8 @@ impl<R: BufRead> Lines<R> {
         }
     }
 
-    fn find_encoding(&mut self) -> io::Result<Encoding> {
-        let (head, rest) = self.input.get_mut();
-        rest.take(2).read_to_end(head.get_mut())?;
-        let encoding = match head.get_ref()[..] {
-            [0xff, 0xfe] | [b'{', 0] => Encoding::Utf16 { big_endian: false },
-            [0xfe, 0xff] | [0, b'{'] => Encoding::Utf16 { big_endian: true },
-            _ => Encoding::Utf8,
-        };
-        Ok(*self.encoding.insert(encoding))
-    }
-
     /// A line, and the CR or LF that ended it.
-    fn utf8_line(&mut self) -> Result<(String, Option<u8>), TraceError> {
+    fn line(&mut self) -> Result<(String, Option<u8>), TraceError> {
         let mut bytes = Vec::new();
         let end = loop {
             let chunk = match self.input.fill_buf() {
@@ -96,23 +65,8 @@ impl<R: BufRead> Lines<R> {
                 break end;
             }
         };
-        Ok((String::from_utf8(bytes).map_err(|_| not_text())?, end))
-    }
-
-    fn utf16_line(&mut self, big_endian: bool) -> Result<(String, Option<u8>), TraceError> {
-        let mut units = Vec::new();
-        let mut bytes = (&mut self.input).bytes();
-        let mut next_byte = || bytes.next().transpose().map_err(TraceError::io);
-        let end = loop {
-            let Some(first) = next_byte()? else { break None };
-            let pair = [first, next_byte()?.ok_or_else(not_text)?];
-            match if big_endian { u16::from_be_bytes(pair) } else { u16::from_le_bytes(pair) } {
-                end @ (0x0a | 0x0d) => break Some(end as u8),
-                _ if units.len() * 2 >= MAX_LINE_BYTES => return Err(too_long()),
-                unit => units.push(unit),
-            }
-        };
-        Ok((String::from_utf16(&units).map_err(|_| not_text())?, end))
+        let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+        Ok((text.ok_or_else(not_text)?, end))
     }
 }
 
@@ -124,6 +78,6 @@ fn too_long() -> TraceError {
 
 fn not_text() -> TraceError {
     TraceError::input(
-        "this is not Unicode text; decompress the file if it is packed, or save it as UTF-8",
+        "this is not Unicode text, or is UTF-16 with no byte-order mark; decompress the file if it is packed, or save it as UTF-8",
     )
 }

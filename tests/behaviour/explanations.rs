@@ -1,6 +1,9 @@
 //! "Why is it awake?"
 
+use std::collections::HashMap;
+
 use glam::Vec3;
+use islesleep::{Backend, Evaluator, Event};
 use islesleep::{Body, BodyHandle, Cause, FailedTest, Limit, Link, Motion, Reason, State};
 
 use crate::host::*;
@@ -230,13 +233,89 @@ fn a_static_or_kinematic_body_is_called_what_it_is() {
 }
 
 #[test]
-fn a_jolted_body_keeps_the_time_that_it_has_rested() {
+fn a_ready_body_that_is_jolted_names_what_keeps_it_awake() {
     everywhere(island(), |host| {
         let (body, motor) = (host.grounded(Body::dynamic()), host.add(insomniac()));
-        host.touch(body, motor);
+        let contact = host.touch(body, motor);
         (0..100).for_each(|_| host.step());
         host.step_with(|_, motion| motion.velocity = along_x(0.05));
         let why = host.explain(body).unwrap();
+        assert!(matches!(why.cause, Cause::HeldBy { body, .. } if body == motor), "{why}");
+
+        host.remove_link(contact, false).unwrap();
+        host.step_with(|_, motion| motion.velocity = along_x(0.04));
+        let why = host.explain(body).unwrap();
         assert!(matches!(why.cause, Cause::Resting { rested: 0.5, .. }), "{why}");
+        assert!(why.to_string().contains("was just jolted"), "{why}");
     });
+}
+
+/// Counts the wakes of a run by their first causes, from the events and who woke whom.
+#[derive(Default)]
+struct Tally {
+    /// That of each body that is awake from a wake.
+    passed_on: HashMap<BodyHandle, BodyHandle>,
+    counts: HashMap<BodyHandle, u64>,
+}
+
+impl Tally {
+    /// For the events of one phase.
+    fn add(&mut self, host: &Host, events: &[Event]) {
+        let woken = events.iter().filter(|event| event.woke()).map(Event::body);
+        let by: HashMap<_, _> = woken.map(|it| (it, host.explain(it).unwrap().woken_by)).collect();
+        let first_cause = |mut body| loop {
+            match by[&body] {
+                Some(other) if by.contains_key(&other) => body = other,
+                Some(other) => break *self.passed_on.get(&other).unwrap_or(&other),
+                None => break body,
+            }
+        };
+        for (body, first) in by.keys().map(|&it| (it, first_cause(it))).collect::<Vec<_>>() {
+            self.passed_on.insert(body, first);
+            *self.counts.entry(first).or_default() += 1;
+        }
+        events.iter().filter(|it| it.slept()).for_each(|it| _ = self.passed_on.remove(&it.body()));
+    }
+}
+
+#[test]
+fn the_counts_of_first_causes_are_those_of_a_tally_of_the_events() {
+    for seed in 0..8 {
+        under_both_policies(|host| {
+            let (mut rng, mut tally) = (fastrand::Rng::with_seed(seed), Tally::default());
+            let stacks = [(); 5].map(|()| host.grounded_stack::<4>()).concat();
+            let visitors = [(); 2].map(|()| host.grounded(insomniac()));
+            let (mut contacts, mut visiting) = (Vec::new(), None);
+            for _ in 0..600 {
+                let [body, other] = [(); 2].map(|()| stacks[rng.usize(..stacks.len())]);
+                visiting.take().into_iter().for_each(|it| host.remove_link(it, true).unwrap());
+                match rng.u8(..40) {
+                    0 => host.wake(body, true).unwrap(),
+                    1 => visiting = Some(host.touch(visitors[rng.usize(..2)], body)),
+                    2 if body != other && host.state(other) == Ok(State::Awake) => {
+                        contacts.push(host.touch(other, body));
+                    }
+                    3 => contacts
+                        .pop()
+                        .into_iter()
+                        .for_each(|it| host.remove_link(it, false).unwrap()),
+                    _ => {}
+                }
+                host.step();
+                tally.add(host, host.events());
+            }
+            let survey = host.survey(usize::MAX).unwrap();
+            let found: HashMap<_, _> =
+                survey.first_causes.iter().map(|it| (it.body, it.wakes)).collect();
+            assert_eq!(tally.counts.values().sum::<u64>(), host.totals().wakes);
+            tally.counts.retain(|_, count| *count >= 3);
+            assert!(
+                found.len() > 2 && found == tally.counts,
+                "seed {seed}: {found:?}, {:?}",
+                tally.counts
+            );
+            let restored = Evaluator::restore(&host.snapshot().unwrap(), Backend::cpu()).unwrap();
+            assert_eq!(restored.survey(usize::MAX).unwrap(), survey);
+        });
+    }
 }

@@ -2,6 +2,10 @@
 
 use crate::program::{assert_holds, islesleep};
 
+fn ms(run: &serde_json::Value, key: &str) -> f64 {
+    run[key].as_f64().unwrap()
+}
+
 #[test]
 fn the_audit_counts_the_sleepers_that_slip_and_no_others() {
     let slipped = |options: &str| {
@@ -36,7 +40,6 @@ fn the_total_holds_every_step_and_the_worst_is_not_the_first() {
     };
     let [one, two] = [1, 2].map(run);
     assert!(one["worst_step_ms"].is_null());
-    let ms = |run: &serde_json::Value, key: &str| run[key].as_f64().unwrap();
     // The last quarter of such a run is its last step.
     assert!((ms(&one, "total_ms") - ms(&one, "step_ms")).abs() < 1e-9);
     assert!((ms(&two, "worst_step_ms") - ms(&two, "step_ms")).abs() < 1e-9);
@@ -66,8 +69,8 @@ fn each_level_is_run_four_ways_and_does_what_it_is_for() {
             [("off", false), ("rapier", false), ("island", true), ("frontier", true)]
         {
             let run = &row(level)[way];
-            assert!(run["total_ms"].as_f64() > run["evaluate_ms"].as_f64(), "{run}");
-            assert_eq!(run["evaluate_ms"].as_f64() > Some(0.0), is_ours, "{run}");
+            assert!(ms(run, "total_ms") > ms(run, "evaluate_ms"), "{run}");
+            assert_eq!(ms(run, "evaluate_ms") > 0.0, is_ours, "{run}");
         }
     }
     // Five seconds, with sleep off.

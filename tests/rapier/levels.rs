@@ -58,3 +58,13 @@ fn a_dozer_moves_about_as_many_rocks_and_leaves_most_of_the_heap_frozen() {
         "{moved:?}, not {right:?}"
     );
 }
+
+#[test]
+fn a_walker_gets_as_far_over_a_heap_of_which_most_stays_frozen() {
+    const ROCKS: usize = 600;
+    let evaluator = Evaluator::new(settings(Policy::Frontier), Backend::cpu()).unwrap();
+    let (ours, walked, slipped) = play("walker", Some(ROCKS), 900, Sleep::islesleep(evaluator));
+    let (all, right, _) = play("walker", Some(ROCKS), 900, Sleep::Off);
+    assert!(4 * ours < all && 200 * slipped <= ROCKS, "{ours} of {all}, and {slipped} slipped");
+    assert!((walked[0] / right[0] - 1.0).abs() < 0.1, "{walked:?}, not {right:?}");
+}

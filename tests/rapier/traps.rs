@@ -285,9 +285,8 @@ fn what_lies_on_an_awake_body_is_not_frozen_and_does_not_flap() {
     rig.run(600);
     rig.assert_frozen(&[below]);
     rig.assert_awake(&above);
-    let wakes = rig.wakes();
     rig.run(1200);
-    assert!(wakes <= 4 && rig.wakes() == wakes, "{wakes} wakes, and then {}", rig.wakes());
+    assert_eq!(rig.wakes(), 0);
 }
 
 /// A wall of 55 cubes that has fallen asleep whole. The last is on top.

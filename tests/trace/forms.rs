@@ -5,6 +5,13 @@ use islesleep::{BodyKind, FreeAxes, Limit, LinkKind, LockedAxes, State};
 use crate::*;
 
 #[test]
+fn utf_16_without_its_mark_is_refused_by_name() {
+    let file: Vec<_> = r#"{"op":"step"}"#.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let error = try_play(file).err().unwrap().to_string();
+    assert!(error.contains("UTF-16 with no byte-order mark"), "{error}");
+}
+
+#[test]
 fn a_file_as_people_save_it_reads_as_the_clean_file_does() {
     let clean = include_str!("../fixtures/trace-v1.jsonl");
     let utf16 = |bytes: fn(u16) -> [u8; 2]| {

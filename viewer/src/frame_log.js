@@ -29,7 +29,10 @@
  * @property {string} label
  * @property {string} caption
  * @property {[string, string][]} figures
+ * @property {string[]} terms
  * @property {Finding[]} strays
+ * @property {number} more_strays
+ * @property {number} left_out
  * @property {string | null} thinning
  * @property {Triple} up
  * @property {{sample: Sample, time: number, is_surge: boolean, changes: string}[]} frames
@@ -90,6 +93,12 @@ export class FrameLog {
   frameAt(step) {
     const last = this.data.frames.findLastIndex((frame) => frame.sample.step <= step);
     return Math.max(0, last);
+  }
+
+  /** The steps of the frames by which some body has woken since the frame before. */
+  stepsWithWakes() {
+    const hasWake = this.#changes.map(({ wakes }) => Object.values(wakes).some(Boolean));
+    return this.data.frames.filter((_, at) => hasWake[at]).map((frame) => frame.sample.step);
   }
 
   /** Every body that is ever shown. */

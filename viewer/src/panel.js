@@ -12,6 +12,11 @@ const LINK = /\u0001(.*?)\u0002/;
 export class Panel {
   #root;
   #requests;
+  /**
+   * The link to a step that was just followed, and the line that held it.
+   * @type {{step: number, line: string} | undefined}
+   */
+  #followed;
 
   /**
    * @param {HTMLElement} root
@@ -24,23 +29,28 @@ export class Panel {
     root.addEventListener("focusin", requests.pause);
   }
 
-  /** @param {Finding[]} strays */
-  load(strays) {
+  /**
+   * @param {Finding[]} strays
+   * @param {number} more how many are not listed
+   */
+  load(strays, more) {
     const rows = strays.map(({ key, name, text, step }) => {
       const [who, when] = [undefined, step].map((step) => this.#link({ key, name }, step));
       return element("li", {}, who, ` ${text}, at `, when);
     });
     this.#part(".strays ol").replaceChildren(...rows);
+    this.#part(".strays .more").textContent = more ? `And ${grouped(more)} more.` : "";
     this.#part(".strays").hidden = !strays.length;
   }
 
   /**
+   * @param {number} step
    * @param {Body[]} bodies
    * @param {Ranking} ranking
    * @param {Named | undefined} selected
    */
-  show(bodies, ranking, selected) {
-    const hadFocus = this.#root.contains(document.activeElement);
+  show(step, bodies, ranking, selected) {
+    const focused = this.#root.contains(document.activeElement) ? document.activeElement : null;
     const looks = new Map(bodies.map((body) => [String(body.slot), body.look]));
     /** @param {string} text */
     const linked = (text) =>
@@ -59,13 +69,26 @@ export class Panel {
     const state = body ? [swatch(ROLES[body.role].colour), body.role] : [];
     const more = body?.role === "unfrozen" ? " But the solver still simulates it." : "";
     const reason = body ? body.reason + more : "It is not in the picture at this step.";
+    const story = body?.wake.split("\n").map((line) => element("div", {}, ...linked(line)));
     this.#part(".card").hidden = !selected;
     this.#part(".name").textContent = selected?.name ?? "";
     this.#part(".state").replaceChildren(...state);
     this.#part(".reason").replaceChildren(...linked(reason));
-    this.#part(".wake").replaceChildren(...linked(body?.wake ?? ""));
-    // The link that was followed is gone, and the keyboard must not lose its place with it.
-    if (hadFocus) Object.assign(this.#part(".card"), { tabIndex: -1 }).focus();
+    this.#part(".wake").replaceChildren(...(body?.wake ? (story ?? []) : []));
+
+    const followed = this.#followed;
+    this.#followed = undefined;
+    this.#part(".missed").textContent =
+      followed && followed.step !== step
+        ? `Step ${grouped(followed.step)} was thinned out, so this is step ${grouped(step)}. ${followed.line}`
+        : "";
+    // A link that had the focus is gone, and the keyboard must not lose its place with it.
+    if (focused && !focused.isConnected) this.reveal();
+  }
+
+  /** Brings the card into view, with the focus. */
+  reveal() {
+    this.#part(".card").focus();
   }
 
   /**
@@ -74,13 +97,22 @@ export class Panel {
    * @param {number | undefined} step
    */
   #link(body, step) {
-    const onclick = () => {
-      if (body) this.#requests.select(body);
-      if (step !== undefined) this.#requests.seekFrom(step);
-    };
     const text = step === undefined ? (body?.name ?? "") : `step ${grouped(step)}`;
+    const follow = () => {
+      if (step !== undefined) {
+        this.#followed = { step, line: link.parentElement?.textContent ?? "" };
+        this.#requests.seekFrom(step);
+      }
+      if (body) this.#requests.select(body, this);
+    };
     // While the run plays, the link is replaced before a click can end.
-    return element("button", { className: "link", onclick, onmousedown: onclick }, text);
+    const link = element("button", { className: "link", onclick: follow, onmousedown: follow }, text);
+    return link;
+  }
+
+  /** Whether a link to a step waits for the next `show`. */
+  get isDue() {
+    return this.#followed !== undefined;
   }
 
   /** @param {string} selector */

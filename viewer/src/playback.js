@@ -1,5 +1,6 @@
 // The page of `run`, `replay` and `compare`: one view, or two side by side.
 
+import { readAddress, writeAddress } from "viewer/address";
 import { Camera } from "viewer/camera";
 import { find, openReport } from "viewer/dom";
 import { Player } from "viewer/player";
@@ -8,6 +9,7 @@ import { Search } from "viewer/search";
 import { View } from "viewer/view";
 
 /** @import { FrameLogData, Named } from "viewer/frame_log" */
+/** @import { Panel } from "viewer/panel" */
 
 const report = /** @type {{frame_logs: FrameLogData[]}} */ (openReport());
 const logs = await Promise.all(report.frame_logs.map(FrameLog.load));
@@ -17,6 +19,11 @@ const seeThrough = find("#see-through", HTMLInputElement);
 
 /** @type {Named | undefined} */
 let selected;
+/**
+ * Where the next drawing brings the card into view.
+ * @type {Panel | undefined}
+ */
+let revealing;
 let drawRequested = false;
 
 function redraw() {
@@ -27,13 +34,19 @@ function redraw() {
     drawRequested = false;
     const style = { byIsland: colouring.value === "island", seeThrough: seeThrough.checked };
     for (const view of views) view.draw(player.shown, style, selected);
+    revealing?.reveal();
+    revealing = undefined;
+    if (!player.isPlaying) writeAddress(player.shown, selected);
     surface.ariaBusy = "false";
   });
 }
 
-/** @param {Named | undefined} body */
-function select(body) {
-  selected = body;
+/**
+ * @param {Named | undefined} body
+ * @param {Panel} [panel]
+ */
+function select(body, panel) {
+  [selected, revealing] = [body, panel];
   if (body) player.pause();
   redraw();
 }
@@ -44,7 +57,8 @@ function shareSteps() {
   const steps = [...kept[0]].filter((step) => kept.every((others) => others.has(step)));
   const shared = new Set(steps);
   const surges = views.flatMap((view) => view.markSurges(shared));
-  player.load(steps, surges);
+  const wakes = views.flatMap((view) => view.log.stepsWithWakes()).filter((it) => shared.has(it));
+  player.load(steps, surges.length ? surges : wakes);
 }
 
 function frameScene() {
@@ -54,16 +68,16 @@ function frameScene() {
 }
 
 const player = new Player(redraw);
-const search = new Search(logs, select);
+const search = new Search(logs, (body, isFinal) => select(body, isFinal ? views[0].panel : undefined));
 const camera = new Camera(logs[0]);
 
 surface.replaceChildren();
 const views = [...new Set([logs[0], logs[logs.length - 1]])].map(
   (log) =>
     new View(surface, logs, log, camera, {
-      select: (body) => {
+      select: (body, panel) => {
         search.show(body);
-        select(body);
+        select(body, panel);
       },
       seek: (step) => player.seek(step),
       seekFrom: (step) => player.seekFrom(step),
@@ -80,5 +94,9 @@ new ResizeObserver(redraw).observe(views[0].canvas);
 
 shareSteps();
 frameScene();
-if (matchMedia("(prefers-reduced-motion: reduce)").matches) player.seek(player.last);
+const asked = readAddress();
+selected = logs.flatMap((log) => log.everyone()).find((body) => body.key === asked.key);
+search.show(selected);
+if (asked.step !== undefined) player.seek(asked.step);
+else if (matchMedia("(prefers-reduced-motion: reduce)").matches) player.seek(player.last);
 else player.play();

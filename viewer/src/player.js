@@ -39,6 +39,10 @@ export class Player {
     return this.#steps[this.#steps.length - 1];
   }
 
+  get isPlaying() {
+    return this.#request !== undefined;
+  }
+
   /** The last step so far that has a frame. */
   get shown() {
     return this.#steps.findLast((step) => step <= this.step) ?? this.first;
@@ -46,7 +50,7 @@ export class Player {
 
   /**
    * @param {number[]} steps those that have a frame
-   * @param {number[]} surges those of them at which many bodies wake
+   * @param {number[]} surges those of them to which "Next wake" goes
    */
   load(steps, surges) {
     this.#steps = steps;
@@ -93,9 +97,11 @@ export class Player {
   }
 
   pause() {
-    if (this.#request) cancelAnimationFrame(this.#request);
+    if (!this.#request) return;
+    cancelAnimationFrame(this.#request);
     this.#request = undefined;
     this.#button.textContent = "Play";
+    this.#changed();
   }
 
   /** @param {number} step */

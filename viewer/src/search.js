@@ -1,6 +1,6 @@
 // Finds a body by part of its name, whatever the case and the accents.
 
-import { element, find } from "viewer/dom";
+import { element, find, grouped } from "viewer/dom";
 
 /** @import { FrameLog, Named } from "viewer/frame_log" */
 
@@ -34,15 +34,17 @@ export class Search {
   #list = find("#suggestions", HTMLElement);
   #bodies;
   #select;
+  #leftOut;
 
   /**
    * @param {FrameLog[]} logs
-   * @param {(body: Named | undefined) => void} select
+   * @param {(body: Named | undefined, isFinal: boolean) => void} select not final while a name is typed
    */
   constructor(logs, select) {
     const bodies = new Map(logs.flatMap((log) => log.everyone()).map((it) => [it.key, it]));
     this.#bodies = [...bodies.values()].map((body) => ({ body, name: folded(body.name) }));
     this.#select = select;
+    this.#leftOut = Math.max(...logs.map((log) => log.data.left_out));
     this.#input.addEventListener("input", () => this.#suggest());
     this.#input.addEventListener("keydown", ({ key }) => {
       const first = this.#list.querySelector("button");
@@ -59,21 +61,28 @@ export class Search {
 
   #suggest() {
     const wanted = folded(this.#input.value);
+    const typed = this.#input.value.trim().normalize();
+    const isExact = (/** @type {Named} */ body) => Number(body.name.normalize() === typed);
     const matches = this.#bodies
       .map(({ body, name }) => ({ body, rank: wanted ? rank(name, wanted) : Infinity }))
       .filter((match) => match.rank < Infinity)
-      .sort((a, b) => a.rank - b.rank);
-    const isSure = matches.length === 1 || matches[0]?.rank <= 1;
-    this.#select(isSure ? matches[0].body : undefined);
+      .sort((a, b) => a.rank - b.rank || isExact(b.body) - isExact(a.body));
+    const isNamed = matches[0]?.rank <= 1;
+    // The body that is wanted may be missing, and another must not pass for it.
+    const mayBeMissing = this.#leftOut > 0 && wanted !== "" && !isNamed;
+    const isSure = isNamed || (matches.length === 1 && !mayBeMissing);
+    this.#select(isSure ? matches[0].body : undefined, false);
 
     const buttons = matches.slice(0, MOST_SUGGESTIONS).map(({ body }) => {
       const onclick = () => {
         this.show(body);
-        this.#select(body);
+        this.#select(body, true);
       };
       return element("button", { onclick }, body.name);
     });
-    if (wanted && !matches.length) this.#offer(["No body has such a name."]);
+    const missing = `No body in the picture has this name. It may be one of the ${grouped(this.#leftOut)} that were left out.`;
+    if (mayBeMissing) this.#offer([...buttons, missing]);
+    else if (wanted && !matches.length) this.#offer(["No body has such a name."]);
     else this.#offer(matches.length > 1 ? buttons : []);
   }
 

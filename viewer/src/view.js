@@ -13,7 +13,7 @@ import { Timeline } from "viewer/timeline";
 
 /**
  * @typedef {object} Requests
- * @property {(body: Named | undefined) => void} select
+ * @property {(body: Named | undefined, from?: Panel) => void} select its card is shown in that panel
  * @property {(step: number) => void} seek
  * @property {(step: number) => void} seekFrom to the first frame at or after it
  * @property {() => void} loaded when another run is on view
@@ -28,7 +28,6 @@ export class View {
   #root;
   #stage;
   #timeline;
-  #panel;
   /** What the picture holds, so that an unchanged one is not built again. */
   #built = "";
 
@@ -50,7 +49,7 @@ export class View {
     this.#stage = context && new Stage(this.canvas, context, camera);
     this.#part(".no-webgl").hidden = context !== null;
     this.#timeline = new Timeline(this.#part(".timeline"), requests.seek);
-    this.#panel = new Panel(this.#part(".panel"), requests);
+    this.panel = new Panel(this.#part(".panel"), requests);
 
     const chooser = find("select", HTMLSelectElement, this.#root);
     chooser.append(...logs.map((each) => element("option", {}, each.data.label)));
@@ -79,7 +78,7 @@ export class View {
   draw(step, style, selected) {
     const frame = this.log.frameAt(step);
     const wanted = JSON.stringify([frame, style, selected?.key]);
-    if (wanted !== this.#built) {
+    if (wanted !== this.#built || this.panel.isDue) {
       this.#built = wanted;
       const { sample, time } = this.log.data.frames[frame];
       const { bodies, ranking } = this.log.at(frame);
@@ -87,7 +86,7 @@ export class View {
       this.#part(".moment").textContent = `step ${grouped(sample.step)} · ${time.toFixed(2)} s`;
       this.#timeline.markAt(sample.step);
       this.#count(sample);
-      this.#panel.show(bodies, ranking, selected);
+      this.panel.show(sample.step, bodies, ranking, selected);
       this.#part(".hint").hidden = !this.#stage || selected !== undefined;
     }
     this.#stage?.draw();
@@ -106,15 +105,15 @@ export class View {
 
   /** @param {FrameLog} log */
   #load(log) {
-    const { caption, figures, strays, thinning, chart } = log.data;
+    const { caption, figures, terms, strays, more_strays, thinning, chart } = log.data;
     this.log = log;
     this.#built = "";
     const tiles = figures.map(([label, value]) =>
       element("div", {}, element("dt", {}, label), element("dd", {}, value)),
     );
     this.#part(".figures").replaceChildren(...tiles);
-    this.#part(".caption").textContent = caption;
-    this.#panel.load(strays);
+    this.#part(".caption").textContent = [caption && `${caption}.`, ...terms].join(" ").trim();
+    this.panel.load(strays, more_strays);
     this.#part(".thinning").textContent = thinning;
     this.#timeline.load(chart);
     const most = Math.max(...chart.flatMap((sample) => STATES.map((state) => sample[state])));

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { ROLES, SELECTED } from "../src/states.js";
-import { card, count, drawn, findBody, pixelsOf, report, slideTo, visit } from "./browser.js";
+import { card, count, drawn, findBody, picture, pixelsOf, report, slideTo, visit } from "./browser.js";
 
 /** @import { Locator, Page } from "playwright-core" */
 
@@ -69,7 +69,7 @@ test("a replay lists what moved while it was held asleep", async () => {
   ]);
   await visit(file, async (page) => {
     assert.equal(await figure(page, "moved while asleep"), "1 body");
-    assert.match(await page.locator(".strays ol").innerText(), /^creeper moved by 0.25.*step 5$/);
+    assert.match(await page.locator(".strays ol").innerText(), /^creeper moved by 0.250* m .*step 5$/);
     await press(page, "step 5");
     assert.deepEqual([(await card(page)).name, await stepsShown(page)], ["creeper", [5]]);
     assert.equal((await card(page)).state, "asleep", "another body has taken its id");
@@ -310,5 +310,135 @@ test("a GPU scene has its figures, its blockers and its explanations", async () 
     await page.locator(".blockers .link").first().click();
     await drawn(page);
     assert.equal((await card(page)).state, "awake");
+  });
+});
+
+test("a grain that woke says when and why, and a GPU scene has its wakes and islands", async () => {
+  const { file, result } = report("run worlds --bodies 96 --steps 100 --policy island");
+  await visit(file, async (page) => {
+    const byState = await picture(page);
+    await page.getByLabel("Colour by").selectOption("island");
+    assert.ok(!byState.equals(await picture(page)), `${result.bodies} bodies keep their colours`);
+  });
+  const poured = report("run pour --bodies 300 --steps 240");
+  assert.ok(poured.result.wakes > 0);
+  await visit(poured.file, async (page) => {
+    await slideTo(page, 1);
+    await press(page, "Next wake");
+    assert.ok((await stepsShown(page))[0] > 1);
+    await slideTo(page, 240);
+    let story = "";
+    for (let number = 299; !story && number >= 0; number--) {
+      await findBody(page, `body ${number}`);
+      story = await page.locator(".wake").innerText();
+    }
+    assert.match(story, /^Last wake, at step \d+: it [a-z ]+\./);
+    assert.doesNotMatch((await card(page)).reason, /in all/);
+  });
+});
+
+test("the list of first causes counts what the bodies' cards say", async () => {
+  const hit = (/** @type {string} */ a) => [
+    { op: "step", count: 40 },
+    { op: "link", id: 9, a, b: "low" },
+    { op: "step" },
+    { op: "unlink", id: 9 },
+  ];
+  const { file } = report(`${REPLAY} --policy island`, [
+    FLOOR,
+    ...["low", "high"].map((id, y) => ({ op: "body", id, position: [0, y, 0] })),
+    ...["ball", "box"].map((id) => ({ op: "body", id, can_sleep: false })),
+    { op: "link", id: 1, a: "low", b: "floor" },
+    { op: "link", id: 2, a: "high", b: "low" },
+    ...["ball", "ball", "ball", "box", "box"].flatMap(hit),
+  ]);
+  await visit(file, async (page) => {
+    const lines = await page.locator(".causes li").allInnerTexts();
+    const counts = lines.map((line) => line.match(/^(\w+) is the first cause .* of (\d+) wakes/));
+    assert.deepEqual(
+      counts.map((match) => match?.slice(1).join()),
+      ["ball,6", "box,4"],
+    );
+  });
+});
+
+test("a name that is typed exactly opens that body", async () => {
+  const ids = ["café", "cafe", "Crate", "crate"];
+  const { file } = report(REPLAY, [...ids.map((id) => ({ op: "body", id })), { op: "step" }]);
+  await visit(file, async (page) => {
+    for (const name of ids) {
+      await findBody(page, name);
+      assert.equal((await card(page)).name, name);
+    }
+  });
+});
+
+test("a search for a body that was left out says so", async () => {
+  const crowd = Array.from({ length: 11_003 }, (_, id) => ({ op: "body", id, asleep: true }));
+  const { file } = report(REPLAY, [...crowd, { op: "step" }]);
+  const use = async (/** @type {Page} */ page) => {
+    await findBody(page, "11002");
+    assert.match(await page.locator("#suggestions").innerText(), /one of the 3 that were left out/);
+  };
+  await visit(file, use, { flags: ["--disable-3d-apis"] });
+});
+
+test("a link to a wake whose step was thinned out still tells of that wake", async () => {
+  const { file } = report(REPLAY, [
+    ...["a", "b"].map((id) => ({ op: "body", id, can_sleep: false })),
+    { op: "body", id: "box", asleep: true },
+    { op: "step", count: 3000 },
+    { op: "wake", id: "box" },
+    { op: "step", count: 3000 },
+  ]);
+  await visit(file, async (page) => {
+    await findBody(page, "box");
+    await press(page, "step 3,001");
+    const note = await page.locator(".missed").innerText();
+    assert.match(note, /^Step 3,001 was thinned out, so this is step 3,004\. .*woken by the host/);
+  });
+});
+
+test("a long list of strays says how many more, and a choice from it shows the card", async () => {
+  const ids = Array.from({ length: 25 }, (_, at) => `crate ${at}`);
+  const { file } = report(REPLAY, [
+    ...ids.map((id) => ({ op: "body", id, radius: 1, asleep: true })),
+    { op: "step" },
+    ...ids.map((id, at) => ({ op: "state", id, position: [30 - at, 0, 0] })),
+    { op: "step" },
+  ]);
+  await visit(file, async (page) => {
+    assert.equal(await page.locator(".strays .more").innerText(), "And 5 more.");
+    await page.locator(".strays li").last().getByRole("button").first().click();
+    await drawn(page);
+    const seen = await page.locator(".card").evaluate((card) => {
+      const { x, y, height } = card.getBoundingClientRect();
+      const isInView = card.contains(document.elementFromPoint(x + 20, y + height / 2));
+      return [isInView, document.activeElement === card];
+    });
+    assert.deepEqual([(await card(page)).name, seen], ["crate 19", [true, true]]);
+  });
+});
+
+test("error and slipped are shown and explained", async () => {
+  for (const command of ["compare", "run"]) {
+    const { file } = report(`${command} stacks --bodies 10 --steps 50 --audit --backend cpu`);
+    await visit(file, async (page) => {
+      const view = page.locator(".view").last();
+      assert.equal(await figure(view, "slipped"), "0");
+      const caption = await view.locator(".caption").innerText();
+      assert.match(caption, /Slipped is /);
+      assert.equal(/Error is /.test(caption), command === "compare");
+    });
+  }
+});
+
+test("a reload keeps the step and the body", async () => {
+  const { file } = report("run stacks --bodies 10 --steps 50 --backend cpu");
+  await visit(file, async (page) => {
+    await slideTo(page, 17);
+    await findBody(page, "body 4");
+    await page.reload();
+    assert.deepEqual([await stepsShown(page), (await card(page)).name], [[17], "body 4"]);
   });
 });

@@ -103,7 +103,7 @@ fn verify(opened: &Opened, gpu: &Gpu, is_quick: bool) -> anyhow::Result<()> {
                 .with_context(|| format!("{name} under {policy}"))?;
         }
         if !is_quick {
-            let city = Hosted::new(gpu, &Scene::city(500, 0)?, 0)?.with_sleep(settings, true)?;
+            let city = Hosted::new(gpu, &Scene::city(500, 0)?, 0)?.with_sleep(settings, true, 0)?;
             verify_hosted(city, steps, "city").with_context(|| format!("city under {policy}"))?;
         }
     }

@@ -11,9 +11,11 @@ use crate::exit::bad_input;
 use crate::options::{BackendOptions, OutputOptions, one_of};
 use crate::output::{grouped, print_json};
 use crate::report::{self, Recording};
-use crate::run::{Outcome, Rules, SceneOptions, drive, in_metres, milliseconds, quantile};
+use crate::run::{Outcome, Rules, SLIPPED, SceneOptions, drive, in_metres, milliseconds, quantile};
 use crate::scenes::Sleep;
-use crate::table::Table;
+use crate::table::{self, Table};
+
+const ERROR: &str = "Error is the distance of each final position from the one with sleep off.";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -67,7 +69,6 @@ impl Row {
             ("as fast as Rapier's", gain.is_finite().then(|| format!("{gain:.2}×"))),
             ("median error", Some(millimetres(self.position_error_median) + " mm")),
             ("worst error", Some(millimetres(self.position_error_max) + " mm")),
-            ("slipped", self.outcome.slipped.map(|slipped| grouped(slipped).to_string())),
         ];
         figures.into_iter().filter_map(|(label, value)| Some((label, value?)))
     }
@@ -127,7 +128,9 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
 
     if let Some(file) = report {
         let mut frame_logs: Vec<_> = (frame_logs.into_iter().zip(&rows))
-            .map(|(log, row)| log.with_figures(row.figures(&rows[1])))
+            .map(|(log, row)| {
+                row.outcome.described_in(log).with_figures(row.figures(&rows[1])).with_term(ERROR)
+            })
             .collect();
         // The page opens on its first and last runs: Rapier's own sleep beside `frontier`.
         frame_logs.swap(0, 1);
@@ -138,18 +141,21 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
     }
     let mut out = io::stdout().lock();
     writeln!(out, "{scene}: {}; {} preset, {opened}\n", rows[0].outcome.size(), args.preset)?;
-    writeln!(out, "{}", table(&rows))?;
+    writeln!(out, "{}\n", table(&rows))?;
     writeln!(out, "Skipped is the share of body-steps that were not simulated.")?;
     writeln!(
         out,
         "Times are Rapier and the evaluator together; a step is the last quarter's median."
     )?;
-    writeln!(out, "Error is the distance of each final position from the one with sleep off.")?;
+    writeln!(out, "{ERROR}")?;
+    if args.scene.audit {
+        writeln!(out, "{SLIPPED}")?;
+    }
     Ok(())
 }
 
 fn table(rows: &[Row]) -> Table {
-    let mut table = Table::new(&[
+    let mut table = table::with_headings(&[
         "run",
         ">settled at",
         ">awake",
@@ -164,7 +170,7 @@ fn table(rows: &[Row]) -> Table {
     ]);
     for row in rows {
         let outcome = &row.outcome;
-        table.row([
+        table.add_row([
             row.label.to_owned(),
             outcome.settled_step.map_or("never".to_owned(), |step| grouped(step).to_string()),
             grouped(outcome.census.awake).to_string(),

@@ -29,8 +29,15 @@ impl Hosted {
         Ok(hosted)
     }
 
-    pub fn with_sleep(self, settings: Settings, is_verified: bool) -> anyhow::Result<Self> {
-        let sleep = DeviceEvaluator::new(&self.gpu, settings, &self.solver.feed())?;
+    /// The evaluator has room for so many `events` between two reports.
+    pub fn with_sleep(
+        self,
+        settings: Settings,
+        is_verified: bool,
+        events: u32,
+    ) -> anyhow::Result<Self> {
+        let feed = self.solver.feed().with_event_capacity(events);
+        let sleep = DeviceEvaluator::new(&self.gpu, settings, &feed)?;
         let sets = [
             self.solver.bind(sleep.active())?,
             self.solver.bind(sleep.woken())?,

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::output::{grouped, note, print_json};
 use crate::scenes;
-use crate::table::Table;
+use crate::table;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,12 +46,12 @@ pub fn adapters(args: &Args) -> anyhow::Result<()> {
     if args.json {
         print_json(&adapters)?;
     } else if !adapters.is_empty() {
-        let mut table = Table::new(&["adapter", "API", "kind", "driver"]);
+        let mut table = table::with_headings(&["adapter", "API", "kind", "driver"]);
         for adapter in &adapters {
             let Adapter { name, api, driver, .. } = adapter;
-            table.row([name, api, adapter.kind(), driver].map(str::to_owned));
+            table.add_row([name, api, adapter.kind(), driver].map(str::to_owned));
         }
-        write!(io::stdout(), "{table}")?;
+        writeln!(io::stdout(), "{table}")?;
     }
     if adapters.is_empty() {
         note("No GPU adapter was found. `--backend auto` and `--backend cpu` need none.");

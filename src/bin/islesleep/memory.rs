@@ -15,7 +15,9 @@ pub const ON_GPU: u64 = 600;
 
 /// The limit of a container, which an allocation does not show until its pages are used.
 fn container_limit() -> Option<u64> {
-    std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok()?.trim().parse().ok()
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    system.cgroup_limits().map(|limits| limits.total_memory)
 }
 
 pub fn check(bodies: u32, bytes_each: u64) -> anyhow::Result<()> {

@@ -180,4 +180,7 @@ pub(super) struct Supplement {
     pub newcomers: Vec<u32>,
     /// The links that may break, each with its force and torque.
     pub strengths: Vec<(u32, [f32; 2])>,
+    /// For each body that has woken or caused a wake: its index, the first cause of its last wake, how many
+    /// have started with it, and the reason for the latest.
+    pub first_causes: Vec<(u32, BodyHandle, u32, Reason)>,
 }

@@ -194,6 +194,11 @@ impl Sleep {
             )?;
             this.world.set_load(link, &load);
         }
+        for (slot, first_cause, caused, caused_by) in supplement.first_causes {
+            check(this.world.bodies.slots.in_use(slot), "a body's index")?;
+            let history = History { first_cause, caused, caused_by, ..this.ledger.history(slot) };
+            this.ledger.set_history(slot, history);
+        }
         for slot in supplement.newcomers {
             check(this.world.bodies.slots.in_use(slot), "a body's index")?;
             this.frontier.restore_newcomer(slot);
@@ -330,7 +335,9 @@ impl Sleep {
             self.verdicts.by_row()[world.row(slot)] = saved.verdict;
         }
         if let Some((wakes, reason, by)) = saved.history {
-            self.ledger.set_history(slot, History { by, wakes, reason });
+            let first_cause = world.bodies.handle(slot);
+            self.ledger
+                .set_history(slot, History { by, wakes, reason, first_cause, ..History::NEW });
         }
         if let Some(reset) = RESETS[usize::from(saved.flags >> flag::RESET_SHIFT)] {
             self.resets.add(slot, reset);

@@ -152,7 +152,21 @@ impl Sleep {
         let loads = self.world.links.slots.used().map(|link| (link, self.world.links.load(link)));
         let strengths =
             loads.filter(|(_, load)| load.may_break()).map(|(link, load)| (link, load.strengths()));
-        Supplement { causes, newcomers: self.frontier.newcomers(), strengths: strengths.collect() }
+        let first_cause = |slot| {
+            let it = self.ledger.history(slot);
+            (it.wakes > 0 || it.caused > 0).then_some((
+                slot,
+                it.first_cause,
+                it.caused,
+                it.caused_by,
+            ))
+        };
+        Supplement {
+            causes,
+            newcomers: self.frontier.newcomers(),
+            strengths: strengths.collect(),
+            first_causes: self.world.bodies.slots.used().filter_map(first_cause).collect(),
+        }
     }
 
     fn save_body(&self, slot: u32) -> SavedBody {

@@ -12,7 +12,7 @@ use super::measure::Setup;
 use crate::output::grouped;
 use crate::run::WholeRun;
 use crate::scenes::{self, Simulation, Sleep};
-use crate::table::Table;
+use crate::table::{self, Table};
 
 /// A scene, and the presets of `frontier` and of `island`.
 pub type Level = (&'static str, Preset, Preset);
@@ -157,7 +157,7 @@ Deciding is the adapter's and the evaluator's time under frontier, as a share of
 Worst step, slipped and outcome give Rapier's own sleep, and then frontier.";
 
 pub fn table(rows: &[LevelRow]) -> Table {
-    let mut table = Table::new(&[
+    let mut table = table::with_headings(&[
         "level",
         ">bodies",
         ">Rapier, ms",
@@ -179,7 +179,7 @@ pub fn table(rows: &[LevelRow]) -> Table {
             .outcome
             .iter()
             .map(|(name, theirs)| format!("{name}: {theirs:.2} / {:.2}", frontier.outcome[name]));
-        table.row([
+        table.add_row([
             level.to_string(),
             grouped(*bodies).to_string(),
             grouped(rapier.times.total_ms.round() as u64).to_string(),

@@ -25,7 +25,7 @@ use crate::memory;
 use crate::options::{BackendChoice, OutputOptions};
 use crate::output::{Progress, grouped, note, print_json};
 use crate::report;
-use crate::table::Table;
+use crate::table::{self, Table};
 
 /// A checking body takes kilobytes, so a size that suits the other cases may not fit in memory.
 const MOST_CHECKING: usize = 100_000;
@@ -143,13 +143,13 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
     let mut out = std::io::stdout().lock();
     writeln!(out, "{machine}")?;
     if !level_rows.is_empty() {
-        writeln!(out, "\n{}\n{}", levels::table(&level_rows), levels::LEGEND)?;
+        writeln!(out, "\n{}\n\n{}", levels::table(&level_rows), levels::LEGEND)?;
     }
     if !device_rows.is_empty() {
         device::write_tables(&mut out, &device_rows)?;
     }
     if !rows.is_empty() {
-        writeln!(out, "\n{}", table(&rows))?;
+        writeln!(out, "\n{}\n", table(&rows))?;
     }
     if rows.iter().any(|row| matches!(row.peer, Some("rapier" | "box3d"))) {
         writeln!(out, "The other engines' timers include some work that is not for sleep.")?;
@@ -218,7 +218,7 @@ pub fn describe_machine(gpu: Option<&Gpu>) -> String {
 }
 
 fn table(rows: &[Row]) -> Table {
-    let mut table = Table::new(&[
+    let mut table = table::with_headings(&[
         "case",
         "back end",
         "feed",
@@ -239,7 +239,7 @@ fn table(rows: &[Row]) -> Table {
         time.map_or(String::new(), |time| format!("{time:.*}", if time < 1.0 { 4 } else { 2 }))
     };
     for row in rows {
-        table.row([
+        table.add_row([
             row.case
                 .to_possible_value()
                 .map(|value| value.get_name().to_owned())

@@ -1,6 +1,7 @@
 //! The worlds that are measured. `islesleep bench` and the criterion suite share them, so this file
 //! and `rig.rs` depend only on the library.
 
+use fastrand::Rng;
 use islesleep::{Body, BodyHandle, Evaluator, Link, LinkHandle, Result};
 
 /// The height of a stack, as in the `stacks` scene.
@@ -19,22 +20,6 @@ pub struct Built {
     pub links: Vec<LinkHandle>,
 }
 
-/// A xorshift generator, so that the worlds are the same with every version of every dependency.
-pub struct Random(u64);
-
-impl Random {
-    pub fn new() -> Self {
-        Self(0x9e37_79b9_7f4a_7c15)
-    }
-
-    pub fn below(&mut self, bound: usize) -> usize {
-        self.0 ^= self.0 << 13;
-        self.0 ^= self.0 >> 7;
-        self.0 ^= self.0 << 17;
-        (self.0 % bound as u64) as usize
-    }
-}
-
 impl Graph {
     /// A cubic pile in which each body touches its neighbours, less some links at random, for at
     /// most 2.7 links a body.
@@ -50,11 +35,11 @@ impl Graph {
             };
             (0..bodies).flat_map(neighbours)
         };
-        let (mut left, mut random) = (all().count(), Random::new());
+        let (mut left, mut random) = (all().count(), Rng::with_seed(0));
         let mut links = Vec::with_capacity(left.min(bodies * 27 / 10));
         let wanted = links.capacity();
         for link in all() {
-            if random.below(left) < wanted - links.len() {
+            if random.usize(..left) < wanted - links.len() {
                 links.push(link);
             }
             left -= 1;
@@ -143,21 +128,21 @@ pub fn stacks(sleep: &mut Evaluator, bodies: usize, awake: usize) -> Result<()> 
 pub struct Churn {
     graph: Graph,
     built: Built,
-    random: Random,
+    random: Rng,
     removed: Vec<usize>,
     chosen: Vec<usize>,
 }
 
 impl Churn {
     pub fn new(graph: Graph, built: Built) -> Self {
-        Self { graph, built, random: Random::new(), removed: Vec::new(), chosen: Vec::new() }
+        Self { graph, built, random: Rng::with_seed(0), removed: Vec::new(), chosen: Vec::new() }
     }
 
     /// Chooses the next links to remove, one in two thousand.
     pub fn choose(&mut self) {
         let links = self.graph.links.len();
         self.chosen.clear();
-        self.chosen.extend((0..links.div_ceil(2000)).map(|_| self.random.below(links)));
+        self.chosen.extend((0..links.div_ceil(2000)).map(|_| self.random.usize(..links)));
         self.chosen.sort_unstable();
         self.chosen.dedup();
     }

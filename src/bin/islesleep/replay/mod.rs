@@ -19,7 +19,7 @@ use self::strays::{findings, movement, visible};
 use crate::exit::bad_input;
 use crate::options::{BackendOptions, Opened, OutputOptions, RuleOptions};
 use crate::output::{Progress, counted, grouped, note, print_json, printable, same_file};
-use crate::report::{Recording, write_playback};
+use crate::report::{Recording, Subject, write_playback};
 
 type Replay = Player<Box<dyn BufRead>>;
 
@@ -84,7 +84,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         ));
     }
 
-    let strays = player.strays();
+    let (strays, unit) = (player.strays(), Spheres(&player).length_unit());
     if let Some((file, recording)) = report {
         let figures = [
             ("wakes", grouped(player.evaluator().totals().wakes).to_string()),
@@ -92,12 +92,13 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
             ("moved while asleep", counted(visible(&strays), "body", "bodies")),
         ];
         let frame_log = recording.finish(&Spheres(&player))?.with_figures(figures);
-        write_playback(file, &source, vec![frame_log.with_strays(findings(&strays))])?;
+        let frame_log = frame_log.with_strays(findings(&strays, unit), visible(&strays));
+        write_playback(file, &source, vec![frame_log])?;
     }
     if !args.output.json {
         summarise(&source, &player, &backend, &strays, args.explain.is_none())?;
     } else if visible(&strays) > 0 {
-        note(format_args!("warning: {}", movement(&strays)));
+        note(format_args!("warning: {}", movement(&strays, unit)));
     }
     args.explain.as_ref().map_or(Ok(()), |id| explain(&player, id, args.output.json))
 }
@@ -231,7 +232,7 @@ fn summarise(
         grouped(player.skipped_body_steps()),
         grouped(player.skipped_body_steps() + player.simulated_body_steps()),
     )?;
-    writeln!(out, "{}", movement(strays))?;
+    writeln!(out, "{}", movement(strays, Spheres(player).length_unit()))?;
     writeln!(out, "Decision hash: {:016x}", evaluator.decision_hash())?;
     if survey && counts.awake > 0 {
         writeln!(out, "{}", evaluator.survey(5)?.describe(|body| name(player, body)))?;

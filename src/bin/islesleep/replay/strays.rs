@@ -16,16 +16,16 @@ pub fn visible(strays: &[Stray]) -> usize {
     strays.partition_point(|stray| stray.share() > VISIBLE)
 }
 
-fn how_far(stray: &Stray) -> String {
+fn how_far(stray: &Stray, unit: &str) -> String {
     let share = match stray.radius > 0.0 {
         true => format!("{:.3}% of its radius", 100.0 * stray.share()),
         false => "its radius is 0".to_owned(),
     };
-    format!("moved by {:.6} ({share})", stray.distance)
+    format!("moved by {:.6} {unit} ({share})", stray.distance)
 }
 
 /// Lists the bodies that moved visibly, or else the one that moved most.
-pub fn movement(strays: &[Stray]) -> String {
+pub fn movement(strays: &[Stray], unit: &str) -> String {
     let (visible, all) = (visible(strays), grouped(strays.len()));
     let mut text = "Moved while held asleep: ".to_owned();
     text += &match visible {
@@ -34,7 +34,8 @@ pub fn movement(strays: &[Stray]) -> String {
         _ => format!("{all}, of which {} by more than 1% of its radius:", grouped(visible)),
     };
     for stray in strays.iter().take(visible.clamp(1, LISTED)) {
-        text += &format!("\n  {} {}, at step {}", label(&stray.id), how_far(stray), stray.step);
+        text +=
+            &format!("\n  {} {}, at step {}", label(&stray.id), how_far(stray, unit), stray.step);
     }
     if visible > LISTED {
         text += &format!("\n  and {} more", grouped(visible - LISTED));
@@ -43,11 +44,11 @@ pub fn movement(strays: &[Stray]) -> String {
 }
 
 /// The same list for a report.
-pub fn findings(strays: &[Stray]) -> Vec<Finding> {
+pub fn findings(strays: &[Stray], unit: &str) -> Vec<Finding> {
     let finding = |stray: &Stray| Finding {
         key: stray.body.to_bits().to_string(),
         name: label(&stray.id),
-        text: how_far(stray),
+        text: how_far(stray, unit),
         step: stray.step,
     };
     strays.iter().take(visible(strays).min(LISTED)).map(finding).collect()

@@ -46,8 +46,14 @@ pub struct FrameLog {
     caption: String,
     /// What came of it: a label and a value each.
     figures: Vec<(&'static str, String)>,
+    /// What those mean that a label cannot say.
+    terms: Vec<&'static str>,
     /// The bodies that moved while they were held asleep.
     strays: Vec<Finding>,
+    /// How many more did, and are not listed.
+    more_strays: usize,
+    /// How many bodies were left out, when some last were.
+    left_out: usize,
     /// What was left out to keep the page small.
     thinning: Option<String>,
     up: [f32; 3],
@@ -66,9 +72,16 @@ impl FrameLog {
         self
     }
 
-    pub fn with_strays(self, strays: Vec<Finding>) -> Self {
+    pub fn with_term(mut self, definition: &'static str) -> Self {
+        self.terms.push(definition);
+        self
+    }
+
+    /// Lists some of so many.
+    pub fn with_strays(self, strays: Vec<Finding>, all: usize) -> Self {
+        let more_strays = all - strays.len();
         let cut = |stray: Finding| Finding { name: shortened(stray.name, LONGEST_NAME), ..stray };
-        Self { strays: strays.into_iter().map(cut).collect(), ..self }
+        Self { strays: strays.into_iter().map(cut).collect(), more_strays, ..self }
     }
 }
 
@@ -144,7 +157,10 @@ impl Recording {
             label: self.label,
             caption: String::new(),
             figures: Vec::new(),
+            terms: Vec::new(),
             strays: Vec::new(),
+            more_strays: 0,
+            left_out: self.shown_bodies.shortfall().map_or(0, |(shown, all)| all - shown),
             up: subject::up(subject),
             frames: self.frames,
             chart: self.chart.finish(last),

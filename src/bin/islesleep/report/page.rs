@@ -42,7 +42,7 @@ const PLAYBACK: Page = Page {
     modules: &[
         CHARTS,
         THREE,
-        modules!["camera", "dom", "paint", "playback", "player", "plot", "frame_log"],
+        modules!["address", "camera", "dom", "paint", "playback", "player", "plot", "frame_log"],
         modules!["panel", "search", "solids", "stage", "states", "timeline", "view"],
     ],
 };

@@ -58,7 +58,12 @@ impl<S: Subject> Words<'_, S> {
         };
         let text = survey.describe(|body| self.name(body));
         let mut lines: Vec<String> = text.lines().map(|line| line.trim().to_owned()).collect();
-        let causes = lines.split_off(lines.len() - survey.first_causes.len());
+        // Without first causes, it lists the bodies that flap.
+        let listed = match survey.first_causes.len() {
+            0 => survey.flappers.len(),
+            causes => causes,
+        };
+        let causes = lines.split_off(lines.len() - listed);
         let blockers = lines.split_off(lines.len() - survey.blockers.len());
         let blockers = blockers.into_iter().zip(&survey.blockers);
         Ranking {

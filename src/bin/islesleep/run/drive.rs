@@ -14,6 +14,8 @@ use crate::output::{Progress, counted, grouped};
 use crate::report::{Census, FrameLog, Recording, Subject};
 use crate::scenes::{self, Scene, Simulation, Sleep, StepTime};
 
+pub const SLIPPED: &str = "Slipped is the sleepers that moved in one more second with sleep off.";
+
 /// Rapier needs some kilobytes a body, so more than this would fit on few machines.
 const MOST_BODIES: i64 = 10_000_000;
 /// No scene's script adds more than one body in this many steps.
@@ -211,18 +213,24 @@ impl Outcome {
         format!("{:.1}%", 100.0 * self.skipped)
     }
 
-    /// For a report.
-    pub fn figures(&self) -> [(&'static str, String); 4] {
+    /// Adds its figures to a report.
+    pub fn described_in(&self, frame_log: FrameLog) -> FrameLog {
         let end = match self.settled_step {
             Some(step) => ("all asleep from", format!("step {}", grouped(step))),
             None => ("awake at the end", grouped(self.census.awake).to_string()),
         };
-        [
+        let frame_log = frame_log.with_figures([
             end,
             ("wakes", grouped(self.wakes).to_string()),
             ("skipped", self.skipped_percent()),
             ("whole run", format!("{} ms", milliseconds(Some(self.times.total_ms)))),
-        ]
+        ]);
+        match self.slipped {
+            Some(slipped) => frame_log
+                .with_figures([("slipped", grouped(slipped).to_string())])
+                .with_term(SLIPPED),
+            None => frame_log,
+        }
     }
 }
 
@@ -269,7 +277,6 @@ pub fn drive(
     };
     let frame_log =
         recording.map(|recording| recording.finish(&Staged::new(simulation))).transpose()?;
-    let frame_log = frame_log.map(|frame_log| frame_log.with_figures(outcome.figures()));
     Ok((outcome, frame_log))
 }
 

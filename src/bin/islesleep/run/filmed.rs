@@ -124,7 +124,8 @@ impl Subject for Filmed {
             };
             let position = Vec3::from(body.position) + self.offset(body.world);
             let pose = report::pose(position.into(), body.rotation);
-            Some(Sighting { key: index.into(), role, pose, radius: body.radius(), island: None })
+            let island = all.and_then(|all| all.island_of(index));
+            Some(Sighting { key: index.into(), role, pose, radius: body.radius(), island })
         };
         Ok((0..).zip(bodies).filter_map(sighting).collect())
     }

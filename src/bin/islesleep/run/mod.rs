@@ -17,9 +17,9 @@ use serde::Serialize;
 use crate::exit::bad_input;
 use crate::options::{BackendOptions, OutputOptions, RuleOptions};
 use crate::output::{OutputFile, note, print_json, same_file};
-use crate::report::{self, Recording};
+use crate::report::{self, FrameLog, Recording};
 use crate::scenes::{Simulation, Sleep};
-pub use drive::{Outcome, SceneOptions, WholeRun, drive, in_metres, quantile};
+pub use drive::{Outcome, SLIPPED, SceneOptions, WholeRun, drive, in_metres, quantile};
 pub use on_gpu::verify_hosted;
 use staged::Staged;
 use summary::Summary;
@@ -86,6 +86,17 @@ fn write_poses(file: Option<OutputFile>, positions: &impl Serialize) -> anyhow::
     file.commit()
 }
 
+fn write_report(
+    report: Option<(OutputFile, FrameLog)>,
+    scene: &str,
+    outcome: &Outcome,
+    rules: &Rules,
+) -> anyhow::Result<()> {
+    let Some((file, frame_log)) = report else { return Ok(()) };
+    let frame_log = frame_log.with_caption(format!("{}; {rules}", outcome.size()));
+    report::write_playback(file, scene, vec![outcome.described_in(frame_log)])
+}
+
 fn in_rapier(
     args: &Args,
     report: Option<OutputFile>,
@@ -107,19 +118,13 @@ fn in_rapier(
         evaluator.finish_recording::<OutputFile>()?.commit()?;
     }
     write_poses(poses, &simulation.positions())?;
-    if let Some((file, frame_log)) = report.zip(frame_log) {
-        report::write_playback(
-            file,
-            scene,
-            vec![frame_log.with_caption(format!("{}; {rules}", outcome.size()))],
-        )?;
-    }
 
     let restless = outcome.settled_step.is_none() && outcome.steps > 0;
     let staged = Staged::new(&simulation);
     let survey = if restless { staged.ranking(SURVEYED)? } else { None };
     let survey = survey.map(|survey| survey.describe(|body| staged.name_of(body)));
     outcome.slipped = args.scene.audit(simulation);
+    write_report(report.zip(frame_log), scene, &outcome, &rules)?;
     let verified = args.backend.verify;
     Ok(Summary { scene, rules, outcome, verified, survey, explanation })
 }

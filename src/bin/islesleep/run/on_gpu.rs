@@ -10,13 +10,14 @@ use islesleep::{BodyKind, Error, GpuError, Settings, wgpu};
 
 use super::filmed::{Filmed, Names};
 use super::{
-    Args, Decider, Outcome, Rules, SURVEYED, Summary, WholeRun, no_such_body, quantile, write_poses,
+    Args, Decider, Outcome, Rules, SURVEYED, Summary, WholeRun, no_such_body, quantile,
+    write_poses, write_report,
 };
 use crate::exit::bad_input;
 use crate::hosted::Hosted;
 use crate::options::{BackendChoice, Opened};
 use crate::output::{OutputFile, Progress, grouped, note};
-use crate::report::{self, Census, Recording};
+use crate::report::{Census, Recording};
 
 /// Steps that may be on the device at once, as the frames of a game would be.
 const IN_FLIGHT: usize = 3;
@@ -35,9 +36,9 @@ pub(super) fn run(
     let settings = (args.sleep == Decider::Islesleep).then(|| args.settings());
     let rules =
         settings.map_or_else(|| Rules::off_on(&opened), |settings| Rules::ours(&settings, &opened));
-    let build = |is_verified| {
+    let build = |is_verified, events| {
         let with_sleep =
-            |hosted: Hosted, settings: Settings| hosted.with_sleep(settings, is_verified);
+            |hosted: Hosted, settings: Settings| hosted.with_sleep(settings, is_verified, events);
         let hosted = Hosted::new(gpu, &scene, settling)
             .and_then(|it| settings.into_iter().try_fold(it, with_sleep));
         hosted.map_err(|error| match error.downcast_ref() {
@@ -50,12 +51,14 @@ pub(super) fn run(
 
     // These runs are of their own, so that their readbacks are in none of the times.
     if args.backend.verify {
-        verify_hosted(build(true)?, steps, label)?;
+        verify_hosted(build(true, 0)?, steps, label)?;
     }
     let mut frame_log = None;
     if report.is_some() {
+        // A body may start checking, wake and fall asleep again in one step.
+        let events = 3 * scene.bodies().len() as u32;
         let (mut filmed, mut recording) =
-            (Filmed::new(build(false)?, &scene)?, Recording::new(label));
+            (Filmed::new(build(false, events)?, &scene)?, Recording::new(label));
         let mut progress = Progress::new(&format!("filming {label}"), Some(steps.into()));
         for _ in 0..steps {
             filmed.step()?;
@@ -65,7 +68,7 @@ pub(super) fn run(
         frame_log = Some(recording.finish(&filmed)?);
     }
 
-    let mut hosted = build(false)?;
+    let mut hosted = build(false, 0)?;
     let mut outcome = drive(&mut hosted, &scene, steps, label)?;
     let there = hosted.dynamic_bodies()?;
     let asked = hosted.evaluator().map(|sleep| gpu.block_on(sleep.inspect())).transpose()?;
@@ -77,20 +80,10 @@ pub(super) fn run(
         explanation = Some(all.explain(*body)?.describe(named));
     }
     write_poses(poses, &there.iter().map(|(_, body)| body.position).collect::<Vec<_>>())?;
-    if let Some((file, frame_log)) = report.zip(frame_log) {
-        report::write_playback(
-            file,
-            label,
-            vec![
-                frame_log
-                    .with_figures(outcome.figures())
-                    .with_caption(format!("{}; {rules}", outcome.size())),
-            ],
-        )?;
-    }
     let survey =
         asked.filter(|_| outcome.census.awake > 0).map(|all| all.survey(SURVEYED).describe(named));
     outcome.slipped = args.scene.audit.then(|| hosted.audit()).transpose()?;
+    write_report(report.zip(frame_log), label, &outcome, &rules)?;
     Ok(Summary { scene: label, rules, outcome, verified: args.backend.verify, survey, explanation })
 }
 

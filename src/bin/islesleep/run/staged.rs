@@ -123,15 +123,21 @@ impl Subject for Staged<'_> {
     }
 
     fn sightings(&self) -> anyhow::Result<Vec<Sighting>> {
+        let on_device = self.simulation.device().map(|device| device.inspect()).transpose()?;
         let sightings = self.simulation.world().bodies.iter().map(|(handle, body)| {
-            let ours = self.simulation.evaluator().zip(self.simulation.handle(handle));
-            let island = ours.map(|(evaluator, body)| evaluator.island_of(body)).transpose()?;
+            let island = match (self.simulation.handle(handle), self.simulation.evaluator()) {
+                (Some(body), Some(evaluator)) => evaluator.island_of(body)?,
+                (Some(body), None) => {
+                    on_device.as_ref().and_then(|it| it.island_of(body.index() as u32))
+                }
+                (None, _) => None,
+            };
             Ok(Sighting {
                 key: key_of(handle),
                 role: self.role(handle),
                 pose: flat(body.position()),
                 radius: self.colliders(handle).flat_map(|part| part.half).fold(0.0, f32::max),
-                island: island.flatten(),
+                island,
             })
         });
         sightings.collect()

@@ -21,22 +21,17 @@ pub struct Layout {
     pub gauges: Vec<(&'static str, Gauge)>,
 }
 
-/// A xorshift generator, so that a scene is the same on every machine and with every dependency.
-pub struct Random(u32);
+/// The same at every run.
+pub struct Random(fastrand::Rng);
 
 impl Random {
     pub fn new() -> Self {
-        Self(0x2545_f491)
+        Self(fastrand::Rng::with_seed(0))
     }
 
     /// Each component is between -1 and 1.
     pub fn vector(&mut self) -> Vector {
-        Vector::from_array([(); 3].map(|()| {
-            self.0 ^= self.0 << 13;
-            self.0 ^= self.0 >> 17;
-            self.0 ^= self.0 << 5;
-            (self.0 >> 8) as f32 / (1 << 23) as f32 - 1.0
-        }))
+        Vector::from_array([(); 3].map(|()| 2.0 * self.0.f32() - 1.0))
     }
 }
 

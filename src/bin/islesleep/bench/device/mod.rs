@@ -197,7 +197,7 @@ fn time_resident(runner: &Runner, gpu: &Gpu, piles: Piles) -> anyhow::Result<[Pe
 fn on_grains(runner: &Runner, gpu: &Gpu, grains: u32, policy: Policy) -> anyhow::Result<DeviceRow> {
     let (gpu, scene) = (gpu.clone().with_kernel_timing(false), Scene::pour(grains, 0));
     let settings = Settings::default().with_policy(policy).with_sleep_enabled(false);
-    let mut heap = Hosted::new(&gpu, &scene, Scene::SETTLING)?.with_sleep(settings, false)?;
+    let mut heap = Hosted::new(&gpu, &scene, Scene::SETTLING)?.with_sleep(settings, false, 0)?;
     let times = Runner { budget: 5 * runner.budget }.sample(|| {
         let (with, sleep) = (time(|| heap.run(1))?, heap.sleep.take());
         let without = time(|| heap.run(1))?;

@@ -7,7 +7,7 @@ use islesleep::Policy;
 use super::{DeviceRow, PassTime};
 use crate::output::grouped;
 use crate::run::milliseconds;
-use crate::table::Table;
+use crate::table::{self, Table};
 
 const LEGEND: &str = "A step is recorded, submitted and waited for. `reads` is its time over that of a \
     plain read of all bodies and contacts. `kernel` adds up the device's timestamps.";
@@ -19,7 +19,7 @@ pub fn write_tables(out: &mut impl Write, rows: &[DeviceRow]) -> io::Result<()> 
 }
 
 fn table(rows: &[DeviceRow]) -> Table {
-    let mut table = Table::new(&[
+    let mut table = table::with_headings(&[
         "world",
         "policy",
         ">bodies",
@@ -38,7 +38,7 @@ fn table(rows: &[DeviceRow]) -> Table {
             .iter()
             .map(|it| format!("{} {}", it.peer, milliseconds(Some(it.peer_ms))))
             .collect();
-        table.row([
+        table.add_row([
             row.world.name(),
             row.policy.to_string(),
             grouped(row.bodies).to_string(),
@@ -62,12 +62,12 @@ fn pass_table(rows: &[DeviceRow], policy: Policy) -> Option<Table> {
     let rows: Vec<_> = timed.filter(|row| row.bodies == most).collect();
     let mut headings = vec![format!("{policy}, ms at {} bodies", grouped(most))];
     headings.extend(rows.iter().map(|row| format!(">{}", row.world.name())));
-    let mut table = Table::new(&headings.iter().map(String::as_str).collect::<Vec<_>>());
+    let mut table = table::with_headings(&headings.iter().map(String::as_str).collect::<Vec<_>>());
     for &PassTime { name, .. } in &rows[0].passes {
         let time = |row: &&DeviceRow| {
             milliseconds(row.passes.iter().find(|pass| pass.name == name).map(|pass| pass.ms))
         };
-        table.row([name.to_owned()].into_iter().chain(rows.iter().map(time)));
+        table.add_row([name.to_owned()].into_iter().chain(rows.iter().map(time)));
     }
     Some(table)
 }
