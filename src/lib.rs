@@ -87,6 +87,7 @@ mod rounded;
 mod sets;
 mod settings;
 mod sleep;
+mod slots;
 #[cfg(feature = "solver")]
 pub mod solver;
 #[cfg(feature = "trace")]

@@ -1,10 +1,10 @@
-//! Each engine's sleep rules, as data.
+//! Each engine's limits, as data.
 
+use crate::Limit;
 use crate::names::named_enum;
-use crate::{ImprovedSleep, Limit, Policy, Settings};
 
 named_enum! {
-    /// A starting point for [`Settings`]: limits and switches, with no code of its own.
+    /// A starting point for [`Settings`](crate::Settings): limits and switches, with no code of its own.
     #[derive(Default)]
     #[non_exhaustive]
     Preset, "preset" {
@@ -53,23 +53,7 @@ const fn metres_and_studs(metres: f32, studs: f32) -> [Option<f32>; 5] {
 }
 
 impl Preset {
-    pub(crate) fn settings(self) -> Settings {
-        let column = self as usize;
-        let limits = LIMITS.iter().filter_map(|(limit, row)| Some((*limit, row[column]?)));
-        Settings {
-            preset: self,
-            policy: Policy::Island,
-            gravity: [0.0, -9.81, 0.0],
-            length_unit: 1.0,
-            improved_sleep: ImprovedSleep::Default,
-            sleep_enabled: true,
-            limits: limits.collect(),
-            strict_when_driven: [true, true, false, false, false][column],
-            strict_when_unsupported: [true, false, false, false, false][column],
-            gravity_wakes: [true, true, false, false, false][column],
-            moved_static_wakes: [true, true, true, false, true][column],
-            can_sleep_by_default: [true, true, true, true, false][column],
-            margin: [true, false, true, true, true][column],
-        }
+    pub(crate) fn limits(self) -> impl Iterator<Item = (Limit, f32)> {
+        LIMITS.iter().filter_map(move |(limit, row)| Some((*limit, row[self as usize]?)))
     }
 }

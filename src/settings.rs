@@ -64,7 +64,23 @@ pub struct Settings {
 impl Settings {
     /// The preset's limits and switches, the `island` policy, and gravity of `[0, -9.81, 0]`.
     pub fn new(preset: Preset) -> Self {
-        preset.settings()
+        // The switches are in the order of `Preset::ALL`.
+        let column = preset as usize;
+        Self {
+            preset,
+            policy: Policy::Island,
+            gravity: [0.0, -9.81, 0.0],
+            length_unit: 1.0,
+            improved_sleep: ImprovedSleep::Default,
+            sleep_enabled: true,
+            limits: preset.limits().collect(),
+            strict_when_driven: [true, true, false, false, false][column],
+            strict_when_unsupported: [true, false, false, false, false][column],
+            gravity_wakes: [true, true, false, false, false][column],
+            moved_static_wakes: [true, true, true, false, true][column],
+            can_sleep_by_default: [true, true, true, true, false][column],
+            margin: [true, false, true, true, true][column],
+        }
     }
 
     /// The preset that these settings started from.

@@ -2,9 +2,13 @@
 
 use std::array::from_fn;
 
-use super::describe::GRIP_PER_LIMIT;
 use super::fixed::{ONE, RANGE, Three, cross, dot, from_float, mul, reaches};
 use super::{BalanceState, Pace, Six, WorkBody, balance};
+
+/// A body's limits are at least the grip of its sleeping links over this. One that is pressed by what
+/// it carries cannot move without moving that too. With nothing on it, a body under ordinary gravity
+/// stays under the default wake limits.
+pub(crate) const GRIP_PER_LIMIT: i32 = 12;
 use crate::Motion;
 use crate::numbers::{is_sane, is_unit};
 

@@ -4,6 +4,7 @@ use glam::Vec3;
 use rustc_hash::FxHashMap;
 
 use super::anchors::{Anchors, is_weld};
+use super::body::GRIP_PER_LIMIT;
 use super::fixed::{OFF, RANGE};
 use super::watch::twist_range;
 use super::{Sources, WorkBody};
@@ -21,10 +22,6 @@ pub(crate) const FINEST_SPLIT: u32 = 8;
 /// Lever and reach saturate here: a body may be 128 times as long as it is thick.
 pub(crate) const THINNEST: f32 = 128.0;
 
-/// A body's limits are at least the grip of its sleeping links over this. One that is pressed by what
-/// it carries cannot move without moving that too. With nothing on it, a body under ordinary gravity
-/// stays under the default wake limits.
-pub(crate) const GRIP_PER_LIMIT: i32 = 12;
 pub(crate) const LARGEST_LIMIT: u32 = 2_000_000;
 
 /// A body passes its load on once in this many ticks for each of its links, up to the most.

@@ -22,13 +22,15 @@ pub(crate) mod body;
 pub(crate) mod describe;
 pub(crate) mod fixed;
 pub(crate) mod link;
+mod sources;
 pub(crate) mod watch;
 mod work;
 
 use bytemuck::{Pod, Zeroable};
 
 pub(crate) use describe::{Descriptions, period};
-pub(crate) use work::{Kept, Sources, Work, load_with};
+pub(crate) use sources::{Kept, Sources};
+pub(crate) use work::{Work, load_with};
 
 /// Sweeps that move load. With momentum, twelve do what about fifty plain ones would.
 pub(crate) const SWEEPS: u32 = 12;

@@ -6,12 +6,10 @@ use rustc_hash::FxHashMap;
 use super::describe::{Bulk, Description, Descriptions, scales, unit_exponent};
 use super::fixed::{ONE, basis};
 use super::link::packed_strengths;
-use super::{LoadRecord, Pace, Taken, WorkBody, WorkEnd, WorkLink};
+use super::{Kept, LoadRecord, Pace, Sources, Taken, WorkBody, WorkEnd, WorkLink};
 use crate::handle::NONE;
 use crate::rounded::{direction, exponent, power, q16};
-use crate::sets::Bits;
 use crate::world::World;
-use crate::world::bodies::Wrench;
 use crate::{FreeAxes, LinkKind, Load};
 
 /// One step's work. The kernel relaxes first, and then watches.
@@ -32,37 +30,13 @@ pub(crate) struct Work {
     unit_exponent: i32,
 }
 
-/// Where the state that the kernel keeps between steps still holds. Elsewhere it starts afresh.
-#[derive(Clone, Default)]
-pub(crate) struct Kept {
-    /// Sleepers whose [`BalanceState`](super::BalanceState) holds.
-    pub bodies: Bits,
-    /// Links whose [`Taken`](super::Taken) holds.
-    pub links: Bits,
-}
-
-impl Kept {
-    /// Notes that the kernel has run on this work.
-    pub fn note_run(&mut self, work: &Work) {
-        for link in &work.links {
-            self.links.set(link.slot, true);
-        }
-        for slot in work.slots() {
-            self.bodies.set(slot, true);
-        }
-    }
-}
-
-/// All that the work is drawn from.
-#[derive(Clone, Copy)]
-pub(crate) struct Sources<'a> {
-    pub world: &'a World,
-    pub kept: &'a Kept,
-    /// By body, what its links of unknown load exert.
-    pub inferred: &'a FxHashMap<u32, Wrench>,
-}
-
 impl Work {
+    /// Notes that the kernel has run on it.
+    pub fn note_run(&self, kept: &mut Kept) {
+        self.links.iter().for_each(|link| _ = kept.links.set(link.slot, true));
+        self.slots().for_each(|slot| _ = kept.bodies.set(slot, true));
+    }
+
     /// The body of each of the kernel's verdicts.
     pub fn slots(&self) -> impl Iterator<Item = u32> + '_ {
         self.watched.iter().chain(&self.bodies).map(|body| body.slot)

@@ -1,9 +1,9 @@
 //! What the host of a device evaluator tells it, and no call of an `Evaluator` does. The evaluator that
 //! verifies one is told through these.
 
-use super::frontier::sudden::Jolt;
 use super::{Sleep, strict};
 use crate::rest::thresholds::delay_ticks;
+use crate::sleep::requests::Jolt;
 use crate::{Motion, Reason, Wake};
 
 impl Sleep {

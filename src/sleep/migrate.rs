@@ -36,6 +36,7 @@ impl Sleep {
             lost_links: self.lost_links.clone(),
             movers: self.movers.clone(),
             requests: self.requests.clone(),
+            spreading: Default::default(),
             resets: self.resets.clone(),
             support: self.support.clone(),
             phase: self.phase,

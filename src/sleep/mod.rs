@@ -17,6 +17,7 @@ mod movers;
 mod requests;
 mod resets;
 mod snapshot;
+mod spreading;
 mod step;
 mod strict;
 mod support;
@@ -39,6 +40,7 @@ use self::lost_links::LostLinks;
 use self::movers::Movers;
 use self::requests::WakeQueue;
 use self::resets::Resets;
+use self::spreading::Spreading;
 use self::support::Support;
 use self::wake::WakeRules;
 use crate::backend::{Job, Kernels, Memory, Question, Wanted, WorldView};
@@ -72,6 +74,7 @@ pub(crate) struct Sleep {
     lost_links: LostLinks,
     movers: Movers,
     requests: WakeQueue,
+    spreading: Spreading,
     resets: Resets,
     support: Support,
     // What has happened.
@@ -108,6 +111,7 @@ impl Sleep {
             lost_links: LostLinks::default(),
             movers: Movers::default(),
             requests: WakeQueue::default(),
+            spreading: Spreading::default(),
             resets: Resets::default(),
             support: Support::default(),
             phase: Phase::Between,
@@ -155,6 +159,7 @@ impl Sleep {
         self.frontier.trim();
         self.lost_links.trim();
         self.requests.trim();
+        self.spreading.trim();
         self.resets.trim();
         self.support.trim();
         self.ledger.trim();

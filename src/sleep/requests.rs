@@ -1,18 +1,31 @@
-//! The wakes that are due at the next phase, and how far each reaches.
+//! The wakes that are due at the next phase.
 
-use super::frontier::sudden::Jolt;
-use super::frontier::{Frontier, Reach};
 use super::ledger::History;
-use super::support::Support;
-use crate::islands::{Islands, Reached};
 use crate::lists::{grown, trim};
 use crate::world::World;
 use crate::{BodyHandle, Reason, Wake};
 
-/// In a rank, above the index of the request. Those that wake a whole island come first, and the strong
-/// ones first among them.
-const IN_PART: u32 = 1 << 31;
-const WEAK: u32 = 1 << 30;
+/// What a change can move besides the body that it wakes. `frontier/region.rs` finds those bodies.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Jolt {
+    /// The mass that must wake to take up its momentum; `None` if it is gentle.
+    pub mass: Option<f32>,
+    /// Whether what leans on the body wakes too.
+    pub lets_go: bool,
+}
+
+impl Jolt {
+    pub const NONE: Self = Self { mass: None, lets_go: false };
+    pub const ISLAND: Self = Self { mass: Some(f32::INFINITY), lets_go: false };
+    pub const LETS_GO: Self = Self { mass: Some(0.0), lets_go: true };
+
+    /// The greater of two. The points of one contact all tell of the same momentum, so a sum would
+    /// count it several times.
+    pub fn and(self, other: Self) -> Self {
+        let mass = if self.mass < other.mass { other.mass } else { self.mass };
+        Self { mass, lets_go: self.lets_go | other.lets_go }
+    }
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct WakeRequest {
@@ -49,48 +62,12 @@ impl Effect {
     }
 }
 
-/// A sleeper that wakes.
-pub(super) struct Woken<'a> {
-    pub slot: u32,
-    /// The first request that reached it.
-    source: &'a WakeRequest,
-    rank: u32,
-    own: Option<&'a WakeRequest>,
-}
-
-impl Woken<'_> {
-    /// A body that a wake reaches only in case it moves may freeze again as soon as it proves still.
-    /// Along joints, the motion may take longer to reach it.
-    pub fn is_strong(&self, world: &World) -> bool {
-        match self.own {
-            _ if self.rank & (IN_PART | WEAK) == 0 => true,
-            Some(own) => own.effect.strong,
-            None => {
-                self.rank & IN_PART != 0 && (!world.settings.margin || world.has_joint(self.slot))
-            }
-        }
-    }
-
-    /// The reason, and the other body in it.
-    #[inline]
-    pub fn cause(&self, world: &World) -> (Reason, BodyHandle) {
-        match self.own {
-            Some(own) => (own.reason, own.by),
-            None => (Reason::Island, world.bodies.handle(self.source.slot)),
-        }
-    }
-}
-
 #[derive(Clone, Default)]
 pub(super) struct WakeQueue {
     /// One for each body, however many edits asked for it.
     requests: Vec<WakeRequest>,
     /// By slot, one more than the index of the body's request, or zero.
     places: Vec<u32>,
-    // Empty but between `spread` and `clear`.
-    whole: Vec<Reached>,
-    in_part: [Vec<Reached>; 2],
-    reached: Vec<Reached>,
 }
 
 impl WakeQueue {
@@ -148,54 +125,17 @@ impl WakeQueue {
         self.requests.iter()
     }
 
-    /// Finds the sleepers that the requests reach. The islands must be up to date, and the queue
-    /// takes nothing more until it is cleared.
-    pub fn spread(
-        &mut self,
-        world: &World,
-        islands: &mut dyn Islands,
-        frontier: &mut Frontier,
-        support: &Support,
-    ) {
+    /// In the order of their bodies. The queue takes nothing more until it is cleared.
+    pub fn sorted(&mut self) -> &[WakeRequest] {
         self.requests.sort_unstable_by_key(|request| request.slot);
-        let (whole, in_part) = (&mut self.whole, &mut self.in_part);
-        for weak in [0, WEAK] {
-            let requests = self.requests.iter().zip(0..);
-            for (request, index) in requests.filter(|(r, _)| r.effect.strong == (weak == 0)) {
-                let source = Reached { slot: request.slot, rank: IN_PART | weak | index };
-                let jolt = request.effect.jolt;
-                let rank = match frontier.confine(world, islands, support, source, jolt, in_part) {
-                    Reach::Part => continue,
-                    Reach::Island => weak | index,
-                    Reach::TooFar => index,
-                };
-                whole.push(Reached { rank, ..source });
-            }
-        }
-        whole.sort_unstable_by_key(|source| source.rank);
-        islands.spread(world, whole, &mut self.reached);
-        frontier.spread(world, in_part, &mut self.reached);
-        self.reached.sort_unstable();
-        self.reached.dedup_by_key(|reached| reached.slot);
-    }
-
-    /// After [`spread`](Self::spread), the sleepers that wake, in order.
-    pub fn woken(&self) -> impl Iterator<Item = Woken<'_>> {
-        let mut requests = self.requests.iter().peekable();
-        self.reached.iter().map(move |&Reached { slot, rank }| {
-            while requests.next_if(|request| request.slot < slot).is_some() {}
-            let own = requests.next_if(|request| request.slot == slot);
-            Woken { slot, source: &self.requests[(rank % WEAK) as usize], rank, own }
-        })
+        &self.requests
     }
 
     pub fn clear(&mut self) {
         self.requests.drain(..).for_each(|request| self.places[request.slot as usize] = 0);
-        self.in_part.iter_mut().chain([&mut self.whole, &mut self.reached]).for_each(Vec::clear);
     }
 
     pub fn trim(&mut self) {
         trim(&mut self.requests);
-        self.in_part.iter_mut().chain([&mut self.whole, &mut self.reached]).for_each(trim);
     }
 }

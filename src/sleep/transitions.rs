@@ -74,9 +74,17 @@ impl Sleep {
         if self.requests.is_empty() {
             return;
         }
-        let mut queue = std::mem::take(&mut self.requests);
-        queue.spread(&self.world, self.islands.as_mut(), &mut self.frontier, &self.support);
-        for request in queue.iter().filter(|request| request.effect.restarts) {
+        let (mut queue, mut spreading) =
+            (std::mem::take(&mut self.requests), std::mem::take(&mut self.spreading));
+        let requests = queue.sorted();
+        spreading.spread(
+            requests,
+            &self.world,
+            self.islands.as_mut(),
+            &mut self.frontier,
+            &self.support,
+        );
+        for request in requests.iter().filter(|request| request.effect.restarts) {
             self.frontier.restarted(
                 &self.world,
                 request.slot,
@@ -88,7 +96,7 @@ impl Sleep {
             }
         }
         let mut slots = std::mem::take(&mut self.slots);
-        for woken in queue.woken() {
+        for woken in spreading.woken(requests) {
             let (reason, by) = woken.cause(&self.world);
             self.ledger.note_wake(woken.slot, reason, by);
             let reset =
@@ -99,7 +107,8 @@ impl Sleep {
         slots.iter().for_each(|&slot| self.ledger.find_first_cause(&self.world, slot));
         self.activate(slots);
         queue.clear();
-        self.requests = queue;
+        spreading.clear();
+        (self.requests, self.spreading) = (queue, spreading);
     }
 
     /// The first half of waking a body; [`activate`](Self::activate) must follow.

@@ -3,9 +3,9 @@
 use glam::Vec3;
 
 use super::arrivals::Arrivals;
-use super::frontier::sudden::{self, Jolt};
+use super::frontier::sudden;
 use super::movers::Movers;
-use super::requests::{Effect, WakeQueue};
+use super::requests::{Effect, Jolt, WakeQueue};
 use crate::rest::Verdicts;
 use crate::world::World;
 use crate::world::bodies::Status;

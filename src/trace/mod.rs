@@ -31,6 +31,7 @@ mod id;
 mod id_map;
 mod lines;
 mod ops;
+mod overrides;
 mod player;
 mod recorder;
 mod strays;
@@ -38,7 +39,8 @@ mod write;
 
 pub use error::TraceError;
 pub use id::Id;
-pub use player::{Overrides, Played, Player};
+pub use overrides::Overrides;
+pub use player::{Played, Player};
 pub use strays::Stray;
 
 /// The longest line that is read, in bytes.

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::handle::Slots;
 use crate::lists::put;
+use crate::slots::Slots;
 use crate::{BodyHandle, BodyKind, LockedAxes, State};
 
 /// A slot's kind and state in one. The numbers feed the decision hash, and so are for good.

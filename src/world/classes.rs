@@ -5,9 +5,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::limits::BodyLimits;
-use crate::handle::Slots;
 use crate::lists::{grown, put};
 use crate::sets::SlotSet;
+use crate::slots::Slots;
 use crate::{Body, Profile, ProfileHandle, Settings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

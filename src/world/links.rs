@@ -1,7 +1,7 @@
 //! Links, and each body's list of them.
 
-use crate::handle::Slots;
 use crate::lists::put;
+use crate::slots::Slots;
 use crate::{LinkHandle, LinkKind, Load, Wake};
 
 /// What a link does to islands.

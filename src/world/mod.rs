@@ -20,8 +20,8 @@ use rustc_hash::FxHashMap;
 use updates::Updates;
 
 use crate::body::NO_ROTATION;
-use crate::handle::Slots;
 use crate::lists::{make_room, put};
+use crate::slots::Slots;
 use crate::{Body, Counts, Load, Motion, Settings};
 
 /// A host whose own GPU buffers hold the true motion of its dynamic bodies, and its link forces.

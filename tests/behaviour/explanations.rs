@@ -280,16 +280,16 @@ impl Tally {
 
 #[test]
 fn the_counts_of_first_causes_are_those_of_a_tally_of_the_events() {
-    for seed in 0..8 {
+    for seed in 0..4 {
         under_both_policies(|host| {
             let (mut rng, mut tally) = (fastrand::Rng::with_seed(seed), Tally::default());
             let stacks = [(); 5].map(|()| host.grounded_stack::<4>()).concat();
             let visitors = [(); 2].map(|()| host.grounded(insomniac()));
             let (mut contacts, mut visiting) = (Vec::new(), None);
-            for _ in 0..600 {
+            for _ in 0..1200 {
                 let [body, other] = [(); 2].map(|()| stacks[rng.usize(..stacks.len())]);
                 visiting.take().into_iter().for_each(|it| host.remove_link(it, true).unwrap());
-                match rng.u8(..40) {
+                match rng.u8(..20) {
                     0 => host.wake(body, true).unwrap(),
                     1 => visiting = Some(host.touch(visitors[rng.usize(..2)], body)),
                     2 if body != other && host.state(other) == Ok(State::Awake) => {

@@ -25,6 +25,8 @@ struct Trial {
     drive: Drive,
     source: Source,
     name: String,
+    /// The last time at which any of the structure was frozen.
+    frozen_until: f32,
 }
 
 impl Trial {
@@ -67,17 +69,20 @@ impl Trial {
             site.edit(body).set_translation(place, true);
         }
         site.run(4.0);
-        Self { site, structure, drive, source, name }
+        Self { site, structure, drive, source, name, frozen_until: 0.0 }
     }
 
     /// The seconds after which the structure starts to move, if it does within `most`.
     fn start(&mut self, most: f32) -> Option<f32> {
-        let Self { site, structure, drive, .. } = self;
+        let Self { site, structure, drive, frozen_until, .. } = self;
         let before: Vec<Pose> = structure.bodies.iter().map(|&body| site.pose(body)).collect();
         let times = (1..).map(|step| step as f32 / STEPS_A_SECOND as f32);
         times.take_while(|&time| time <= most).find(|time| {
             drive.apply(site, time / RAMP, 1.0 / RAMP);
             site.step();
+            if site.count_frozen(&structure.bodies) > 0 {
+                *frozen_until = *time;
+            }
             structure.bodies.iter().zip(&before).any(|(&body, before)| {
                 let (body, centre) =
                     (&site.world.bodies[body], |it: &RigidBody| it.local_center_of_mass());
@@ -113,8 +118,11 @@ fn seeds() -> Range<u64> {
 
 /// Gives the number of seeds that start too early or too late, and of those that were not frozen at first or
 /// stay put under twice the load.
+///
+/// A structure that is wholly simulated from the first sixth of its load on is left out of both. It differs only
+/// by the solver's history, on which Rapier's creep under a set velocity depends.
 fn misses(judge: Judge, play: f32) -> (usize, usize) {
-    let (mut missed, mut broken, mut errors) = (0, 0, Vec::new());
+    let (mut missed, mut missed_awake, mut broken, mut errors) = (0, 0, 0, Vec::new());
     for seed in seeds() {
         let (strength, right) = calibrate(seed);
         let mut trial = Trial::new(seed, judge, strength, play);
@@ -125,17 +133,22 @@ fn misses(judge: Judge, play: f32) -> (usize, usize) {
         let error = (found - right).abs();
         let is_near = error <= 0.25 || is_ramp && error <= 0.15 * right;
         if !(is_near && was_frozen) {
-            println!("{}: {found:.2} s, not {right:.2}; frozen: {was_frozen}", trial.name);
+            let Trial { name, frozen_until, .. } = &trial;
+            println!(
+                "{name}: {found:.2} s, not {right:.2}; frozen: {was_frozen}, until {frozen_until:.2}"
+            );
         }
         errors.extend((is_ramp && found.is_finite()).then_some(100.0 * error / right));
-        missed += usize::from(!is_near);
-        broken += usize::from(found.is_infinite() || !was_frozen);
+        let was_awake = is_ramp && trial.frozen_until < right / 6.0;
+        missed += usize::from(!is_near && !was_awake);
+        missed_awake += usize::from(!is_near && was_awake);
+        broken += usize::from(found.is_infinite() && !was_awake || !was_frozen);
     }
     errors.sort_by(f32::total_cmp);
     let [median, most, worst] = [5, 9, 10].map(|tenths| {
         errors.get(errors.len().saturating_sub(1) * tenths / 10).copied().unwrap_or_default()
     });
-    println!("{missed} of {} missed", seeds().count());
+    println!("{missed} of {} missed, and {missed_awake} more that were awake", seeds().count());
     println!(
         "the load is off by {median:.1}% at the median, {most:.1}% for nine in ten, and {worst:.0}% at worst"
     );

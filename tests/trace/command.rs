@@ -106,7 +106,7 @@ fn the_summary_gives_the_share_skipped_and_the_bodies_that_moved_asleep() {
     let ran = replay(&["-"], &[ON_THE_FLOOR, SETTLE, moved, SETTLE]);
     assert!(ran.out.contains("75.0% of body-steps (90 of 120)"), "{}", ran.out);
     assert!(
-        ran.out.contains("a moved by 0.100000 (20.000% of its radius), at step 61"),
+        ran.out.contains("a moved by 0.100000 m (20.000% of its radius), at step 61"),
         "{}",
         ran.out
     );

@@ -15,6 +15,7 @@ mod loan;
 mod outbox;
 mod questions;
 mod sleeping;
+mod stale;
 mod states;
 mod step;
 mod timestep;
@@ -66,9 +67,9 @@ where
     replacements.iter().for_each(|it| it.make(&mut schedules));
 
     world.init_resource::<sleeping::Echoes>();
-    world.init_resource::<states::Stale>();
+    world.init_resource::<stale::Stale>();
     world.init_resource::<step::Stepped>();
-    world.add_observer(states::note_removal);
+    world.add_observer(stale::note_removal);
     Some(Ok(()))
 }
 

@@ -8,7 +8,7 @@ use super::host::prelude::{
     ColliderDisabled, CollisionEvent, ContactForceEvent, PhysicsQuarantineEvent, RigidBodyDisabled,
 };
 use super::host::rapier::prelude::PhysicsWorld;
-use super::states::Stale;
+use super::stale::Stale;
 use super::{Adapter, SleepContext, entity_in};
 use crate::{BodySlept, BodyWoke, SleepError};
 

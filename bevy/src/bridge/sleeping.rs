@@ -9,7 +9,7 @@ use bevy::ecs::change_detection::Tick;
 use bevy::prelude::*;
 
 use super::host::prelude::Sleeping;
-use super::states::Stale;
+use super::stale::Stale;
 
 /// A dynamic body's `Sleeping` as the game or the plugin last left it, and when.
 #[derive(Component, Clone, Copy)]

@@ -3,7 +3,6 @@
 //! Only the bodies that changed are looked at. They wait for their context's next step, as the adapter
 //! learns of an edit only then.
 
-use bevy::ecs::entity::EntityHashSet;
 use bevy::prelude::*;
 
 use super::SleepContext;
@@ -11,19 +10,8 @@ use super::host::prelude::{
     RapierContextEntityLink, RapierRigidBodyHandle, RigidBody, RigidBodyDisabled, Sleeping,
 };
 use super::sleeping::Known;
+use super::stale::Stale;
 use crate::SleepState;
-
-/// The bodies whose components may differ from their states.
-#[derive(Resource, Default, Deref, DerefMut)]
-pub struct Stale(EntityHashSet);
-
-/// An observer, since a fixed schedule can miss what `RemovedComponents` holds.
-pub fn note_removal(
-    removal: On<Remove<(RapierRigidBodyHandle, RigidBodyDisabled)>>,
-    mut stale: ResMut<Stale>,
-) {
-    stale.insert(removal.entity);
-}
 
 pub fn refresh(
     mut stale: ResMut<Stale>,

@@ -148,7 +148,7 @@ pub fn main(args: &Args) -> anyhow::Result<()> {
         "Times are Rapier and the evaluator together; a step is the last quarter's median."
     )?;
     writeln!(out, "{ERROR}")?;
-    if args.scene.audit {
+    if rows[0].outcome.slipped.is_some() {
         writeln!(out, "{SLIPPED}")?;
     }
     Ok(())

@@ -2,7 +2,8 @@
 
 use crate::handle::MAX_BODIES;
 use crate::rest::thresholds::filter_units;
-use crate::sleep::frontier::sudden::{self, Jolt, Shove};
+use crate::sleep::frontier::sudden::{self, Shove};
+use crate::sleep::requests::Jolt;
 use crate::sleep::{History, Sleep, strict};
 use crate::world::World;
 use crate::world::bodies::{Status, Wrench};

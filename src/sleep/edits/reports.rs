@@ -1,7 +1,7 @@
 //! What the host's solver produced.
 
 use crate::sleep::Sleep;
-use crate::sleep::frontier::sudden::Jolt;
+use crate::sleep::requests::Jolt;
 use crate::{Load, Motion, Reason, Wake};
 
 impl Sleep {

@@ -6,7 +6,7 @@ use crate::lists::put;
 use crate::numbers::HUGE;
 use crate::rest::RestReset;
 use crate::rest::thresholds::filter_units;
-use crate::sleep::frontier::sudden::Jolt;
+use crate::sleep::requests::Jolt;
 use crate::sleep::{Sleep, strict};
 use crate::world::classes::ClassKey;
 use crate::{Error, Profile, ProfileHandle, Reason, Result, Settings, Wake};

@@ -2,11 +2,10 @@
 
 use super::THAW;
 use super::checking::CheckingSet;
-use super::sudden::Jolt;
 use crate::Reason;
 use crate::islands::Islands;
 use crate::rest::Verdicts;
-use crate::sleep::requests::{Effect, WakeQueue};
+use crate::sleep::requests::{Effect, Jolt, WakeQueue};
 use crate::sleep::support::Support;
 use crate::world::World;
 

@@ -2,12 +2,11 @@
 //! on next.
 
 use super::checking::CheckingSet;
-use super::sudden::Jolt;
 use crate::Reason;
 use crate::equilibrium::{Work, WorkBody, balance, period};
 use crate::rest::Verdicts;
 use crate::sets::SlotSet;
-use crate::sleep::requests::Effect;
+use crate::sleep::requests::{Effect, Jolt};
 use crate::world::World;
 use crate::world::links::role;
 

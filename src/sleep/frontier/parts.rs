@@ -4,7 +4,7 @@
 //! cannot freeze. Where there is a margin, so is one that leans on what moves, or may.
 
 use super::leaning::Leaning;
-use super::rounds::Rounds;
+use super::rounds::{Rounds, is_free};
 use crate::islands::{Facts, Reached};
 use crate::lists::trim;
 use crate::rest::verdict;
@@ -103,12 +103,4 @@ impl Parts {
         self.marked.trim();
         trim(&mut self.stack);
     }
-}
-
-/// Whether a ready body may freeze, unless it is bound to one that does not.
-pub(super) fn is_free(Facts { world, verdicts, supported, .. }: Facts<'_>, slot: u32) -> bool {
-    let keeps_awake = |other: u32| {
-        verdicts.is_fast(world, other) || world.settings.margin && verdicts.is_failing(world, other)
-    };
-    supported.has(slot) && world.can_freeze(slot) && !world.awake_neighbours(slot).any(keeps_awake)
 }

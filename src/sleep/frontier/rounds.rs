@@ -5,7 +5,6 @@
 
 use rustc_hash::FxHashMap;
 
-use super::parts::is_free;
 use crate::islands::{Facts, Islands};
 use crate::rest::{TICKS_PER_SECOND, verdict};
 use crate::sets::SlotSet;
@@ -173,4 +172,12 @@ impl Rounds {
             }
         }
     }
+}
+
+/// Whether a ready body may freeze, unless it is bound to one that does not.
+pub(super) fn is_free(Facts { world, verdicts, supported, .. }: Facts<'_>, slot: u32) -> bool {
+    let keeps_awake = |other: u32| {
+        verdicts.is_fast(world, other) || world.settings.margin && verdicts.is_failing(world, other)
+    };
+    supported.has(slot) && world.can_freeze(slot) && !world.awake_neighbours(slot).any(keeps_awake)
 }

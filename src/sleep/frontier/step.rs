@@ -1,7 +1,6 @@
 //! The parts of a step that are `frontier`'s. `sleep/step.rs` calls them in their order.
 
 use super::pushes::Scene;
-use super::sudden::Jolt;
 use super::{Frontier, THAW, adrift, rounds};
 use crate::Reason;
 use crate::equilibrium::{Sources, Work};
@@ -12,7 +11,7 @@ use crate::rest::Verdicts;
 use crate::rest::thresholds::ticks_to_show_a_load;
 use crate::sleep::ledger::Ledger;
 use crate::sleep::lost_links::LostLinks;
-use crate::sleep::requests::WakeQueue;
+use crate::sleep::requests::{Jolt, WakeQueue};
 use crate::sleep::support::Support;
 use crate::world::World;
 use crate::world::bodies::Status;
@@ -199,7 +198,7 @@ impl Frontier {
         ledger: &mut Ledger,
         now: u64,
     ) {
-        self.kept.note_run(work);
+        work.note_run(&mut self.kept);
         self.balances.note_loads(world, work, &mut self.checking);
         self.balances.wake(world, work, verdicts, &self.checking, |slot, effect, reason, by| {
             if reason == Reason::InvalidValue {

@@ -8,31 +8,10 @@ use glam::Vec3;
 
 use crate::rest::Verdicts;
 use crate::rounded::{direction, length};
+use crate::sleep::requests::Jolt;
 use crate::world::World;
 use crate::world::bodies::Status;
 use crate::{Limit, LinkKind, Motion};
-
-/// What a change can move besides the body that it wakes. `region.rs` finds those bodies.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(in crate::sleep) struct Jolt {
-    /// The mass that must wake to take up its momentum; `None` if it is gentle.
-    pub mass: Option<f32>,
-    /// Whether what leans on the body wakes too.
-    pub lets_go: bool,
-}
-
-impl Jolt {
-    pub const NONE: Self = Self { mass: None, lets_go: false };
-    pub const ISLAND: Self = Self { mass: Some(f32::INFINITY), lets_go: false };
-    const LETS_GO: Self = Self { mass: Some(0.0), lets_go: true };
-
-    /// The greater of two. The points of one contact all tell of the same momentum, so a sum would
-    /// count it several times.
-    pub fn and(self, other: Self) -> Self {
-        let mass = if self.mass < other.mass { other.mass } else { self.mass };
-        Self { mass, lets_go: self.lets_go | other.lets_go }
-    }
-}
 
 /// Whether gaining or losing this link to `other` is only a change of load for a sleeper.
 pub(in crate::sleep) fn is_only_load(world: &World, link: u32, other: u32) -> bool {

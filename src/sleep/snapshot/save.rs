@@ -7,8 +7,8 @@ use super::format::{
 };
 use crate::backend::Memory;
 use crate::equilibrium::balance;
-use crate::handle::Slots;
 use crate::sleep::{Phase, Sleep};
+use crate::slots::Slots;
 use crate::world::bodies::Status;
 use crate::{FreeAxes, Load};
 

@@ -7,7 +7,7 @@ use anyhow::Context;
 use islesleep::{Evaluator, Policy, Preset, Settings};
 use serde::Serialize;
 
-use super::cases::Case;
+use super::case::Case;
 use super::measure::Setup;
 use crate::output::grouped;
 use crate::run::WholeRun;

@@ -6,7 +6,7 @@ use islesleep::gpu::Gpu;
 use islesleep::{Backend, CpuOptions, Evaluator, Settings, wgpu};
 use serde::Serialize;
 
-use super::cases::Case;
+use super::case::Case;
 use super::rig::{Lap, Rig};
 
 /// A back end and a feed.

@@ -1,5 +1,6 @@
 //! `islesleep bench`: measures this machine.
 
+mod case;
 mod cases;
 mod checking;
 pub mod device;
@@ -16,7 +17,7 @@ use anyhow::anyhow;
 use clap::ValueEnum;
 use islesleep::gpu::Gpu;
 
-use self::cases::Case;
+use self::case::Case;
 use self::device::World;
 pub use self::measure::Runner;
 use self::measure::{Row, Setup};

@@ -10,10 +10,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use miniz_oxide::{deflate, inflate};
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::subject::{Look, Pose, Role};
+use super::subject::{Look, Pose, Role, Slot};
 use super::words::Ranking;
-
-pub type Slot = u32;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Changes {

@@ -3,8 +3,8 @@
 use islesleep::State;
 use rustc_hash::FxHashMap;
 
-use super::changes::{Changes, Slot};
-use super::subject::{Look, ORIGIN, Pose, Role, Sighting, Subject};
+use super::changes::Changes;
+use super::subject::{Look, ORIGIN, Pose, Role, Sighting, Slot, Subject};
 use super::wakes::Wakes;
 use super::words::{Words, shortened};
 

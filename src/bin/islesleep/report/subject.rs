@@ -4,6 +4,9 @@ use glam::Vec3;
 use islesleep::{BodyHandle, Counts, Evaluator, Event, Explanation, IslandId, State, Survey};
 use serde::{Deserialize, Serialize};
 
+/// A shown body's place in a report, which another may take once it is gone.
+pub type Slot = u32;
+
 /// A position, then a rotation as `[x, y, z, w]`.
 pub type Pose = [f32; 7];
 

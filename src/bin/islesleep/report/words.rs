@@ -6,8 +6,7 @@
 use islesleep::{BodyHandle, Cause, Explanation, FailedTest, Limit, Reason, Survey};
 use serde::{Deserialize, Serialize};
 
-use super::changes::Slot;
-use super::subject::{Answer, Subject};
+use super::subject::{Answer, Slot, Subject};
 use super::wakes::{Wake, Wakes};
 
 /// The name of a body that is not shown goes into the text itself, cut to this many bytes.

@@ -5,7 +5,6 @@ use islesleep::rapier::on_device::{Capacities, DeviceHost};
 use islesleep::{Error, Evaluator, GpuError, Preset, Settings, State};
 use serde::Serialize;
 
-use super::milliseconds;
 use super::staged::Staged;
 use crate::exit::bad_input;
 use crate::memory;
@@ -326,4 +325,8 @@ impl Tally {
             self.settled_step.get_or_insert(simulation.steps());
         }
     }
+}
+
+pub fn milliseconds(time: Option<f64>) -> String {
+    time.map_or("-".to_owned(), |time| format!("{time:.*}", if time < 0.1 { 4 } else { 2 }))
 }

@@ -19,11 +19,13 @@ use crate::options::{BackendOptions, OutputOptions, RuleOptions};
 use crate::output::{OutputFile, note, print_json, same_file};
 use crate::report::{self, FrameLog, Recording};
 use crate::scenes::{Simulation, Sleep};
-pub use drive::{Outcome, SLIPPED, SceneOptions, WholeRun, drive, in_metres, quantile};
+pub use drive::{
+    Outcome, SLIPPED, SceneOptions, WholeRun, drive, in_metres, milliseconds, quantile,
+};
 pub use on_gpu::verify_hosted;
 use staged::Staged;
+pub use summary::Rules;
 use summary::Summary;
-pub use summary::{Rules, milliseconds};
 
 /// How many of the worst bodies the summary of a restless scene names.
 const SURVEYED: usize = 5;

@@ -5,7 +5,7 @@ use std::fmt;
 use islesleep::{ImprovedSleep, Policy, Preset, Settings};
 use serde::Serialize;
 
-use super::{Decider, Outcome};
+use super::{Decider, Outcome, milliseconds};
 use crate::options::Opened;
 use crate::output::{counted, grouped};
 use crate::report::Census;
@@ -145,8 +145,4 @@ impl fmt::Display for Summary {
         }
         self.explanation.iter().try_for_each(|explanation| writeln!(f, "\n{explanation}"))
     }
-}
-
-pub fn milliseconds(time: Option<f64>) -> String {
-    time.map_or("-".to_owned(), |time| format!("{time:.*}", if time < 0.1 { 4 } else { 2 }))
 }

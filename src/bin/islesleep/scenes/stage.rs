@@ -4,8 +4,6 @@ use islesleep::rapier::Adapter;
 use islesleep::rapier::on_device::DeviceHost;
 use rapier3d::prelude::*;
 
-use super::layout::cuboid;
-
 /// A running world. Its edits work alike under each kind of sleep.
 pub struct Stage {
     pub(super) world: PhysicsWorld,
@@ -26,7 +24,10 @@ impl Stage {
     /// Sets a box down at rest on a body whose top face is `top` above its origin.
     pub fn lay_on(&mut self, base: RigidBodyHandle, top: f32, half: Vector, mass: f32) {
         let pose = *self.world.bodies[base].position() * Pose::translation(0.0, top + half.y, 0.0);
-        self.add(RigidBodyBuilder::dynamic().pose(pose), cuboid(half).mass(mass));
+        self.add(
+            RigidBodyBuilder::dynamic().pose(pose),
+            ColliderBuilder::cuboid(half.x, half.y, half.z).mass(mass),
+        );
     }
 
     /// Sets a body's velocity and wakes it.

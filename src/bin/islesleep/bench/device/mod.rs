@@ -18,7 +18,7 @@ pub use self::tables::write_tables;
 pub use self::worlds::{Piles, World};
 
 use self::host::Host;
-use super::cases::Case;
+use super::case::Case;
 use super::measure::{Runner, Setup, median_ms, timed};
 use super::rig::{DT, LONG_STEP, Lap};
 use crate::hosted::Hosted;
