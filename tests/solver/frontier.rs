@@ -72,12 +72,13 @@ fn a_tug_pushes_a_row() {
 }
 
 /// A ram of 10 kg, which a motor drives at this velocity with at most this force. It appears once all has frozen, and
-/// its face takes a second to reach `target`. The solver has no slider, so it is on a long arm.
+/// its tip takes a second to reach `target`. The solver has no slider, so it is a long arm that hangs from a hinge.
 fn add_ram(scene: &mut Scene, target: Vec3, velocity: Vec3, most: f32) {
     const ARM: f32 = 8.0;
-    let centre = target - velocity - 0.1 * velocity.normalize();
-    let ram = scene.add_during(weight([0.1; 3], centre.into(), 10.0), FROZEN + 1..NEVER);
-    let hinge = Joint::hinge([ram, FLOOR], centre + Vec3::Y * ARM, velocity.cross(Vec3::Y));
+    let tip = target - velocity - 0.1 * velocity.normalize();
+    let arm = weight([0.1, ARM / 2.0, 0.1], (tip + Vec3::Y * ARM / 2.0).into(), 10.0);
+    let ram = scene.add_during(arm, FROZEN + 1..NEVER);
+    let hinge = Joint::hinge([ram, FLOOR], tip + Vec3::Y * ARM, velocity.cross(Vec3::Y));
     scene.join(hinge.with_motor(velocity.length() / ARM, most * ARM));
 }
 

@@ -56,19 +56,21 @@ fn every_pair_that_touches_is_listed_once() {
 #[test]
 fn a_body_that_leaves_its_cells_and_comes_back_has_each_pair_once() {
     // The many that stand still keep the grid from being made afresh at each move.
-    let mut scene = Scene::new();
+    let mut scene = on_a_floor();
     for place in 0..60 {
-        let at = [place % 10, 0, place / 10].map(|it| it as f32);
-        scene.add(Body::cuboid([0.5; 3]).at(at).fixed());
+        let at = [(place % 10) as f32, 0.25, (2 + place / 10) as f32];
+        scene.add(Body::cuboid([0.25; 3]).at(at));
     }
-    let puck = scene.add(Body::sphere(0.2).at([0.0, 0.7, 0.0]).with_friction(0.0));
+    // Of two awake bodies the first finds the pair, so the rail meets all the entries that the puck has left.
+    let rail = scene.add(Body::cuboid([3.0, 0.25, 0.25]).at([0.0, 0.25, 0.0]).with_mass(100.0));
+    let puck = scene.add(Body::sphere(0.2).at([-2.0, 0.7, 0.0]).with_friction(0.0));
     let mut run = Run::new(&scene);
     run.steps(1);
     for step in 0..240 {
-        let speed = if step / 20 % 2 == 0 { 6.0 } else { -6.0 };
+        let speed = if step / 40 % 2 == 0 { 6.0 } else { -6.0 };
         run.solver.set_velocity(puck, [speed, 0.0, 0.0]).unwrap();
-        let under = run.position(puck).x.round() as u32;
-        assert_eq!(run.steps(1).touches(puck, under).len(), 1, "step {step}");
+        assert_eq!(run.steps(1).touches(puck, rail).len(), 1, "step {step}");
+        assert!(step != 39 || run.position(puck).x > 1.9);
     }
 }
 
