@@ -15,6 +15,7 @@ pub const DT: f32 = 1.0 / 60.0;
 pub const DELAY: u32 = 30;
 pub const G: f32 = 9.81;
 pub const WORLDS: usize = 4;
+pub const MANY_EVENTS: u32 = 1000;
 
 pub fn island() -> Settings {
     Settings::default().with_policy(Policy::Island)
@@ -173,9 +174,10 @@ impl Buffers {
             .with_normals(self.of_contact(offset_of!(Contact, normal)))
     }
 
-    /// All but profiles.
+    /// All but profiles. It has the random games' room for events, and so shares their shaders.
     pub fn full(&self) -> DeviceFeed {
         self.usual()
+            .with_event_capacity(MANY_EVENTS)
             .with_points(self.of_contact(offset_of!(Contact, point)))
             .with_frictions(self.of_contact(offset_of!(Contact, friction)))
             .with_joint_loads(self.of_joint(offset_of!(Joint, load)))

@@ -243,7 +243,8 @@ fn play(settings: Settings, feed: impl Fn(&Buffers) -> DeviceFeed, expected: &[R
     // Some reasons are rare, so it plays up to three more games to see them all.
     for seed in 0..seeds().end + 3 {
         println!("seed {seed}");
-        let reasons = Game::play(settings, |buffers| feed(buffers).with_event_capacity(1000), seed);
+        let reasons =
+            Game::play(settings, |buffers| feed(buffers).with_event_capacity(MANY_EVENTS), seed);
         missing.retain(|reason| !reasons.contains(reason.name()));
         if missing.is_empty() && seed + 1 >= seeds().end {
             return;

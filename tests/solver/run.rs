@@ -50,6 +50,16 @@ pub fn assert_near(found: impl Into<Vec3>, expected: impl Into<Vec3>) {
     assert!(error <= 0.02, "{found} is not {expected}");
 }
 
+/// An evaluator is compiled for its ratio of links to bodies, up to 64. With this room small scenes share their
+/// shaders. A scene that sets its own room keeps it.
+pub fn roomy(scene: &Scene) -> Scene {
+    let (mut scene, usual) = (scene.clone(), scene.usual_room());
+    if let count @ ..1000 = scene.bodies().len() as u32 {
+        scene.room.get_or_insert(Room { contacts: usual.contacts.max(64 * count), ..usual });
+    }
+    scene
+}
+
 pub struct Run {
     pub solver: Solver,
     pub sleep: Option<(DeviceEvaluator, [Bound; 3])>,
@@ -62,12 +72,7 @@ impl Run {
     }
 
     pub fn with_sleep(scene: &Scene, policy: Policy) -> Self {
-        // An evaluator is compiled for its ratio of links to bodies, up to 64. Small scenes so share their shaders.
-        let (mut scene, usual) = (scene.clone(), scene.usual_room());
-        if let count @ ..1000 = scene.bodies().len() as u32 {
-            scene.room.get_or_insert(Room { contacts: usual.contacts.max(64 * count), ..usual });
-        }
-        Self::new(&scene).now_with_sleep(policy)
+        Self::new(&roomy(scene)).now_with_sleep(policy)
     }
 
     pub fn now_with_sleep(self, policy: Policy) -> Self {

@@ -4,7 +4,7 @@ use glam::Vec3;
 use islesleep::Policy;
 use islesleep::solver::{Body, Joint, NEVER, Scene};
 
-use crate::run::{FLOOR, G, Run, assert_near, crate_at, floor, on_a_floor};
+use crate::run::{FLOOR, G, Run, assert_near, crate_at, floor, on_a_floor, roomy};
 
 /// Bodies 1 to 7.
 fn stack() -> Scene {
@@ -22,7 +22,7 @@ fn top_speed(run: &mut Run, steps: u32) -> f32 {
 
 #[test]
 fn a_stack_thaws_with_its_forces_and_without_a_jolt() {
-    let mut run = Run::new(&stack());
+    let mut run = Run::new(&roomy(&stack()));
     let cold_start = top_speed(&mut run, 10);
     // It must be truly still, or it would only go on with the motion that sleep cut short.
     run.steps(300);

@@ -122,8 +122,12 @@ impl Mirror {
         }
     }
 
-    /// The entries that the host had to list. Under `island` a pair has only its first.
-    fn listed(&self, host: &Copied) -> BTreeMap<Pair, Vec<Listed>> {
+    /// The entries that the host had to list, of the pairs that are wanted. Under `island` a pair has only its first.
+    fn listed(
+        &self,
+        host: &Copied,
+        is_wanted: impl Fn(&Pair) -> bool,
+    ) -> BTreeMap<Pair, Vec<Listed>> {
         let mut pairs = BTreeMap::<_, Vec<_>>::new();
         for (kind, list, count, room) in [
             (LinkKind::Contact, Quantity::Contact, Quantity::ContactCount, self.layout.contacts),
@@ -136,9 +140,11 @@ impl Mirror {
                 else {
                     continue;
                 };
+                let pair = ([a.min(b), a.max(b)], kind);
                 if a == b
                     || !(first.is_dynamic() || second.is_dynamic())
                     || !(self.is_listed(a) || self.is_listed(b))
+                    || !is_wanted(&pair)
                 {
                     continue;
                 }
@@ -151,7 +157,7 @@ impl Mirror {
                     LinkKind::Joint => [FREE, joint.map_or(FREE, Load::from)],
                     _ => contact_loads(host, index),
                 };
-                let entries = pairs.entry(([a.min(b), a.max(b)], kind)).or_default();
+                let entries = pairs.entry(pair).or_insert_with(|| Vec::with_capacity(1));
                 if entries.is_empty() || self.layout.is_frontier() {
                     entries
                         .push(Listed { link: link.with_load(bare).with_together(together), load });
@@ -177,17 +183,22 @@ impl Mirror {
         Ok(())
     }
 
-    /// Before the solver no link goes. Under `island` only those come that can wake something.
+    /// Under `island` only those pairs come before the solver that can wake something.
+    fn comes_early(&self, pair: &Pair) -> bool {
+        let wakes = |&body: &u32| {
+            self.is_sleeper(body) || self.members[body as usize].is_some_and(|it| it.carries)
+        };
+        (self.layout.is_frontier() || pair.0.iter().any(wakes))
+            && !self.known.links.contains_key(pair)
+    }
+
+    /// Before the solver no link goes.
     pub(super) fn add_fresh_links(&mut self, host: &Copied) -> Result<()> {
-        let mut listed = self.listed(host);
+        let mut listed = self.listed(host, |pair| self.comes_early(pair));
         self.bind_unstepped(&mut listed, &BTreeSet::new());
         for (pair, entries) in listed {
-            let wakes = |&body: &u32| {
-                self.is_sleeper(body) || self.members[body as usize].is_some_and(|it| it.carries)
-            };
-            if !self.known.links.contains_key(&pair)
-                && (self.layout.is_frontier() || pair.0.iter().any(wakes))
-            {
+            // An earlier one may have woken its sleeper.
+            if self.comes_early(&pair) {
                 self.add_pair(pair, &entries)?;
             }
         }
@@ -195,10 +206,10 @@ impl Mirror {
     }
 
     pub(super) fn match_links(&mut self, host: &Copied) -> Result<()> {
-        let mut listed = self.listed(host);
+        let mut listed = self.listed(host, |_| true);
         let carries = |it: &Listed| {
-            it.load.check().is_ok()
-                && [it.load.force.unwrap_or_default(), it.load.torque] != [[0.0; 3]; 2]
+            [it.load.force.unwrap_or_default(), it.load.torque] != [[0.0; 3]; 2]
+                && it.load.check().is_ok()
         };
         let loaded = listed.iter().filter(|(_, entries)| entries.iter().any(carries));
         let loaded = loaded.flat_map(|((ends, _), _)| *ends).collect();
