@@ -3,8 +3,8 @@
 use std::fmt::Write;
 use std::mem::offset_of;
 
-use super::bits::{AXIS_WORD, BLOCK, FRICTION_WORD, POINT_WORD, STRENGTHS_WORD};
-use super::layout::{Layout, Parts};
+use super::bits::{AXIS_WORD, FRICTION_WORD, POINT_WORD, STRENGTHS_WORD};
+use super::layout::{Layout, Parts, links_a_block};
 use super::{DeviceFeed, JointLoad};
 use crate::gpu::{Field, Gpu};
 use crate::numbers::{is_sane, require};
@@ -267,9 +267,7 @@ impl DeviceFeed {
             worlds: worlds as u32,
             events: self.events,
             load_words,
-            links_a_block: (links * u64::from(BLOCK) / u64::from(bodies))
-                .clamp(1 << 10, 1 << 16)
-                .next_multiple_of(64) as u32,
+            links_a_block: links_a_block(bodies, links),
             parts: Parts {
                 joints: joints > 0,
                 classes: self.radii.is_some() || self.profiles.len() > 1,

@@ -146,7 +146,7 @@ pub(super) fn declare(
     inputs: &[Input],
     classes: &[Class],
 ) -> Result<Vec<Declared>> {
-    layout.buffers().iter().try_for_each(|(.., words)| gpu.check_binding(4 * words))?;
+    gpu.check_binding(layout.largest_buffer())?;
     gpu.check_binding(size_of_val(classes) as u64)?;
     let mut buffers =
         layout.buffers().into_iter().map(|own| allocate(gpu, own)).collect::<Result<Vec<_>>>()?;

@@ -124,6 +124,38 @@ pub(super) fn slot_of(link: u32, kinds: u32) -> usize {
     (link % KEPT / 64 * kinds + link / KEPT) as usize * 64 + link as usize % 64
 }
 
+pub(super) fn links_a_block(bodies: u32, links: u64) -> u32 {
+    let share = links * u64::from(BLOCK) / u64::from(bodies.max(1));
+    share.clamp(1 << 10, 1 << 16).next_multiple_of(64) as u32
+}
+
+/// The bytes of the largest buffer that an evaluator needs for a feed of these capacities that has every part.
+#[cfg(feature = "solver")]
+pub(crate) fn largest_buffer(
+    policy: crate::Policy,
+    [bodies, contacts, joints, worlds]: [u32; 4],
+) -> u64 {
+    let (is_frontier, has_joints) = (policy == crate::Policy::Frontier, joints > 0);
+    let last_word = if has_joints { super::bits::STRENGTHS_WORD } else { FRICTION_WORD };
+    let layout = Layout {
+        bodies,
+        contacts,
+        joints,
+        worlds,
+        events: 0,
+        load_words: if is_frontier { last_word + 1 } else { 0 },
+        links_a_block: links_a_block(bodies, u64::from(contacts) + u64::from(joints)),
+        parts: Parts {
+            joints: has_joints,
+            classes: true,
+            inertias: is_frontier,
+            applied: is_frontier,
+            locks: is_frontier,
+        },
+    };
+    layout.largest_buffer()
+}
+
 impl Layout {
     /// That of one block of the [tables](super::table).
     pub fn block(&self) -> Self {
@@ -238,6 +270,11 @@ impl Layout {
             ("link_states", "array<LinkState>", items(links, self.link_state_words())),
             ("nets", "array<Net>", items(bodies, NET_WORDS.into())),
         ]
+    }
+
+    /// In bytes.
+    pub fn largest_buffer(&self) -> u64 {
+        self.buffers().iter().fold(0, |most, (.., words)| most.max(4 * words))
     }
 
     /// What is compiled into the shaders.

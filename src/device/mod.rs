@@ -58,6 +58,8 @@ pub use feed::{DeviceFeed, Pairs};
 pub use frozen_loads::FrozenLink;
 pub use inspection::Inspection;
 pub use joint_load::JointLoad;
+#[cfg(feature = "solver")]
+pub(crate) use layout::largest_buffer;
 pub use report::{Footprint, Report};
 
 use self::inputs::Input;

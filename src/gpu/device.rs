@@ -249,17 +249,7 @@ impl Gpu {
 
     /// Whether one binding can hold so many bytes.
     pub(crate) fn check_binding(&self, need: u64) -> Result<()> {
-        let limits = [
-            (
-                "max_storage_buffer_binding_size",
-                self.limits.max_storage_buffer_binding_size.min(u32::MAX.into()),
-            ),
-            ("max_buffer_size", self.limits.max_buffer_size),
-        ];
-        match limits.into_iter().find(|&(_, have)| have < need) {
-            Some((limit, have)) => Err(GpuError::LimitTooLow { limit, have, need }.into()),
-            None => Ok(()),
-        }
+        check_binding(&self.limits, need)
     }
 
     /// The most bytes in one of our buffers. Shaders index words with 32 bits, and smaller buffers
@@ -300,6 +290,16 @@ impl Gpu {
             None => (outcome, Some(answer)),
         }
     }
+}
+
+/// Whether one binding can hold so many bytes under these limits.
+pub(crate) fn check_binding(limits: &wgpu::Limits, need: u64) -> Result<()> {
+    let binding = limits.max_storage_buffer_binding_size.min(u32::MAX.into());
+    let (limit, have) = match limits.max_buffer_size {
+        buffer if buffer < binding => ("max_buffer_size", buffer),
+        _ => ("max_storage_buffer_binding_size", binding),
+    };
+    if need <= have { Ok(()) } else { Err(GpuError::LimitTooLow { limit, have, need }.into()) }
 }
 
 /// Whether some calls worked.

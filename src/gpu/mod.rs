@@ -48,6 +48,8 @@ pub(crate) use copies::{Copies, whole};
 pub(crate) use dense::{BODY_STATE_WORDS, NET_WORDS};
 #[cfg(feature = "blocking")]
 pub use device::adapters;
+#[cfg(feature = "solver")]
+pub(crate) use device::check_binding;
 pub(crate) use device::{CAN_WAIT, LateAnswer};
 pub use device::{Gpu, is_software};
 pub(crate) use equilibrium::LINK_STATE_WORDS;

@@ -219,6 +219,16 @@ mod tests {
     }
 
     #[test]
+    fn no_amount_of_work_takes_more_workgroups_than_one_dimension_has() {
+        for is_software in [false, true] {
+            let gpu = Gpu { is_software, ..Gpu::open().unwrap() };
+            for items in [0, 1, 11_000_000, u64::from(u32::MAX)] {
+                assert!((1..=65_535).contains(&gpu.workgroups(items, 32)), "{items}");
+            }
+        }
+    }
+
+    #[test]
     fn shaders_are_compiled_by_the_call_that_sets_their_use_up() {
         let compiled =
             |gpu: &Gpu| gpu.pipelines.modules.each_ref().map(|module| module.get().is_some());

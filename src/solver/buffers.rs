@@ -99,15 +99,55 @@ pub(super) struct Batch {
 
 pub(super) type Buffers = BTreeMap<&'static str, wgpu::Buffer>;
 
+fn buckets(bodies: u32) -> u32 {
+    (4 * bodies).next_power_of_two()
+}
+
+/// The buffers that start with nothing in them, and their bytes.
+fn zeroed(scene: &Scene, room: Room) -> [(&'static str, u64); 18] {
+    let (count, joints) = (scene.bodies.len() as u32, scene.joints.len() as u32);
+    let links = room.manifolds + joints;
+    [
+        ("clock", 1, bytes::CLOCK.next_multiple_of(16)),
+        ("bodies", count, size_of::<Body>() as u64),
+        ("motions", count, bytes::MOTION),
+        ("tallies", count, bytes::TALLY),
+        ("bounds", count, bytes::BOUNDS),
+        ("flags", count, 4),
+        ("sleepless", count, 4),
+        ("movers", count, 4),
+        ("resets", scene.worlds(), 4),
+        ("buckets", buckets(count), 4),
+        ("entries", count + room.grid, bytes::ENTRY),
+        ("pairs", room.pairs, 8),
+        ("manifolds", room.manifolds, bytes::MANIFOLD),
+        ("memories", room.manifolds + room.manifolds / 2, bytes::MEMORY),
+        ("links", links, bytes::LINK),
+        ("order", COLOURS * count + links, 4),
+        ("contacts", room.contacts, size_of::<Contact>() as u64),
+        ("joint_loads", joints.max(1), size_of::<JointLoad>() as u64),
+    ]
+    .map(|(name, records, each)| (name, u64::from(records) * each))
+}
+
+/// The bytes of the largest buffer.
+pub(super) fn largest(scene: &Scene, room: Room) -> Result<u64> {
+    let sizes = [room.grid, room.pairs, room.manifolds, room.contacts];
+    let is_sized = sizes.iter().all(|&size| (1..=MAX_LINKS).contains(&(size as usize)));
+    require(is_sized, "the room", room, "from 1 to MAX_LINKS for each list")?;
+    // The other buffers that are filled are smaller than one of these.
+    let scripts = scene.bodies.len() as u64 * size_of::<Script>() as u64;
+    let joints = scene.joints.len() as u64 * size_of::<JointRecord>() as u64;
+    Ok(zeroed(scene, room).iter().fold(scripts.max(joints), |most, it| most.max(it.1)))
+}
+
 pub(super) fn allocate(
     gpu: &Gpu,
     scene: &Scene,
     scripts: &[Script],
     room: Room,
 ) -> Result<Buffers> {
-    let sizes = [room.grid, room.pairs, room.manifolds, room.contacts];
-    let is_sized = sizes.iter().all(|&size| (1..=MAX_LINKS).contains(&(size as usize)));
-    require(is_sized, "the room", room, "from 1 to MAX_LINKS for each list")?;
+    gpu.check_binding(largest(scene, room)?)?;
     let starts: Vec<Body> = scripts.iter().map(|script| script.start).collect();
     let records = scene.joints.iter().map(|joint| joint.record(&starts));
     let mut records = records.collect::<Result<Vec<_>>>()?;
@@ -122,7 +162,7 @@ pub(super) fn allocate(
         cell: scene.cell(),
         joints,
         is_scripted: 1,
-        buckets: (4 * count).next_power_of_two(),
+        buckets: buckets(count),
         grid_room: room.grid,
         padding: [0; 2],
     };
@@ -143,36 +183,13 @@ pub(super) fn allocate(
         ("every_body", cast_slice(&args[0])),
         ("every_joint", cast_slice(&args[1])),
     ];
-    let zeroed = [
-        ("clock", 1, bytes::CLOCK.next_multiple_of(16)),
-        ("bodies", count, size_of::<Body>() as u64),
-        ("motions", count, bytes::MOTION),
-        ("tallies", count, bytes::TALLY),
-        ("bounds", count, bytes::BOUNDS),
-        ("flags", count, 4),
-        ("sleepless", count, 4),
-        ("movers", count, 4),
-        ("resets", scene.worlds(), 4),
-        ("buckets", config.buckets, 4),
-        ("entries", count + room.grid, bytes::ENTRY),
-        ("pairs", room.pairs, 8),
-        ("manifolds", room.manifolds, bytes::MANIFOLD),
-        ("memories", room.manifolds + room.manifolds / 2, bytes::MEMORY),
-        ("links", links, bytes::LINK),
-        ("order", COLOURS * count + links, 4),
-        ("contacts", room.contacts, size_of::<Contact>() as u64),
-        ("joint_loads", joints.max(1), size_of::<JointLoad>() as u64),
-    ]
-    .map(|(name, records, each)| (name, u64::from(records) * each));
-    let sizes = filled.iter().map(|(_, bytes)| bytes.len() as u64).chain(zeroed.map(|it| it.1));
-    gpu.check_binding(sizes.max().unwrap_or(0))?;
 
     let usage = Usage::STORAGE | Usage::UNIFORM | Usage::COPY_SRC | Usage::COPY_DST;
     let filled = filled.map(|(name, contents)| {
         let descriptor = wgpu::util::BufferInitDescriptor { label: Some(name), contents, usage };
         (name, gpu.device().create_buffer_init(&descriptor))
     });
-    let zeroed = zeroed.map(|(name, size)| {
+    let zeroed = zeroed(scene, room).map(|(name, size)| {
         let descriptor =
             wgpu::BufferDescriptor { label: Some(name), size, usage, mapped_at_creation: false };
         (name, gpu.device().create_buffer(&descriptor))

@@ -53,8 +53,8 @@ pub use stages::Bound;
 use self::buffers::{Buffers, ROUNDS, whole_sets};
 use self::stages::Kernel::{self, *};
 use self::stages::Stages;
-use crate::Result;
-use crate::gpu::{ActiveSet, Gpu, LateAnswer};
+use crate::gpu::{ActiveSet, Gpu, LateAnswer, check_binding};
+use crate::{Policy, Result, device};
 
 /// Simulates a [`Scene`]. It records into the caller's encoder, and never waits. See the [module](self).
 pub struct Solver {
@@ -83,8 +83,7 @@ impl Solver {
     pub fn new(gpu: &Gpu, scene: &Scene) -> Result<Self> {
         let (solver, allocated) = gpu.guarded(|| {
             let scripts = scene.scripts()?;
-            let (bodies, room) =
-                (scripts.len() as u32, scene.room.unwrap_or_else(|| scene.usual_room()));
+            let (bodies, room) = (scripts.len() as u32, scene.room());
             let buffers = buffers::allocate(gpu, scene, &scripts, room)?;
             let stages = Stages::compile(gpu, bodies.max(room.pairs / 16).max(room.manifolds / 5));
             let radii = scene.bodies.iter().map(Body::radius);
@@ -107,6 +106,21 @@ impl Solver {
             })
         });
         solver.inspect(|solver| solver.allocated.set(allocated))
+    }
+
+    /// Whether a device with these limits can bind the buffers of a scene's solver, and of an evaluator with
+    /// this policy. It allocates nothing, and cannot tell whether there is memory for them all.
+    ///
+    /// # Errors
+    /// [`LimitTooLow`](crate::GpuError::LimitTooLow) with the size of the largest, or if a size is not valid.
+    pub fn check_fit(scene: &Scene, policy: Option<Policy>, limits: &wgpu::Limits) -> Result<()> {
+        let room = scene.room();
+        let capacities = [scene.count()?, room.contacts, scene.joints.len() as u32, scene.worlds()];
+        let own = buffers::largest(scene, room)?;
+        check_binding(
+            limits,
+            policy.map_or(own, |it| own.max(device::largest_buffer(it, capacities))),
+        )
     }
 
     /// A [`Body`] for each index, to draw from.

@@ -145,6 +145,10 @@ impl Scene {
         Room { grid, pairs, manifolds, contacts }
     }
 
+    pub(super) fn room(&self) -> Room {
+        self.room.unwrap_or_else(|| self.usual_room())
+    }
+
     /// The side of a cell. Most bodies then reach no more than two along each axis.
     pub(super) fn cell(&self) -> f32 {
         let loose = self.bodies.iter().filter(|body| body.kind != STATIC);
@@ -162,15 +166,16 @@ impl Scene {
         worlds.filter(|&world| world != EVERY_WORLD).max().map_or(1, |last| last + 1)
     }
 
+    pub(super) fn count(&self) -> Result<u32> {
+        let count = self.bodies.len();
+        let is_counted = (1..=MAX_BODIES).contains(&count);
+        require(is_counted, "the number of bodies", count, "from 1 to MAX_BODIES")?;
+        Ok(count as u32)
+    }
+
     /// Checks all but the joints.
     pub(super) fn scripts(&self) -> Result<Vec<Script>> {
-        let count = self.bodies.len();
-        require(
-            (1..=MAX_BODIES).contains(&count),
-            "the number of bodies",
-            count,
-            "from 1 to MAX_BODIES",
-        )?;
+        self.count()?;
         finite("gravity", &self.gravity)?;
         require((1e-6..=1.0).contains(&self.dt), "dt", self.dt, "from 1e-6 to 1")?;
         let substeps = self.substeps;

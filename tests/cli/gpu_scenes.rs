@@ -82,7 +82,7 @@ fn what_does_not_apply_is_refused_with_a_remedy() {
         ("run pour --record t.jsonl", "leave it out"),
         ("run worlds --backend cpu", "use --verify"),
         ("run pour --steps 4000000000", "lower --steps"),
-        ("run pour --steps 16000000", "lower --bodies or --steps"),
+        ("run pour --steps 16000000", "lower --steps"),
         ("run city --bodies 99", "from 100"),
         ("run pour --seed 1", "or choose city"),
         ("compare pour", "with and without `--sleep off`"),
@@ -93,6 +93,21 @@ fn what_does_not_apply_is_refused_with_a_remedy() {
         assert_eq!(ended.status, Some(2), "{line}");
         assert_holds(&ended.stderr, remedy);
     }
+}
+
+#[test]
+fn a_city_that_is_too_large_is_told_the_most_that_fits() {
+    let refusal = |bodies: u32| {
+        let ended = islesleep(&format!("run city --bodies {bodies} --steps 0"));
+        assert_eq!(ended.status, Some(2), "{bodies}");
+        assert_holds(&ended.stderr, "that this adapter can bind; lower --bodies to ");
+        let most = ended.stderr.rsplit("--bodies to ").next().unwrap();
+        most.replace(|c: char| !c.is_ascii_digit(), "").parse::<u32>().unwrap()
+    };
+    // No binding can hold this many. On a GPU the most may need more memory than it has, so they are not run.
+    let most = refusal(3_000_000);
+    assert!(most >= 85_000, "{most}");
+    assert!(refusal(most + most / 50).abs_diff(most) <= most / 100);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod drive;
 mod filmed;
+mod gpu_scene;
 mod on_gpu;
 mod staged;
 mod summary;

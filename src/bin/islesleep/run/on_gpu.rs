@@ -9,6 +9,7 @@ use islesleep::solver::Scene;
 use islesleep::{BodyKind, Error, GpuError, Settings, wgpu};
 
 use super::filmed::{Filmed, Names};
+use super::gpu_scene::GpuScene;
 use super::{
     Args, Decider, Outcome, Rules, SURVEYED, Summary, WholeRun, no_such_body, quantile, write_poses,
 };
@@ -20,9 +21,6 @@ use crate::report::{self, Census, Recording};
 
 /// Steps that may be on the device at once, as the frames of a game would be.
 const IN_FLIGHT: usize = 3;
-/// 77 hours of simulated time.
-const MOST_STEPS: u64 = 1 << 24;
-const GRAINS_A_WORLD: u32 = 32;
 
 pub(super) fn run(
     args: &Args,
@@ -31,8 +29,9 @@ pub(super) fn run(
 ) -> anyhow::Result<Summary> {
     let (opened, label) = (open(args)?, args.scene.scene.name);
     let gpu = opened.gpu().context("no GPU was opened")?;
-    let (scene, settling, steps) = build_scene(args, &gpu.device().limits())?;
     let settings = (args.sleep == Decider::Islesleep).then(|| args.settings());
+    let GpuScene { scene, settling, steps } =
+        GpuScene::new(&args.scene, settings.map(|it| it.policy()), &gpu.device().limits())?;
     let rules =
         settings.map_or_else(|| Rules::off_on(&opened), |settings| Rules::ours(&settings, &opened));
     let build = |is_verified| {
@@ -41,9 +40,10 @@ pub(super) fn run(
         let hosted = Hosted::new(gpu, &scene, settling)
             .and_then(|it| settings.into_iter().try_fold(it, with_sleep));
         hosted.map_err(|error| match error.downcast_ref() {
-            Some(Error::Gpu(GpuError::LimitTooLow { .. } | GpuError::OutOfMemory)) => {
-                too_large(args, scene.bodies().len() as u64)
-            }
+            Some(Error::Gpu(GpuError::OutOfMemory)) => bad_input(anyhow!(
+                "this run has {} bodies, which is more than the adapter has memory for; lower --bodies",
+                grouped(scene.bodies().len() as u64)
+            )),
             _ => error,
         })
     };
@@ -133,39 +133,6 @@ fn open(args: &Args) -> anyhow::Result<Opened> {
         );
     }
     Ok(opened)
-}
-
-fn too_large(args: &Args, bodies: u64) -> anyhow::Error {
-    let remedy = if args.scene.scene.name == "pour" { "--bodies or --steps" } else { "--bodies" };
-    let bodies = grouped(bodies);
-    bad_input(anyhow!(
-        "this run has {bodies} bodies, which is more than this adapter's buffers hold; lower {remedy}"
-    ))
-}
-
-/// With the steps that it takes before the clock starts, and after.
-fn build_scene(args: &Args, limits: &wgpu::Limits) -> anyhow::Result<(Scene, u32, u32)> {
-    let (name, steps) = (args.scene.scene.name, args.scene.steps());
-    if steps > MOST_STEPS {
-        return Err(bad_input(anyhow!(
-            "{name} takes at most {} steps; lower --steps",
-            grouped(MOST_STEPS)
-        )));
-    }
-    let (bodies, steps) =
-        (args.scene.bodies.unwrap_or(args.scene.scene.bodies as u32), steps as u32);
-    // This spares building a scene that is far too large.
-    let most = u64::from(bodies) + if name == "pour" { u64::from(steps / 2) } else { 0 };
-    if most * size_of::<islesleep::solver::Body>() as u64 > limits.max_storage_buffer_binding_size {
-        return Err(too_large(args, most));
-    }
-    Ok(match name {
-        "pour" => (Scene::pour(bodies, steps), Scene::SETTLING, steps),
-        "worlds" => {
-            (Scene::heaps(bodies.min(GRAINS_A_WORLD), bodies.div_ceil(GRAINS_A_WORLD)), 0, steps)
-        }
-        _ => (Scene::city(bodies, args.scene.seed.unwrap_or(0)).map_err(bad_input)?, 0, steps),
-    })
 }
 
 /// How many steps of dynamic bodies there are within these.
