@@ -6,9 +6,9 @@ use std::time::Duration;
 use criterion::{Criterion, criterion_group, criterion_main};
 use islesleep::rapier::Adapter;
 use islesleep::{Backend, Evaluator, Policy, Settings};
-use rapier3d::prelude::*;
+use rapier3d::{self as engine, prelude::*};
 
-#[expect(dead_code, reason = "the tests use the rest")]
+#[expect(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../tests/rapier/rig.rs"]
 mod rig;
 #[expect(dead_code, reason = "the tests use the rest")]

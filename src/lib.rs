@@ -114,6 +114,8 @@ pub use wgpu;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/reliability.md")]
+#[doc = include_str!("../docs/sleep-checking.md")]
 struct Readme;
 
 #[cfg(all(doctest, feature = "rapier"))]

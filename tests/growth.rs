@@ -126,7 +126,7 @@ fn explaining_a_whole_rope_briefly() {
         });
         step(&mut sleep, 1.0);
         let all: Vec<_> =
-            sleep.explain_briefly(&rope, 12).unwrap().map(|why| why.to_string()).collect();
+            sleep.explain_all(&rope, 12).unwrap().map(|why| why.to_string()).collect();
         assert!(
             all[size].contains(&format!("held by #1 ({size} links away by #{size}")),
             "{}",

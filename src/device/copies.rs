@@ -1,9 +1,9 @@
 //! Reads an evaluator's buffers back.
 
 use super::DeviceEvaluator;
+use super::buffers::Own;
 use super::columns::Control;
 use super::kernels::Kernels;
-use super::layout::Own;
 use super::table::Column;
 use crate::backend::Awaited;
 use crate::gpu::{Copies, Gpu, whole};

@@ -1,10 +1,11 @@
 //! Reads the loads that the links between sleepers carry.
 
 use super::bits::*;
+use super::buffers::Own;
 use super::columns::Control;
 use super::inputs::Quantity;
 use super::inspection::link_at;
-use super::layout::{Own, slot_of};
+use super::layout::slot_of;
 use super::table::Table;
 use super::{DeviceEvaluator, JointLoad};
 use crate::equilibrium::link::unpacked_strengths;

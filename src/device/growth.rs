@@ -1,22 +1,16 @@
 //! Going over to other buffers of the host's, which may be larger.
 
+use super::buffers::Own;
 use super::columns::Control;
 use super::inputs::refuse;
 use super::kernels::constant;
-use super::layout::{Layout, Own};
+use super::layout::{Layout, counts_after_growth};
 use super::rules::Terms;
 use super::snapshot::Shape;
 use super::table::Column;
 use super::verify::check_copyable;
 use super::{DeviceEvaluator, DeviceFeed};
 use crate::{Error, Result};
-
-/// The joints' places follow the room for contacts, so they move when that grows. This gives the counts of pairs
-/// with which the next step looks at every place, and so finds them again.
-pub(super) fn counts_after_growth(old: &Layout, new: &Layout) -> Option<[u32; 6]> {
-    let have_moved = old.joints > 0 && new.contacts > old.contacts;
-    have_moved.then(|| bytemuck::cast([[new.contacts, new.joints]; 3]))
-}
 
 impl DeviceEvaluator {
     /// Goes over to the buffers of another feed, for all that is recorded from now on. Nothing is compiled, nothing

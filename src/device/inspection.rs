@@ -4,9 +4,10 @@ use std::sync::OnceLock;
 
 use super::DeviceEvaluator;
 use super::bits::*;
+use super::buffers::Own;
 use super::columns::{Control, Motions, Standing};
 use super::faults::{Fault, Problem, problems};
-use super::layout::{Layout, Own, slot_of};
+use super::layout::{Layout, slot_of};
 use super::report::counts;
 use super::rules::Terms;
 use super::table::Table;

@@ -3,8 +3,9 @@
 use wgpu::BufferUsages as Usage;
 use wgpu::util::DeviceExt;
 
+use super::buffers::{Own, STORED};
 use super::inputs::Input;
-use super::layout::{Layout, Own, STORED};
+use super::layout::Layout;
 use super::passes::{Params, Pass, phases};
 use super::rules::{Class, Rules, Terms};
 use super::shader::{Declared, Library, preamble, sizes};

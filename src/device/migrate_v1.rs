@@ -4,8 +4,9 @@
 //! sleepers that are linked wake together when a load on one of them next changes.
 
 use super::bits::*;
+use super::buffers::{Own, STORED};
 use super::columns::{Control, Motions, Standing};
-use super::layout::{Layout, Own, STORED, slot_of};
+use super::layout::{Layout, slot_of};
 use super::table::Table;
 use crate::envelope::damaged;
 use crate::{Reason, Result};

@@ -28,6 +28,7 @@
 #[cfg(all(test, feature = "blocking"))]
 mod atomics_tests;
 mod bits;
+mod buffers;
 mod columns;
 mod copies;
 mod faults;
@@ -53,18 +54,19 @@ mod structs;
 mod table;
 mod verify;
 
+#[cfg(feature = "solver")]
+pub(crate) use buffers::largest_buffer;
 pub use faults::{Culprit, Fault, Problem};
 pub use feed::{DeviceFeed, Pairs};
 pub use frozen_loads::FrozenLink;
 pub use inspection::Inspection;
 pub use joint_load::JointLoad;
-#[cfg(feature = "solver")]
-pub(crate) use layout::largest_buffer;
 pub use report::{Footprint, Report};
 
+use self::buffers::Own;
 use self::inputs::Input;
 use self::kernels::Kernels;
-use self::layout::{Layout, Own};
+use self::layout::Layout;
 use self::rules::Terms;
 use self::verify::Verifier;
 use crate::gpu::{ActiveSet, Gpu, LateAnswer};

@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::DeviceEvaluator;
 use super::bits::{reason_at, state_of};
+use super::buffers::Own;
 use super::columns::Control;
 use super::faults::{Fault, Problem, problems};
-use super::layout::Own;
 use super::table::{Column, Table};
 use crate::gpu::{Copies, whole};
 use crate::{BodyHandle, Counts, Event, Result, Totals};

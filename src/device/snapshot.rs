@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::DeviceEvaluator;
 use super::bits::{AXIS_WORD, FRICTION_WORD, POINT_WORD, TORQUE_WORD};
+use super::buffers::{Own, STORED};
 use super::columns::Control;
-use super::growth::counts_after_growth;
-use super::layout::{Layout, Own, Parts, STORED};
+use super::layout::{Layout, Parts, counts_after_growth};
 use super::migrate_v1;
 use super::rules::Terms;
 use super::table::{Column, Table};

@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 
 use super::DeviceEvaluator;
 use super::bits::{is_dynamic, state_of};
+use super::buffers::Own;
 use super::columns::Control;
 use super::inputs::{Copied, Input, refuse};
-use super::layout::{Layout, Own};
+use super::layout::Layout;
 use super::mirror::Mirror;
 use super::table::{Column, Table};
 use crate::gpu::{Copies, whole};

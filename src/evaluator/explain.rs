@@ -32,6 +32,9 @@ impl Evaluator {
     /// [`explain`](Self::explain) for many bodies, in their order. It searches each island once and
     /// reads the GPU once, however many bodies there are.
     ///
+    /// It gives no more than the first `most_links` of each chain: in a rope of *n* bodies the whole chains come
+    /// to *n*² / 2 links.
+    ///
     /// ```
     /// # use islesleep::{Backend, Body, Cause, Evaluator, Link, Settings};
     /// # let mut sleep = Evaluator::new(Settings::default(), Backend::cpu())?;
@@ -45,7 +48,7 @@ impl Evaluator {
     ///     sleep.end_step(1.0 / 60.0)?;
     /// }
     ///
-    /// let all: Vec<_> = sleep.explain_all(&[hand, motor])?.collect();
+    /// let all: Vec<_> = sleep.explain_all(&[hand, motor], 12)?.collect();
     /// let Cause::HeldBy { chain, .. } = &all[0].cause else { panic!("{}", all[0]) };
     /// assert_eq!(chain, &[(wrist, arm), (shoulder, motor)]);
     /// assert_eq!(all, [sleep.explain(hand)?, sleep.explain(motor)?]);
@@ -55,19 +58,6 @@ impl Evaluator {
     /// # Errors
     /// As `explain`.
     pub fn explain_all(
-        &self,
-        bodies: &[BodyHandle],
-    ) -> Result<impl ExactSizeIterator<Item = Explanation> + use<'_>> {
-        self.explain_briefly(bodies, usize::MAX)
-    }
-
-    /// [`explain_all`](Self::explain_all) with no more than the first `most_links` of each chain.
-    /// In a rope of *n* bodies the whole chains come to *n*² / 2 links, which a report or an
-    /// overlay does not need.
-    ///
-    /// # Errors
-    /// As `explain`.
-    pub fn explain_briefly(
         &self,
         bodies: &[BodyHandle],
         most_links: usize,

@@ -68,7 +68,7 @@ pub enum Cause {
         /// That body.
         body: BodyHandle,
         /// The links from this body to that one, each with the body that it leads to. From
-        /// [`explain_briefly`](crate::Evaluator::explain_briefly), only the first of them.
+        /// [`explain_all`](crate::Evaluator::explain_all), only the first of them.
         chain: Vec<(LinkHandle, BodyHandle)>,
         /// How many links the whole chain has.
         links: usize,

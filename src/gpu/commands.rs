@@ -12,13 +12,11 @@ use rustc_hash::FxHashMap;
 use wgpu::BufferUsages as Usage;
 
 use super::Gpu;
-use super::pipelines::{Module, WORKGROUP_SIZE};
+use super::pipelines::{Module, PARAMS_SIZE, WORKGROUP_SIZE};
 use crate::equilibrium::Pace;
 use crate::rest::Step;
 use crate::{GpuError, Result, Traffic};
 
-/// The room for one dispatch's `Params`.
-pub(super) const PARAMS_SIZE: usize = 112;
 /// Dispatches whose parameters share one buffer.
 const PARAMS_PER_BUFFER: usize = 128;
 /// Uploads go through buffers of at most this many bytes.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
-use super::pipelines::{Pipelines, WORKGROUP_SIZE};
+use super::pipelines::{Compiled, Pipelines, WORKGROUP_SIZE, compile};
 use crate::backend::Awaited;
 use crate::{GpuError, Result};
 
@@ -319,5 +319,34 @@ pub(super) fn ready_now<T>(future: impl Future<Output = T>) -> Option<T> {
 impl std::fmt::Debug for Gpu {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Gpu").field("adapter", &self.adapter_info().name).finish_non_exhaustive()
+    }
+}
+
+impl Gpu {
+    /// Compiles a shader, unless this device has done so before. Its text must settle the other arguments: the
+    /// entry points, the bindings of group 0, and the layout of any group 1.
+    pub(crate) fn compiled(
+        &self,
+        source: &str,
+        entry_points: &[&str],
+        bindings: &[wgpu::BindGroupLayoutEntry],
+        second_group: Option<&wgpu::BindGroupLayout>,
+    ) -> Compiled {
+        let label = entry_points.first().copied().unwrap_or_default();
+        let fresh = || compile(&self.device, label, source, entry_points, bindings, second_group);
+        self.pipelines.assembled(source, fresh)
+    }
+
+    /// How many workgroups share out so many items: enough to fill a GPU. On a software driver even an idle one is
+    /// dear, so each thread takes as many as it can. lavapipe silently ends a thread's loops after 65,535 turns.
+    pub(crate) fn workgroups(&self, items: u64, each_in_software: u64) -> u32 {
+        // They have about as many threads as an H100 runs at once.
+        const TO_FILL_A_GPU: u64 = 4096;
+        let rows = items.div_ceil(WORKGROUP_SIZE.into());
+        let groups = match self.is_software {
+            true => rows.div_ceil(each_in_software),
+            false => rows.min(TO_FILL_A_GPU),
+        };
+        groups.clamp(1, self.limits.max_compute_workgroups_per_dimension.min(65_535).into()) as u32
     }
 }

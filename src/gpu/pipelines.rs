@@ -4,9 +4,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use super::Gpu;
-use super::commands::PARAMS_SIZE;
-
+/// The room for one dispatch's `Params`.
+pub(super) const PARAMS_SIZE: usize = 112;
 pub(super) const WORKGROUP_SIZE: u32 = 64;
 
 macro_rules! sources {
@@ -136,41 +135,17 @@ impl Pipelines {
             compile(device, label, source, module.entry_points(), &module.bindings(), None)
         })
     }
-}
 
-impl Gpu {
-    /// Compiles a shader, unless this device has done so before. Its text must settle the other arguments: the
-    /// entry points, the bindings of group 0, and the layout of any group 1.
-    pub(crate) fn compiled(
-        &self,
-        source: &str,
-        entry_points: &[&str],
-        bindings: &[wgpu::BindGroupLayoutEntry],
-        second_group: Option<&wgpu::BindGroupLayout>,
-    ) -> Compiled {
-        let mut known = self.pipelines.assembled.lock().unwrap_or_else(PoisonError::into_inner);
+    /// See `Gpu::compiled`.
+    pub fn assembled(&self, source: &str, compile: impl FnOnce() -> Compiled) -> Compiled {
+        let mut known = self.assembled.lock().unwrap_or_else(PoisonError::into_inner);
         let place = known.entry(source.to_owned()).or_default().clone();
         drop(known);
-        let label = entry_points.first().copied().unwrap_or_default();
-        let fresh = || compile(&self.device, label, source, entry_points, bindings, second_group);
-        place.get_or_init(fresh).clone()
-    }
-
-    /// How many workgroups share out so many items: enough to fill a GPU. On a software driver even an idle one is
-    /// dear, so each thread takes as many as it can. lavapipe silently ends a thread's loops after 65,535 turns.
-    pub(crate) fn workgroups(&self, items: u64, each_in_software: u64) -> u32 {
-        // They have about as many threads as an H100 runs at once.
-        const TO_FILL_A_GPU: u64 = 4096;
-        let rows = items.div_ceil(WORKGROUP_SIZE.into());
-        let groups = match self.is_software {
-            true => rows.div_ceil(each_in_software),
-            false => rows.min(TO_FILL_A_GPU),
-        };
-        groups.clamp(1, self.limits.max_compute_workgroups_per_dimension.min(65_535).into()) as u32
+        place.get_or_init(compile).clone()
     }
 }
 
-fn compile(
+pub(super) fn compile(
     device: &wgpu::Device,
     label: &str,
     source: &str,

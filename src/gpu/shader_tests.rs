@@ -5,10 +5,11 @@ use std::mem::offset_of;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{BinaryOperator, Expression, MathFunction, ScalarKind, TypeInner};
 
-use super::commands::{Globals, PARAMS_SIZE};
+use super::commands::Globals;
 use super::dense;
 use super::equilibrium::{self, WatchedEnd};
 use super::pipelines::Module;
+use super::pipelines::PARAMS_SIZE;
 use super::rest::RestParams;
 use super::table::{CopyParams, View};
 use super::verdicts::ChangesParams;

@@ -7,7 +7,7 @@ use crate::{ImprovedSleep, Policy, Preset, Settings};
 /// Settings that take the place of a trace's own, to see how it fares under other rules.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Overrides {
-    preset: Option<Preset>,
+    pub(super) preset: Option<Preset>,
     policy: Option<Policy>,
     improved_sleep: Option<ImprovedSleep>,
 }

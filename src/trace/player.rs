@@ -6,7 +6,7 @@ use super::fields::{Field, Fields, Read};
 use super::host::{Host, refused};
 use super::lines::Lines;
 use super::ops::{self, Action};
-use super::{Id, Overrides, Stray, TraceError, VERSION, describe};
+use super::{Id, Overrides, Stray, TraceError, VERSION};
 
 use crate::{Backend, BodyHandle, Evaluator, Settings};
 

@@ -5,6 +5,7 @@
 mod bench;
 mod compare;
 mod device;
+mod docs;
 mod files;
 mod gpu_scenes;
 mod levels;

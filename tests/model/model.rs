@@ -36,7 +36,7 @@ pub fn outcome(evaluator: &Evaluator) -> Outcome {
 /// What the evaluator says of its bodies, as text, since handles differ between evaluators.
 pub fn explanations(evaluator: &Evaluator) -> Vec<String> {
     let bodies: Vec<_> = evaluator.bodies().collect();
-    let each = evaluator.explain_all(&bodies).unwrap().map(|why| why.to_string());
+    let each = evaluator.explain_all(&bodies, usize::MAX).unwrap().map(|why| why.to_string());
     each.chain([evaluator.survey(5).unwrap().to_string()]).collect()
 }
 

@@ -53,7 +53,7 @@ impl Subject for Spheres<'_> {
 
     fn explain(&self, keys: &[u64]) -> anyhow::Result<Vec<Answer<Explanation>>> {
         let bodies: Vec<_> = keys.iter().copied().map(BodyHandle::from_bits).collect();
-        Ok(self.0.evaluator().explain_briefly(&bodies, NAMED_LINKS)?.map(Answer::Ours).collect())
+        Ok(self.0.evaluator().explain_all(&bodies, NAMED_LINKS)?.map(Answer::Ours).collect())
     }
 
     fn survey(&self) -> anyhow::Result<Answer<Survey>> {

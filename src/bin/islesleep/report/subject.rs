@@ -60,7 +60,7 @@ pub enum Answer<T> {
 pub fn events_of(evaluator: &Evaluator) -> anyhow::Result<Vec<(Event, Option<BodyHandle>)>> {
     let events = evaluator.events().iter().filter(|event| evaluator.state(event.body()).is_ok());
     let woken: Vec<_> = events.clone().filter(|event| event.woke()).map(Event::body).collect();
-    let mut wakers = evaluator.explain_briefly(&woken, 0)?.map(|why| why.woken_by);
+    let mut wakers = evaluator.explain_all(&woken, 0)?.map(|why| why.woken_by);
     Ok(events.map(|&event| (event, event.woke().then(|| wakers.next()?).flatten())).collect())
 }
 

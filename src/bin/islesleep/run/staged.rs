@@ -172,7 +172,7 @@ impl Subject for Staged<'_> {
         }
         Ok(match self.simulation.evaluator().zip(ours) {
             Some((evaluator, ours)) => {
-                evaluator.explain_briefly(&ours, NAMED_LINKS)?.map(Answer::Ours).collect()
+                evaluator.explain_all(&ours, NAMED_LINKS)?.map(Answer::Ours).collect()
             }
             None => bodies.map(|body| Answer::Plain(self.reason_in_rapier(body))).collect(),
         })
