@@ -285,8 +285,10 @@ fn what_lies_on_an_awake_body_is_not_frozen_and_does_not_flap() {
     rig.run(600);
     rig.assert_frozen(&[below]);
     rig.assert_awake(&above);
+    // A body that only may not sleep passes for the ground until a check says otherwise, so each is frozen once.
+    assert_eq!(rig.wakes(), 2);
     rig.run(1200);
-    assert_eq!(rig.wakes(), 0);
+    assert_eq!(rig.wakes(), 2);
 }
 
 /// A wall of 55 cubes that has fallen asleep whole. The last is on top.

@@ -106,7 +106,11 @@ export class Panel {
       if (body) this.#requests.select(body, this);
     };
     // While the run plays, the link is replaced before a click can end.
-    const link = element("button", { className: "link", onclick: follow, onmousedown: follow }, text);
+    const link = element(
+      "button",
+      { className: "link", onclick: follow, onmousedown: follow },
+      text,
+    );
     return link;
   }
 

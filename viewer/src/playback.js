@@ -68,7 +68,9 @@ function frameScene() {
 }
 
 const player = new Player(redraw);
-const search = new Search(logs, (body, isFinal) => select(body, isFinal ? views[0].panel : undefined));
+const search = new Search(logs, (body, isFinal) =>
+  select(body, isFinal ? views[0].panel : undefined),
+);
 const camera = new Camera(logs[0]);
 
 surface.replaceChildren();

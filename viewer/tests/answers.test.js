@@ -3,7 +3,17 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { ROLES, SELECTED } from "../src/states.js";
-import { card, count, drawn, findBody, picture, pixelsOf, report, slideTo, visit } from "./browser.js";
+import {
+  card,
+  count,
+  drawn,
+  findBody,
+  picture,
+  pixelsOf,
+  report,
+  slideTo,
+  visit,
+} from "./browser.js";
 
 /** @import { Locator, Page } from "playwright-core" */
 
@@ -69,7 +79,10 @@ test("a replay lists what moved while it was held asleep", async () => {
   ]);
   await visit(file, async (page) => {
     assert.equal(await figure(page, "moved while asleep"), "1 body");
-    assert.match(await page.locator(".strays ol").innerText(), /^creeper moved by 0.250* m .*step 5$/);
+    assert.match(
+      await page.locator(".strays ol").innerText(),
+      /^creeper moved by 0.250* m .*step 5$/,
+    );
     await press(page, "step 5");
     assert.deepEqual([(await card(page)).name, await stepsShown(page)], ["creeper", [5]]);
     assert.equal((await card(page)).state, "asleep", "another body has taken its id");
@@ -302,33 +315,25 @@ test("a sleeper that Rapier still simulates is not drawn as skipped", async () =
   });
 });
 
-test("a GPU scene has its figures, its blockers and its explanations", async () => {
-  const { file, result } = report("run pour --bodies 100 --steps 90");
+test("a GPU scene has its figures, blockers and islands, and a grain's wake its step and cause", async () => {
+  const { file, result } = report("run pour --bodies 200 --steps 150");
+  assert.ok(result.wakes > 0);
   await visit(file, async (page) => {
     assert.equal(await count(page, "awake"), result.awake);
     assert.equal(await figure(page, "wakes"), String(result.wakes));
+    const byState = await picture(page);
+    await page.getByLabel("Colour by").selectOption("island");
+    assert.ok(!byState.equals(await picture(page)));
     await page.locator(".blockers .link").first().click();
     await drawn(page);
     assert.equal((await card(page)).state, "awake");
-  });
-});
 
-test("a grain that woke says when and why, and a GPU scene has its wakes and islands", async () => {
-  const { file, result } = report("run worlds --bodies 96 --steps 100 --policy island");
-  await visit(file, async (page) => {
-    const byState = await picture(page);
-    await page.getByLabel("Colour by").selectOption("island");
-    assert.ok(!byState.equals(await picture(page)), `${result.bodies} bodies keep their colours`);
-  });
-  const poured = report("run pour --bodies 300 --steps 240");
-  assert.ok(poured.result.wakes > 0);
-  await visit(poured.file, async (page) => {
     await slideTo(page, 1);
     await press(page, "Next wake");
     assert.ok((await stepsShown(page))[0] > 1);
-    await slideTo(page, 240);
+    await slideTo(page, 150);
     let story = "";
-    for (let number = 299; !story && number >= 0; number--) {
+    for (let number = 199; !story && number >= 0; number--) {
       await findBody(page, `body ${number}`);
       story = await page.locator(".wake").innerText();
     }

@@ -63,7 +63,8 @@ export async function visit(file, use, { playing = false, flags = [] } = {}) {
     page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
     page.on("request", (request) => {
       const wanted = request.url();
-      if (wanted.split("#")[0] !== url && !wanted.startsWith("data:")) faults.push(`requested ${wanted}`);
+      if (wanted.split("#")[0] !== url && !wanted.startsWith("data:"))
+        faults.push(`requested ${wanted}`);
     });
     await page.goto(url);
     try {
