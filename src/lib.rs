@@ -124,6 +124,10 @@ struct Readme;
 #[doc = include_str!("../docs/presets.md")]
 struct Manual;
 
+#[cfg(all(doctest, feature = "blocking", feature = "solver"))]
+#[doc = include_str!("../docs/example-solver.md")]
+struct ExampleSolver;
+
 /// The version of Rapier that the [adapter for 2D](rapier_2d::Adapter) is built on.
 #[cfg(feature = "rapier2d")]
 pub use rapier2d;
