@@ -4,7 +4,7 @@
     python python/benches/hall.py holding   arms that wait with a hand on their boxes, and work above them
     python python/benches/hall.py boxes     boxes alone, dropped from up to 2 m
 
-The runs take turns, a tenth of a simulated second at a time.
+The runs take turns, a tenth of a simulated second at a time, and are timed by the CPU time that they use.
 """
 
 import argparse
@@ -76,14 +76,16 @@ class Run:
             model.opt.sleep_tolerance = way
             model.tree_sleep_policy[:] = mujoco.mjtSleepPolicy.mjSLEEP_ALLOWED
         self.data = data = mujoco.MjData(model)
-        start = time.perf_counter()
+        start = time.process_time()
         self.step: Callable[[], None] = lambda: mujoco.mj_step(model, data)
+        self.awake: Callable[[], int] = lambda: (data.tree_asleep < 0).sum()
         if way in ("islesleep", "watch"):
-            self.step = Stepper(model, data, watch=way == "watch").step
-        self.seconds = time.perf_counter() - start
+            stepper = Stepper(model, data, watch=way == "watch")
+            self.step, self.awake = stepper.step, lambda: stepper.awake[model.tree_bodyadr].sum()
+        self.seconds = time.process_time() - start
 
     def advance(self, steps: range) -> None:
-        start, controls = time.perf_counter(), self.data.ctrl.reshape(-1, self.joints)
+        start, controls = time.process_time(), self.data.ctrl.reshape(-1, self.joints)
         for step in steps:
             if len(controls):
                 # Five arms bend, swing aside, and return. Then the next five do.
@@ -95,7 +97,7 @@ class Run:
                     trees = 2 * arms
                     self.data.qvel[self.model.tree_dofadr[trees[self.data.tree_asleep[trees] >= 0]]] = -0.0
             self.step()
-        self.seconds += time.perf_counter() - start
+        self.seconds += time.process_time() - start
 
 
 def main() -> None:
@@ -121,7 +123,7 @@ def main() -> None:
     )
     for run in runs:
         error = 1e3 * np.linalg.norm((run.data.qpos - runs[0].data.qpos)[boxes], axis=1).max()
-        gain, awake = runs[1].seconds / run.seconds, (run.data.tree_asleep < 0).sum()
+        gain, awake = runs[1].seconds / run.seconds, run.awake()
         print(f"{run.way} | {run.seconds:.2f} | {gain:.2f} | {error:.2g} | {awake}")
 
 

@@ -1,14 +1,26 @@
 //! Reads NumPy arrays in place, whatever their precision and strides.
 
 use numpy::ndarray::ArrayView2;
-use numpy::{Element, PyReadonlyArray2};
-use pyo3::FromPyObject;
+use numpy::{Element, PyArray2, PyArrayMethods, PyReadonlyArray2};
+use pyo3::prelude::*;
 
 /// A two-dimensional array of a narrow type or a wide one.
-#[derive(FromPyObject)]
 pub enum Array<'py, Narrow: Element, Wide: Element> {
     Narrow(PyReadonlyArray2<'py, Narrow>),
     Wide(PyReadonlyArray2<'py, Wide>),
+}
+
+/// A derived version would describe why the first type did not fit. That runs Python code, and drops
+/// its errors, a `KeyboardInterrupt` among them.
+impl<'py, Narrow: Element, Wide: Element> FromPyObject<'_, 'py> for Array<'py, Narrow, Wide> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        Ok(match object.cast::<PyArray2<Narrow>>() {
+            Ok(array) => Self::Narrow(array.try_readonly()?),
+            Err(_) => Self::Wide(object.cast::<PyArray2<Wide>>()?.try_readonly()?),
+        })
+    }
 }
 
 /// The same, for use without the GIL.

@@ -3,8 +3,12 @@
 
 mod arrays;
 mod bodies;
+mod calls;
 mod error;
+mod exclusive;
+mod joints;
 mod links;
+mod loads;
 mod mujoco;
 mod queries;
 mod settings;
@@ -14,5 +18,5 @@ mod world;
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::{mujoco::Host, world::World};
+    use crate::{calls::SharedWorld, mujoco::Host};
 }

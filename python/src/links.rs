@@ -1,65 +1,31 @@
-//! Contacts and joints from arrays of pairs.
+//! Contacts from arrays of pairs.
 
-use std::collections::BTreeMap;
-
-use islesleep::{BodyHandle, Link, LinkKind, Load};
+use islesleep::{BodyHandle, Link, LinkKind};
 use pyo3::FromPyObject;
 use pyo3::exceptions::PyIndexError;
 
-use crate::arrays::{FloatView, Floats, PairView, Pairs};
+use crate::arrays::{PairView, Pairs};
 use crate::error::{Error, Result};
+use crate::loads::{LoadView, Loads};
 use crate::world::World;
 
 /// Fills the lists of worlds that have fewer pairs than others.
 const PADDING: [i64; 2] = [-1, -1];
 
-/// The pairs, and the force, point, normal and friction of each.
 #[derive(FromPyObject)]
-pub struct Contacts<'py>(Pairs<'py>, [Option<Floats<'py>>; 4]);
+pub struct Contacts<'py>(Pairs<'py>, Option<Loads<'py>>);
 
-pub struct ContactView<'a>(PairView<'a>, [Option<FloatView<'a>>; 4]);
+pub struct ContactView<'a>(PairView<'a>, Option<LoadView<'a>>);
 
 impl Contacts<'_> {
     pub fn view(&self) -> ContactView<'_> {
-        ContactView(self.0.view(), self.1.each_ref().map(|array| array.as_ref().map(Floats::view)))
-    }
-}
-
-impl ContactView<'_> {
-    /// Refuses what `set_contacts` would, but before the step has begun, and by the argument's name.
-    fn load(&self, row: usize) -> Result<Load> {
-        let check = |name: &str, values: &[f32], least: f32| {
-            if values.iter().all(|value| (least..1e18).contains(value)) {
-                return Ok(());
-            }
-            let range = format!("from {least:e} to 1e18");
-            Err(Error::value(format!("loads['{name}'] holds {values:?}; it must be {range}")))
-        };
-        let vector = |name: &str, array: &FloatView| {
-            let value = array.row::<3>(row);
-            check(name, &value, -1e18).map(|()| value)
-        };
-        let ([force, point, normal, friction], mut load) = (&self.1, Load::new());
-        if let Some(force) = force {
-            load = load.with_force(vector("force", force)?);
-        }
-        if let Some(point) = point {
-            load = load.with_point(vector("point", point)?);
-        }
-        if let Some(normal) = normal {
-            load = load.with_normal(vector("normal", normal)?);
-        }
-        if let Some([friction]) = friction.map(|friction| friction.row(row)) {
-            check("friction", &[friction], 0.0)?;
-            load = load.with_friction(friction);
-        }
-        Ok(load)
+        ContactView(self.0.view(), self.1.as_ref().map(|loads| loads.view("loads")))
     }
 }
 
 /// Visits each pair that is not padding, with its row. Each world has as many rows.
 #[inline]
-fn for_each_pair(
+pub fn for_each_pair(
     (bodies, per_world): (&[BodyHandle], usize),
     (name, pairs): (&str, PairView),
     mut visit: impl FnMut(usize, BodyHandle, BodyHandle) -> Result,
@@ -91,12 +57,11 @@ fn for_each_pair(
 impl World {
     /// Checks the contacts and fills [`World::contacts`], which changes nothing else.
     pub fn read_contacts(&mut self, contacts: &ContactView) -> Result {
-        let has_loads = contacts.1.iter().any(Option::is_some);
         self.contacts.clear();
         for_each_pair((&self.bodies, self.per_world), ("contacts", contacts.0), |row, a, b| {
-            match has_loads {
-                true => self.contacts.push(Link::contact(a, b).with_load(contacts.load(row)?)),
-                false => self.contacts.push(Link::contact(a, b)),
+            match &contacts.1 {
+                Some(loads) => self.contacts.push(Link::contact(a, b).with_load(loads.row(row)?)),
+                None => self.contacts.push(Link::contact(a, b)),
             }
             Ok(())
         })
@@ -110,32 +75,6 @@ impl World {
             if self.sleep.link(handle)?.kind() == LinkKind::Contact {
                 self.sleep.remove_link(handle, true)?;
             }
-        }
-        Ok(())
-    }
-
-    /// Adds, edits and removes joints until they are these, with one link for each pair.
-    pub fn match_joints(&mut self, joints: PairView, driven: &[bool]) -> Result {
-        let mut wanted = BTreeMap::new();
-        for_each_pair((&self.bodies, self.per_world), ("joints", joints), |row, a, b| {
-            *wanted.entry((a.min(b), a.max(b))).or_insert(false) |= driven[row];
-            Ok(())
-        })?;
-        for handle in self.sleep.links().collect::<Vec<_>>() {
-            let link = self.sleep.link(handle)?;
-            if link.kind() != LinkKind::Joint {
-                continue;
-            }
-            match wanted.remove(&(link.a(), link.b())) {
-                Some(driven) if driven == link.driven() => {}
-                Some(driven) => self.sleep.edit_link(handle, &link.with_driven(driven), true)?,
-                None => self.sleep.remove_link(handle, true)?,
-            }
-        }
-        for ((a, b), driven) in wanted {
-            // A joint's load is unknown here, so `frontier` may not freeze one end alone.
-            self.sleep
-                .add_link(&Link::joint(a, b).with_driven(driven).with_together(true), true)?;
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use pyo3::FromPyObject;
 
 use crate::arrays::{FloatView, Floats};
 use crate::error::Result;
-use crate::world::World;
+use crate::world::{UNSEEN, World};
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
@@ -54,21 +54,9 @@ impl MotionView<'_> {
     }
 }
 
-/// Equal to no motion.
-const UNSEEN: Motion = Motion { position: [f32::NAN; 3], ..Motion::IDENTITY };
-
-/// What the reading of rows keeps from step to step.
-#[derive(Default)]
-pub struct Reader {
-    /// The active set's motions. It is kept for its memory.
-    active: Vec<Motion>,
-    /// Each sleeper's row as last read, which is faster to compare than the evaluator's.
-    sleepers: Vec<Motion>,
-}
-
 impl World {
     pub fn report(&mut self, motions: &MotionView) -> Result {
-        let active = &mut self.reader.active;
+        let active = &mut self.motions;
         active.clear();
         active.extend(self.sleep.active().iter().map(|body| motions.row(body.index())));
         self.sleep.report_all(active)?;
@@ -86,23 +74,14 @@ impl World {
             .iter()
             .chain(&self.grounds)
             .for_each(|body| skipped[body.index()] = true);
-        self.reader.sleepers.resize(self.bodies.len(), UNSEEN);
-        for (row, (seen, skipped)) in self.reader.sleepers.iter_mut().zip(skipped).enumerate() {
+        self.sleepers.resize(self.bodies.len(), UNSEEN);
+        for (row, (seen, skipped)) in self.sleepers.iter_mut().zip(skipped).enumerate() {
             if !skipped && motions.row(row) != *seen {
                 *seen = motions.row(row);
                 follow_inactive(&mut self.sleep, self.bodies[row], seen, motions.watch)?;
             }
         }
         Ok(())
-    }
-
-    /// The bodies that have just fallen asleep may have moved since their rows were last compared.
-    pub fn forget_rows_of_new_sleepers(&mut self) {
-        for event in self.sleep.events().iter().filter(|event| event.slept()) {
-            if let Some(seen) = self.reader.sleepers.get_mut(event.body().index()) {
-                *seen = UNSEEN;
-            }
-        }
     }
 }
 

@@ -4,6 +4,7 @@ import copy
 import json
 import multiprocessing
 import pickle
+import signal
 import sys
 import threading
 from pathlib import Path
@@ -200,6 +201,48 @@ def test_frontier_freezes_beneath_a_restless_body_until_its_load_changes():
     assert any(state[2] == State.AWAKE for state in states())
 
 
+class Chain:
+    """Three bodies of 1 kg hang from a ceiling by ball joints. The lowest may not sleep."""
+
+    def __init__(self, joints):
+        self.sleep = Evaluator(4, kind=["static", *["dynamic"] * 3], policy="frontier", preset="roblox")
+        self.sleep.edit(3, can_sleep=False)
+        self.sleep.set_joints(joints)
+        self.position = np.outer(np.arange(4.0), [0, -1, 0])
+        first, second = np.transpose(joints)
+        lift = (4 - np.maximum(first, second)) * np.sign(first - second)
+        point = (self.position[first] + self.position[second]) / 2
+        self.loads = {"force": np.outer(lift, [0, 9.81, 0]), "point": point, "free_angular": 3}
+
+    def states(self, loads):
+        """After each step of one second."""
+        states = []
+        for _ in range(20):
+            self.sleep.step(0.05, position=self.position, velocity=0 * self.position, joint_loads=loads)
+            states.append(self.sleep.states.tolist()[1:])
+        return states
+
+
+@pytest.mark.parametrize("joints", [[[0, 1], [1, 2], [2, 3]], [[1, 0], [2, 1], [3, 2]]])
+@pytest.mark.parametrize(("change", "wakes"), [([0, 200, 0], False), ([200, 0, 0], True)])
+def test_frontier_freezes_part_of_a_chain_until_its_joints_cannot_hold(joints, change, wakes):
+    chain = Chain(joints)
+    assert chain.states(None)[-1] == [State.AWAKE] * 3
+    assert chain.states(chain.loads)[-1] == [State.ASLEEP, State.CHECKING, State.AWAKE]
+    chain.sleep = pickle.loads(pickle.dumps(chain.sleep))
+    chain.loads["force"][2] += np.sign(chain.loads["force"][2, 1]) * np.array(change)
+    assert any(state[1] == State.AWAKE for state in chain.states(chain.loads)) == wakes
+    assert chain.states(None)[-1] == [State.AWAKE] * 3
+
+
+def test_a_joint_wakes_before_it_breaks():
+    chain = Chain([[1, 0], [2, 1], [3, 2]])
+    chain.loads["breaking_force"] = 150
+    assert chain.states(chain.loads)[-1][1] == State.CHECKING
+    chain.loads["force"][2, 1] += 100
+    assert any(state[1] == State.AWAKE for state in chain.states(chain.loads))
+
+
 def test_worlds_decide_apart_and_reset_by_a_mask():
     scene = Stacks(worlds=3)
     scene.contacts = np.array([scene.contacts] * 3)
@@ -324,6 +367,31 @@ def test_a_pickle_of_version_1_still_loads():
     assert not scene.step(1).any()
 
 
+def test_a_pickle_of_version_1_keeps_its_joints():
+    scene = Stacks()
+    scene.sleep = pickle.loads((Path(__file__).parent / "evaluator-1-joints.pickle").read_bytes())
+    scene.contacts = [[1, 0], [3, 0]]
+    assert scene.settled().sleep.islands.tolist() == [-1, 1, 1, 3, 3]
+    scene.sleep.set_joints([[2, 1], [1, 2], [3, 4]], driven=[False, True, False])
+    assert scene.awake_after(1) == []
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda state: state.update(shape=(4,)), "its shape has 4 bodies and its state 5"),
+        (lambda state: state.update(shape=(2, 5)), "its shape has 10 bodies and its state 5"),
+        (lambda state: state.update(shape=(5, 0)), r"shape is \(5, 0\)"),
+        (lambda state: state.pop("snapshot"), r"damaged, as it lacks \['snapshot'\]"),
+    ],
+)
+def test_a_damaged_pickle_is_refused(damage, message):
+    state = Evaluator(5).__getstate__()
+    damage(state)
+    with pytest.raises(ValueError, match=message):
+        Evaluator.__new__(Evaluator).__setstate__(state)
+
+
 def test_a_pickle_of_a_later_version_is_refused():
     with pytest.raises(ValueError, match="version 2; upgrade islesleep"):
         Evaluator(1).__setstate__({"version": 2})
@@ -332,6 +400,27 @@ def test_a_pickle_of_a_later_version_is_refused():
 def step_many(sleep):
     zeros = np.zeros((*sleep.shape, 3), np.float32)
     sleep.step(DT, position=zeros, velocity=zeros)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no interval timer")
+@pytest.mark.parametrize("call", [Stacks.step, lambda scene: scene.sleep.explain(1)])
+def test_no_interrupt_is_lost(call):
+    scene, fired = Stacks(), []
+
+    def interrupt(*_):
+        fired.append(True)
+        raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGALRM, interrupt)
+    try:
+        for delay in np.linspace(1e-3, 2e-3, 200):
+            fired.clear()
+            with pytest.raises(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_REAL, delay)
+                while not fired:
+                    call(scene)
+    finally:
+        signal.signal(signal.SIGALRM, before)
 
 
 def test_a_step_releases_the_gil():
@@ -345,8 +434,8 @@ def test_a_step_releases_the_gil():
             while worker.is_alive() and not seen_busy:
                 try:
                     _ = sleep.settled
-                except RuntimeError:
-                    seen_busy = True
+                except RuntimeError as error:
+                    seen_busy = "use it from one thread at a time" in str(error)
                 worker.join(1e-5)
             worker.join()
             if seen_busy:

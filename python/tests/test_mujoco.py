@@ -1,6 +1,8 @@
 """Each scene runs twice, under a Stepper and with sleep off, and must end alike."""
 
+import contextlib
 import copy
+import dataclasses
 import pickle
 import signal
 
@@ -8,74 +10,10 @@ import mujoco
 import numpy as np
 import pytest
 
-from islesleep.mujoco import Stepper, _probe
-from islesleep.mujoco._model import Description
+from islesleep.mujoco import CannotSleepWarning, Stepper, _probe
+from islesleep.mujoco._parts import Parts
 from scenes import replay
-
-FLOOR = '<geom type="plane" size="0 0 1"/>'
-ARM = """
-<body name="arm" pos="0 2 1">
-  <joint name="shoulder" axis="0 1 0" damping="2"/><geom type="capsule" size="0.04" fromto="0 0 0 0.4 0 0"/>
-  <body name="hand" pos="0.4 0 0"><geom size="0.05"/><site name="tip"/></body>
-</body>
-"""
-SERVO = '<actuator><position joint="shoulder" kp="100" dampratio="1" {}/></actuator>'
-
-
-def box(name, x, z, more="", inside=""):
-    geom = '<geom type="box" size="0.1 0.1 0.1"/>'
-    return (
-        f'<body name="{name}" pos="{x} 0 {z}" {more}><freejoint/>{geom}<site name="{name}"/>{inside}</body>'
-    )
-
-
-def slider(name, x):
-    joint = f'<joint name="{name}" type="slide" axis="1 0 0" damping="20" stiffness="50"/>'
-    return f'<body name="{name}" pos="{x} 0 1">{joint}<geom size="0.05"/><site name="{name}"/></body>'
-
-
-def load(bodies, rest=""):
-    option = '<option timestep="0.004" integrator="implicitfast"/>'
-    model = mujoco.MjModel.from_xml_string(f"<mujoco>{option}<worldbody>{bodies}</worldbody>{rest}</mujoco>")
-    return model, mujoco.MjData(model)
-
-
-class Twins:
-    def __init__(self, bodies, rest="", **options):
-        self.model, self.data = load(bodies, rest)
-        self.plain = load(bodies, rest)
-        self.sleep = Stepper(self.model, self.data, **options)
-        self.start = self.data.qpos.copy()
-
-    def run(self, seconds):
-        steps = round(seconds / 0.004)
-        self.sleep.step(steps)
-        mujoco.mj_step(*self.plain, steps)
-        return self
-
-    def write(self, name, index, value):
-        """Writes to an array of both twins' data, model or options."""
-        for model, data in (self.model, self.data), self.plain:
-            owner = next(owner for owner in (data, model, model.opt) if hasattr(owner, name))
-            getattr(owner, name)[index] = value
-        return self
-
-    def awake(self):
-        """The awake bodies by name, on which MuJoCo must agree."""
-        awake = self.sleep.awake
-        assert awake.tolist() == ((self.data.body_awake == 1) & (self.model.body_treeid >= 0)).tolist()
-        return {self.model.body(b).name for b in np.flatnonzero(awake)}
-
-    def settled(self, seconds=3):
-        assert self.run(seconds).awake() == set()
-        self.start = self.plain[1].qpos.copy()
-        return self
-
-    def assert_alike(self):
-        """Within 1% of how far things have moved since they last settled."""
-        moved = np.abs(self.plain[1].qpos - self.start).max()
-        assert moved > 0.005
-        assert np.abs(self.data.qpos - self.plain[1].qpos).max() < 0.01 * moved
+from twins import ARM, FLOOR, SERVO, Twins, box, callback, load, slider
 
 
 def test_an_idle_servo_sleeps_and_wakes_when_its_control_changes():
@@ -109,13 +47,22 @@ def test_an_integrator_that_winds_up_against_friction_breaks_free():
     twins.write("ctrl", 0, 0.1).run(6).assert_alike()
 
 
-def test_a_control_callback_wakes():
-    twins = Twins(ARM, SERVO.format("")).settled()
-    mujoco.set_mjcb_control(lambda model, data: data.ctrl.fill(0.5))
-    try:
+def test_a_control_callback_gives_a_pulse_of_one_step():
+    twins = Twins(ARM, '<actuator><motor joint="shoulder"/></actuator>').write("gravity", 2, 0).settled()
+    with callback("control", lambda _, data: data.ctrl.fill(15 * (abs(data.time - 3.1) < 0.002))):
         twins.run(3).assert_alike()
-    finally:
-        mujoco.set_mjcb_control(None)
+    assert twins.data.qpos[0] == pytest.approx(0.03, rel=0.01)
+
+
+def test_a_control_callback_may_edit_the_model_and_wake():
+    twins = Twins(slider("a", 0) + slider("b", 1)).settled()
+    with callback("control", lambda *_: twins.sleep.wake("b")):
+        twins.sleep.step()
+    assert twins.awake() == {"b"}
+    mujoco.mj_step(*twins.plain)
+    twins.settled()
+    with callback("control", lambda model, data: model.qpos_spring.fill(float(data.time > 6.1))):
+        twins.run(3).assert_alike()
 
 
 def test_a_flip_of_gravity_wakes_everything():
@@ -342,14 +289,39 @@ TENDON_EQUALITY = """
 @pytest.mark.parametrize(
     "rest", ['<option integrator="RK4"/>', '<option><flag island="disable"/></option>', TENDON_EQUALITY]
 )
-def test_what_mujoco_cannot_sleep_can_be_watched(rest):
-    model, data = load(slider("a", 0), rest)
-    with pytest.raises(ValueError, match=r"MuJoCo cannot sleep .* watch=True"):
-        Stepper(model, data)
-    assert model.opt.sleep_tolerance > 0
-    sleep = Stepper(model, data, watch=True)
-    sleep.step(200)
-    assert sleep.settled
+def test_what_mujoco_cannot_sleep_is_stepped_rightly_with_one_warning(rest):
+    with pytest.warns(CannotSleepWarning, match="nothing can sleep, because MuJoCo's sleep") as said:
+        twins = Twins(slider("a", 0), rest)
+    assert [warning.filename.endswith("twins.py") for warning in said] == [True]
+    assert not twins.write("qvel", 0, 1).run(0.1).sleep.settled
+    assert twins.write("jnt_stiffness", 0, 100).run(5).sleep.settled
+    assert twins.sleep.cannot_sleep in str(said[0].message)
+    assert twins.data.qpos.tobytes() == twins.plain[1].qpos.tobytes()
+
+
+def test_sleep_ends_and_begins_with_an_obstacle():
+    twins = Twins(FLOOR + box("a", 0, 0.1)).settled()
+    for integrator, contacts in (mujoco.mjtIntegrator.mjINT_RK4, 4), (mujoco.mjtIntegrator.mjINT_EULER, 0):
+        twins.model.opt.integrator = integrator
+        with pytest.warns(CannotSleepWarning) if contacts else contextlib.nullcontext():
+            assert twins.settled().data.ncon == contacts
+
+
+def test_a_weld_that_is_moved_to_another_body_holds_it():
+    weld = '<equality><weld body1="a" active="false"/></equality>'
+    twins = Twins(FLOOR + box("a", 0, 0.1) + box("b", 1, 0.1), weld).settled()
+    with pytest.warns(CannotSleepWarning, match="eq_obj1id was edited, which only a new Stepper can follow"):
+        twins.write("eq_obj1id", 0, 2).settled()
+    twins.write("eq_active", 0, True).run(0.1).assert_alike()
+
+
+def test_a_passive_callback_pushes_what_slept():
+    def push(_, data):
+        data.qfrc_passive[0] += 5 * (data.time > 4)
+
+    twins = Twins(slider("a", 0)).settled()
+    with callback("passive", push), pytest.warns(CannotSleepWarning, match="passive callback"):
+        twins.run(2).assert_alike()
 
 
 def test_wrong_arguments_are_named():
@@ -363,7 +335,10 @@ def test_wrong_arguments_are_named():
         (lambda: sleep.explain("b"), KeyError, "body is 'b'; give a name in the model"),
         (lambda: sleep.wake(2), IndexError, "an id from 0 to 1"),
         (lambda: sleep.step(-1), ValueError, "nstep is -1"),
-        (lambda: pickle.dumps(sleep), TypeError, "pickle its model and data"),
+        (lambda: sleep.restore(data), TypeError, "give what Stepper.save returned"),
+        (lambda: sleep.restore(Stepper(*load(ARM)).save()), ValueError, "another model or other settings"),
+        (lambda: sleep.restore(Stepper(model, data, preset="unity").save()), ValueError, "other settings"),
+        (lambda: sleep.restore(dataclasses.replace(sleep.save(), _memory=b"?")), ValueError, "is damaged"),
     ]:
         with pytest.raises(error, match=message):
             call()
@@ -378,53 +353,50 @@ def test_an_untested_mujoco_is_checked(monkeypatch):
     with pytest.warns(UserWarning, match="tested with MuJoCo 0.0.0.* can still be steered"):
         Stepper(*load(slider("a", 0)))
 
-    def step_without_sleep(model, data, step=mujoco.mj_step):
+    def step_without_sleep(model, data, nstep, step=mujoco.mj_step):
         model.opt.enableflags = 0
-        step(model, data)
+        step(model, data, nstep)
 
     monkeypatch.setattr(mujoco, "mj_step", step_without_sleep)
-    with pytest.raises(RuntimeError, match=r"not true that a tree sleeps .* install mujoco==0.0.0"):
+    with pytest.raises(RuntimeError, match=r"not true that a sleeper is skipped; install mujoco==0.0.0"):
         Stepper(*load(slider("a", 0)))
 
 
 @pytest.mark.parametrize("margin", [0, 0.15])
 def test_hiding_far_sleepers_from_the_broad_phase_changes_no_bit(monkeypatch, margin):
-    stacks = [box(f"{x}.{z}", 0.6 * x, 0.1 + 0.25 * z) for x in range(12) for z in range(2)]
+    stacks = [box(f"{x}.{z}", 0.6 * x, 0.1 + 0.25 * z) for x in range(20) for z in range(2)]
     bat = '<body name="bat" mocap="true" pos="0 5 0.1"><geom size="0.1"/></body>'
     scene = FLOOR + box("bullet", -2, 0.1) + "".join(stacks) + bat
-    rest = f'<default><geom gap="{margin}"/></default>'
-    hiding = Stepper(*(ours := load(scene, rest)))
-    monkeypatch.setattr(Description, "_geoms_to_hide", lambda _: [])
-    plain = Stepper(*(theirs := load(scene, rest)))
-    masks, hidden = ours[0].body_contype.copy(), []
-    mujoco.set_mjcb_control(lambda model, _: hidden.append((model.body_contype != masks).sum()))
-    try:
-        for name, index, value in [
-            ("qvel", 0, 0),
-            ("qvel", 0, 7),
-            ("qpos", slice(0, 3), [3, 0, 30]),
-            ("qpos", slice(0, 3), [4.8, 0.18, 0.1]),
-            ("mocap_pos", 0, [6, 0.15, 0.1]),
-        ]:
+    rest, hidden = f'<default><geom gap="{margin}"/></default>', []
+    ours, theirs = load(scene, rest), load(scene, rest)
+    masks = ours[0].body_contype.copy()
+
+    def step_and_count(model, data, nstep, step=mujoco.mj_step):
+        hidden.append((model.body_contype != masks).sum())
+        step(model, data, nstep)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(mujoco, "mj_step", step_and_count)
+        hiding = Stepper(*ours)
+    monkeypatch.setattr(Parts, "_hiding", lambda self, fields=Parts._hiding: fields(self) | {"geoms": []})
+    plain = Stepper(*theirs)
+    for name, index, value in [
+        ("qvel", 0, 0),
+        ("qvel", 0, 7),
+        ("qpos", slice(0, 3), [3, 0, 30]),
+        ("qpos", slice(0, 3), [4.8, 0.18, 0.1]),
+        ("mocap_pos", 0, [6, 0.15, 0.1]),
+    ]:
+        for sleep, (_, data) in (hiding, ours), (plain, theirs):
+            getattr(data, name)[index] = value
             wakes = 0
-            for sleep, (_, data) in (hiding, ours), (plain, theirs):
-                getattr(data, name)[index] = value
-                for _ in range(1200):
-                    sleep.step()
-                    wakes = max(wakes, sleep.awake.sum())
+            for _ in range(400):
+                sleep.step(3)
+                wakes = max(wakes, sleep.awake.sum())
             assert wakes > 1
-            assert ours[1].qpos.tobytes() == theirs[1].qpos.tobytes()
-    finally:
-        mujoco.set_mjcb_control(None)
-    assert np.mean(np.array(hidden) > 15) > 0.25
+        assert ours[1].qpos.tobytes() == theirs[1].qpos.tobytes()
+    assert np.mean(np.array(hidden) > 15) > 0.5
     assert ours[0].body_contype.tolist() == masks.tolist()
-
-
-@pytest.mark.parametrize(("limits", "sleeps"), [({}, True), ({"linear_drift": 0.003}, False)])
-def test_the_creep_of_soft_friction_stops_only_under_the_drift_limit(limits, sleeps):
-    twins = Twins(FLOOR + box("a", 0, 0.1), limits=limits).write("gravity", 0, 3).run(3)
-    assert 0.0003 < twins.plain[1].qvel[0] < 0.003
-    assert twins.sleep.settled == sleeps
 
 
 FAR = "".join(box(f"far{x}", 5 + x, 0.1) for x in range(30))
@@ -445,10 +417,32 @@ def test_a_shorter_step_misses_no_impact():
     assert "target" in twins.run(0.004).awake()
 
 
-def test_an_interrupt_leaves_the_model_whole(monkeypatch):
+def test_an_interrupt_leaves_the_model_whole():
     twins = Twins(FLOOR + FAR).settled()
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(twins.sleep, "_set_sleep", lambda _: signal.default_int_handler(signal.SIGINT, None))
-        twins.sleep.step()
-    assert twins.model.body_contype.all()
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 0.05)
+        with pytest.raises(KeyboardInterrupt):
+            twins.sleep.step(10**9)
+    finally:
+        signal.signal(signal.SIGALRM, before)
+    assert pickle.dumps(twins.model) == pickle.dumps(twins.plain[0])
     assert twins.write("qvel", 0, 1).run(0.1).awake() == {"far0"}
+
+
+def test_an_error_in_a_callback_leaves_the_model_whole():
+    twins = Twins(ARM, SERVO.format("")).settled()
+    with (
+        callback("control", lambda *_: twins.sleep.step()),
+        pytest.raises(RuntimeError, match="another call"),
+    ):
+        twins.sleep.step()
+    assert pickle.dumps(twins.model) == pickle.dumps(twins.plain[0])
+    twins.write("ctrl", 0, 0.5).run(3).assert_alike()
+
+
+def test_a_simulation_that_diverges_starts_again_as_it_would(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # For MuJoCo's log.
+    twins = Twins(FLOOR + box("a", 0, 0.5) + box("b", 1, 0.5)).settled()
+    assert twins.write("qvel", 0, np.nan).run(0.2).awake() == {"a", "b"}
+    assert twins.data.qpos == pytest.approx(twins.plain[1].qpos)

@@ -77,6 +77,27 @@ def test_another_call(call, error, message):
     refused(Stacks(), error, message, call)
 
 
+@pytest.mark.parametrize(
+    ("loads", "message"),
+    [
+        ({"normal": [0, 1, 0]}, "unknown key of joint_loads 'normal'; use one of force, torque"),
+        ({"force": np.zeros((3, 3))}, r"joint_loads\['force'\] has the shape \(3, 3\)"),
+        ({"torque": [0, np.nan, 0]}, r"joint_loads\['torque'\] holds .*; it must be from"),
+        ({"free_angular": 1}, "give 0 or 3, or give 1 or 2 and a nonzero 'angular_axis'"),
+        ({"free_linear": 4}, r"joint_loads\['free_linear'\] holds 4"),
+    ],
+)
+def test_the_loads_of_joints(loads, message):
+    scene = Stacks()
+
+    def step(sleep):
+        sleep.step(DT, **scene.arguments(), joint_loads=loads)
+
+    refused(scene, ValueError, "call set_joints first", step)
+    scene.sleep.set_joints([[1, 2], [3, 4]])
+    refused(scene, ValueError, message, step)
+
+
 def test_a_contact_cannot_reach_into_another_world():
     refused(Stacks(worlds=2), IndexError, "from 0 to 4", lambda sleep: sleep.begin_step([[1, 6]]))
     contacts = np.ones((3, 1, 2), int)

@@ -4,6 +4,6 @@
 """
 
 from ._decisions import Report, Settings, State
-from ._evaluator import Evaluator, Loads
+from ._evaluator import Evaluator, JointLoads, Loads
 
-__all__ = ["Evaluator", "Loads", "Report", "Settings", "State"]
+__all__ = ["Evaluator", "JointLoads", "Loads", "Report", "Settings", "State"]

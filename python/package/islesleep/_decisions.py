@@ -84,6 +84,10 @@ class Decisions:
     def _name(self, row: int) -> object:
         raise NotImplementedError
 
+    def _current(self) -> World:
+        """The world that answers questions about bodies."""
+        return self._world
+
     @property
     def awake(self) -> NDArray[np.bool_]:
         """A new mask of the bodies to simulate. Static and kinematic bodies are never among them."""
@@ -92,12 +96,12 @@ class Decisions:
     @property
     def states(self) -> NDArray[np.uint8]:
         """A new array of each body's `State`."""
-        return self._arrange(self._world.states())
+        return self._arrange(self._current().states())
 
     @property
     def islands(self) -> NDArray[np.int32]:
         """A new array of the first body of each body's island, or -1 for a body that is in none."""
-        return self._arrange(self._world.islands())
+        return self._arrange(self._current().islands())
 
     @property
     def settled(self) -> bool:
@@ -118,7 +122,7 @@ class Decisions:
         """Says why the world is not asleep, naming up to `most` bodies of each kind of offender."""
         if not hasattr(most, "__index__") or most < 0:
             raise ValueError(f"most is {most!r}; give a whole number, zero or more")
-        return self._report(self._world.survey, min(operator.index(most), World.MAX_BODIES))
+        return self._report(self._current().survey, min(operator.index(most), World.MAX_BODIES))
 
     @contextlib.contextmanager
     def record(self, path: str | os.PathLike[str]) -> Iterator[None]:

@@ -3,7 +3,7 @@
 import math
 import operator
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
@@ -14,9 +14,14 @@ from ._arguments import Array
 from ._decisions import Decisions, Report, Settings, check_settings
 from ._native import World
 
+_Columns = list[Array | None]
+
 _PICKLE_VERSION = 1
-# The shape of each load of one contact, in the order that the native half takes them.
-_LOADS = {"force": (3,), "point": (3,), "normal": (3,), "friction": ()}
+# The shape of each load of one link, in the order that the native half takes them.
+_LOADS = {
+    **dict.fromkeys(("force", "torque", "point", "normal", "linear_axis", "angular_axis"), (3,)),
+    **dict.fromkeys(("friction", "free_linear", "free_angular", "breaking_force", "breaking_torque"), ()),
+}
 
 
 class Loads(TypedDict, total=False):
@@ -30,6 +35,47 @@ class Loads(TypedDict, total=False):
     """The direction in which the contact pushes."""
     friction: ArrayLike
     """The coefficient of friction."""
+
+
+class JointLoads(TypedDict, total=False):
+    """What each joint exerts on its first body, and how it gives way, in world space."""
+
+    force: ArrayLike
+    """Without it, the joint is taken to exert whatever balanced its bodies when they froze."""
+    torque: ArrayLike
+    """About the point."""
+    point: ArrayLike
+    """Where the force acts."""
+    free_linear: ArrayLike
+    """In how many directions it slides: 0, the default; 1, along its axis; 2, across its axis; or 3."""
+    linear_axis: ArrayLike
+    free_angular: ArrayLike
+    """About how many axes it turns, likewise: 1 for a hinge, and 3 for a ball joint."""
+    angular_axis: ArrayLike
+    breaking_force: ArrayLike
+    """At which the engine breaks it, or zero if it never does."""
+    breaking_torque: ArrayLike
+
+
+def _sizes(shape: Any) -> tuple[int, ...]:
+    remedy = f"give a number of bodies or (worlds, bodies), from 1 to {World.MAX_BODIES} in all"
+    try:
+        sizes = tuple(map(operator.index, shape if isinstance(shape, tuple | list) else (shape,)))
+    except TypeError:
+        raise TypeError(f"shape is {shape!r}; {remedy}") from None
+    if len(sizes) not in (1, 2) or min(sizes) < 1 or math.prod(sizes) > World.MAX_BODIES:
+        raise ValueError(f"shape is {shape!r}; {remedy}")
+    return sizes
+
+
+def _columns(name: str, loads: object, keys: Collection[str], shape: tuple[int, ...]) -> _Columns:
+    if not isinstance(loads, Mapping):
+        raise TypeError(f"{name} is a {type(loads).__name__}; give a dict with keys of {list(keys)}")
+    columns: dict[str, Array] = {}
+    for key, value in loads.items():
+        _arguments.one_of(f"key of {name}", key, keys)
+        columns[key] = _arguments.numbers(f"{name}[{key!r}]", value, shape, _LOADS[key])
+    return [columns.get(key) for key in _LOADS]
 
 
 class Evaluator(Decisions):
@@ -62,13 +108,7 @@ class Evaluator(Decisions):
         sleepers: Literal["frozen", "simulated", "unread"] = "frozen",
         **settings: Unpack[Settings],
     ) -> None:
-        remedy = f"give a number of bodies or (worlds, bodies), from 1 to {World.MAX_BODIES} in all"
-        try:
-            sizes = tuple(map(operator.index, shape if isinstance(shape, tuple | list) else (shape,)))
-        except TypeError:
-            raise TypeError(f"shape is {shape!r}; {remedy}") from None
-        if len(sizes) not in (1, 2) or min(sizes) < 1 or math.prod(sizes) > World.MAX_BODIES:
-            raise ValueError(f"shape is {shape!r}; {remedy}")
+        sizes = _sizes(shape)
         self._lay_out(sizes, quaternions, sleepers)
         bodies = _arguments.properties({"kind": kind, "mass": mass, "radius": radius}, sizes)
         self._world = World(math.prod(sizes[:-1]), sizes[-1], bodies, check_settings(settings))
@@ -77,6 +117,7 @@ class Evaluator(Decisions):
         _arguments.one_of("quaternions", quaternions, ("xyzw", "wxyz"))
         _arguments.one_of("sleepers", sleepers, ("frozen", "simulated", "unread"))
         self._quaternions, self._sleepers = quaternions, sleepers
+        self._joints: tuple[Array, Array] | None = None
         self._rows = np.arange(math.prod(shape), dtype=np.int32).reshape(shape)
         identity = np.array([axis == "w" for axis in quaternions], np.float32)
         self._defaults = {
@@ -111,6 +152,7 @@ class Evaluator(Decisions):
         angular_velocity: ArrayLike | None = None,
         contacts: ArrayLike | None = None,
         loads: Loads | None = None,
+        joint_loads: JointLoads | None = None,
     ) -> NDArray[np.bool_]:
         """Judges the step that the solver has just taken, and returns the mask of bodies to simulate.
 
@@ -126,6 +168,8 @@ class Evaluator(Decisions):
             contacts: `(k, 2)` or `(worlds, k, 2)` rows of bodies that touch; `[-1, -1]` is padding.
                 Contacts between sleepers may be left out. `None` keeps the last list.
             loads: Arrays with a row for each contact.
+            joint_loads: Arrays with a row for each joint of `set_joints`. Without them, `frontier`
+                freezes jointed bodies only together. Rows of joints between sleepers are ignored.
         """
         motions = self._defaults | {
             "position": _arguments.motion("position", position, (*self.shape, 3)),
@@ -134,7 +178,8 @@ class Evaluator(Decisions):
         for name, value, width in ("rotation", rotation, 4), ("angular_velocity", angular_velocity, 3):
             if value is not None:
                 motions[name] = _arguments.motion(name, value, (*self.shape, width))
-        self._world.step(_arguments.number("dt", dt), motions, self._contacts(contacts, loads))
+        links = self._contacts(contacts, loads), self._joint_loads(joint_loads)
+        self._world.step(_arguments.number("dt", dt), motions, *links)
         return self.awake
 
     def set_joints(self, joints: ArrayLike, driven: ArrayLike = False) -> None:
@@ -144,7 +189,9 @@ class Evaluator(Decisions):
         bodies when its target changes.
         """
         pairs, shape = _arguments.pairs("joints", joints, self.shape[:-1])
-        self._world.set_joints(pairs, _arguments.flags("driven", driven, shape).tolist())
+        flags = _arguments.flags("driven", driven, shape)
+        self._world.set_joints(pairs, flags.tolist())
+        self._joints = pairs.reshape(*shape, 2).copy(), flags.reshape(shape)
 
     def edit(
         self,
@@ -209,19 +256,20 @@ class Evaluator(Decisions):
         except (IndexError, OverflowError, TypeError, ValueError) as error:
             raise IndexError(f"{name} is wrong ({error}); {remedy}") from None
 
-    def _contacts(self, contacts: ArrayLike | None, loads: Any) -> tuple[Array, list[Array | None]] | None:
+    def _contacts(self, contacts: ArrayLike | None, loads: object) -> tuple[Array, _Columns | None] | None:
         if contacts is None:
             if loads is not None:
                 raise ValueError("loads has no contacts to belong to; give contacts too")
             return None
         pairs, shape = _arguments.pairs("contacts", contacts, self.shape[:-1])
-        if not isinstance(loads, Mapping | None):
-            raise TypeError(f"loads is a {type(loads).__name__}; give a dict with keys of {list(_LOADS)}")
-        columns: dict[str, Array] = {}
-        for key, value in (loads or {}).items():
-            _arguments.one_of("key of loads", key, _LOADS)
-            columns[key] = _arguments.numbers(f"loads[{key!r}]", value, shape, _LOADS[key])
-        return pairs, [columns.get(key) for key in _LOADS]
+        return pairs, None if loads is None else _columns("loads", loads, Loads.__annotations__, shape)
+
+    def _joint_loads(self, loads: object) -> _Columns | None:
+        if loads is None:
+            return None
+        if self._joints is None:
+            raise ValueError("joint_loads has no joints to belong to; call set_joints first")
+        return _columns("joint_loads", loads, JointLoads.__annotations__, self._joints[1].shape)
 
     def _arrange(self, column: Array) -> Array:
         return column.reshape(self.shape)
@@ -240,13 +288,20 @@ class Evaluator(Decisions):
             "sleepers": self._sleepers,
             "backend": self._world.backend(),
             "snapshot": self._world.snapshot(),
+            "joints": self._joints,
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if state["version"] != _PICKLE_VERSION:
+        if state.get("version", _PICKLE_VERSION) != _PICKLE_VERSION:
             raise ValueError(f"this pickle has version {state['version']}; upgrade islesleep to load it")
-        self._lay_out(state["shape"], state["quaternions"], state["sleepers"])
-        self._world = World.restore(state["snapshot"], self.shape[-1])
+        if missing := {"version", "shape", "quaternions", "sleepers", "backend", "snapshot"} - state.keys():
+            raise ValueError(f"this pickle is damaged, as it lacks {sorted(missing)}; load another copy")
+        sizes = _sizes(state["shape"])
+        self._world = World.restore(state["snapshot"], math.prod(sizes[:-1]), sizes[-1])
+        self._lay_out(sizes, state["quaternions"], state["sleepers"])
+        # The snapshot has these joints, but not their order. The first release stored none.
+        if joints := state.get("joints"):
+            self.set_joints(*joints)
         try:
             self.configure(backend=state["backend"])
         except RuntimeError as error:

@@ -1,27 +1,26 @@
-//! Hides the sleepers that nothing can reach from MuJoCo's broad phase, which would sort them all.
+//! Hides the sleepers that nothing can reach from MuJoCo's broad phase, which would sort them all. That
+//! spares a fifth of a step among 200 arms.
 //!
 //! That phase passes over a body whose `body_contype` and `body_conaffinity` are zero. They are so only
 //! during `mj_step`. A contact wakes a whole island, whose contacts MuJoCo then finds in the same step,
 //! so an island is hidden whole or not at all.
 
 use glam::DVec3;
-use islesleep::{IslandId, Motion, State};
-use numpy::PyArrayMethods;
+use islesleep::Motion;
 use pyo3::prelude::*;
-use rustc_hash::FxHashSet;
 
-use super::Live;
-use super::motion::vector;
-use crate::error::Result;
-use crate::world::World;
+use super::live::{Live, own};
+use super::motion::{Kinematics, vector};
+use super::trees::Trees;
 
-/// With more bodies awake than this share, the search costs about what it saves.
+/// With fewer trees asleep, or more than this share awake, the search costs about what it saves.
+const LEAST_ASLEEP: usize = 24;
 const MOST_AWAKE: f32 = 0.25;
 
 struct Sleeper {
     centre: DVec3,
     radius: f64,
-    row: usize,
+    tree: usize,
 }
 
 #[derive(FromPyObject)]
@@ -29,110 +28,125 @@ struct Sleeper {
 pub struct Hiding {
     /// The geoms of each assembly. It is empty if nothing may be hidden in this model.
     geoms: Vec<Vec<usize>>,
-    body_weldid: Vec<usize>,
+    body_trees: Vec<Option<usize>>,
     geom_xpos: Live<f64>,
     geom_rbound: Live<f64>,
     /// `body_contype` and `body_conaffinity`.
     masks: [Live<i32>; 2],
-    #[pyo3(default, from_py_with = super::own)]
-    kept: Kept,
+    /// No two geoms make a contact when they are further apart.
+    #[pyo3(default, from_py_with = own)]
+    pub margin: f64,
+    #[pyo3(default, from_py_with = own)]
+    memory: Memory,
 }
 
 #[derive(Default)]
-struct Kept {
-    /// The totals of sleeps and wakes for which `sleepers` holds.
-    changes: Option<(u64, u64)>,
+struct Memory {
+    /// The [changes](Trees::changes) for which `sleepers` holds.
+    changes: Option<u64>,
     /// The sleepers' geoms, in order along `axis`, and their largest radius.
     sleepers: Vec<Sleeper>,
     axis: usize,
     largest: f64,
-    /// The sleepers in reach, and for each body a mask that is zero if it is hidden.
+    /// The sleeping trees in reach, and for each body a mask that is zero if it is hidden.
     near: Vec<usize>,
     shown: Vec<i32>,
+    /// Whether `shown` holds for the next step.
+    is_planned: bool,
     /// The model's own masks, while others stand in their place.
     originals: [Vec<i32>; 2],
 }
 
 /// How far a point of a body may go in a step: twice what its velocity says.
-fn travel(motion: &Motion, point: DVec3, dt: f32) -> f64 {
+fn travel(motion: &Motion, point: DVec3, dt: f64) -> f64 {
     let [centre, velocity, spin] = [motion.position, motion.velocity, motion.angular_velocity]
         .map(|vector| DVec3::from(vector.map(f64::from)));
-    2.0 * f64::from(dt) * (velocity.length() + spin.length() * point.distance(centre))
+    2.0 * dt * (velocity.length() + spin.length() * point.distance(centre))
 }
 
 impl Hiding {
-    /// Geoms make a contact when they are `margin` apart. `geom_xpos` is `dt` old,
-    /// so nothing may have been placed by hand since. MuJoCo must hold every sleeper asleep already.
-    pub fn hide(&mut self, py: Python, world: &World, dt: f32, margin: f64) -> Result {
-        let (sleep, kept) = (&world.sleep, &mut self.kept);
-        let counts = sleep.counts();
-        if self.geoms.is_empty() || counts.awake as f32 >= MOST_AWAKE * counts.total() as f32 {
-            return Ok(());
-        }
-        let arrays = [&self.geom_xpos, &self.geom_rbound].map(|array| array.bind(py).readonly());
-        let [centres, radii] =
-            arrays.each_ref().map(|array| array.as_slice().expect("flat views are contiguous"));
+    pub fn pays(&self, trees: &Trees) -> bool {
+        let awake = (trees.count() - trees.asleep()) as f32;
+        !self.geoms.is_empty()
+            && trees.asleep() >= LEAST_ASLEEP
+            && awake < MOST_AWAKE * trees.count() as f32
+    }
 
-        let changes = Some((sleep.totals().sleeps, sleep.totals().wakes));
-        if std::mem::replace(&mut kept.changes, changes) != changes {
-            let rows = (0..self.geoms.len()).filter(|&row| island_asleep(world, row).is_some());
-            let geoms = rows.flat_map(|row| self.geoms[row].iter().map(move |&geom| (row, geom)));
-            let sleeper =
-                |(row, geom)| Sleeper { centre: vector(centres, geom), radius: radii[geom], row };
-            kept.start_with(geoms.map(sleeper).collect());
+    /// Finds what the next step can reach. Call it after a step, whose poses are `dt` old.
+    pub fn plan(&mut self, py: Python, kinematics: &mut Kinematics, dt: f64, trees: &Trees) {
+        let (centres, radii) = (self.geom_xpos.cells(py), self.geom_rbound.cells(py));
+        let memory = &mut self.memory;
+        if memory.changes.replace(trees.changes()) != Some(trees.changes()) {
+            let mut sleepers = Vec::new();
+            for (geoms, tree) in self.geoms.iter().zip(&self.body_trees) {
+                let Some(tree) = tree.filter(|&tree| trees.is_asleep(tree)) else { continue };
+                let sleeper = |&geom| Sleeper {
+                    centre: vector(centres, geom),
+                    radius: radii[geom].get(),
+                    tree,
+                };
+                sleepers.extend(geoms.iter().map(sleeper));
+            }
+            memory.start_with(sleepers);
         }
 
-        let mut near = Vec::new();
-        for &body in sleep.active() {
-            let motion = sleep.motion(body)?;
-            for &geom in &self.geoms[body.index()] {
+        let (mut near, mut is_finite) = (Vec::new(), true);
+        for (row, motion) in kinematics.motions(py, trees) {
+            for &geom in &self.geoms[row] {
                 // The half radius is for the curve of its path, which the velocity does not show.
                 let centre = vector(centres, geom);
-                let reach = 1.5 * radii[geom] + margin + travel(&motion, centre, dt);
-                if !(reach + centre.element_sum()).is_finite() {
-                    return Ok(());
-                }
-                near.extend(kept.within(centre, reach).map(|sleeper| sleeper.row));
+                let reach = 1.5 * radii[geom].get() + self.margin + travel(&motion, centre, dt);
+                is_finite &= (reach + centre.element_sum()).is_finite();
+                near.extend(memory.within(centre, reach).map(|sleeper| sleeper.tree));
             }
         }
         near.sort_unstable();
         near.dedup();
-        if kept.shown.is_empty() || near != kept.near {
-            let islands: FxHashSet<_> = near.iter().map(|&row| island_asleep(world, row)).collect();
-            let is_shown =
-                |row| island_asleep(world, row).is_none_or(|it| islands.contains(&Some(it)));
-            kept.shown = self.body_weldid.iter().map(|&row| -i32::from(is_shown(row))).collect();
-            kept.near = near;
+        if memory.shown.is_empty() || near != memory.near {
+            let mut is_shown: Vec<_> =
+                (0..trees.count()).map(|tree| !trees.is_asleep(tree)).collect();
+            for mut tree in near.iter().copied() {
+                while !std::mem::replace(&mut is_shown[tree], true) {
+                    tree = trees.next_asleep(tree).unwrap_or(tree);
+                }
+            }
+            let mask = |tree: &Option<usize>| -i32::from(tree.is_none_or(|tree| is_shown[tree]));
+            (memory.shown, memory.near) = (self.body_trees.iter().map(mask).collect(), near);
         }
+        memory.is_planned = is_finite;
+    }
 
-        for (mask, original) in self.masks.iter().zip(&mut kept.originals) {
-            let mut mask = mask.bind(py).try_readwrite().map_err(PyErr::from)?;
-            let mask = mask.as_slice_mut().map_err(PyErr::from)?;
-            original.extend_from_slice(mask);
-            mask.iter_mut().zip(&kept.shown).for_each(|(mask, shown)| *mask &= shown);
+    /// Drops the plan, as something has been placed by hand.
+    pub fn cancel(&mut self) {
+        self.memory.is_planned = false;
+    }
+
+    pub fn forget(&mut self) {
+        self.memory = Memory::default();
+    }
+
+    /// Hides for one step, if there is a plan for these sleepers.
+    pub fn hide(&mut self, py: Python, trees: &Trees) {
+        let memory = &mut self.memory;
+        if std::mem::take(&mut memory.is_planned) && memory.changes == Some(trees.changes()) {
+            for (mask, original) in self.masks.iter().zip(&mut memory.originals) {
+                mask.copy_to(py, original);
+                let masks = mask.cells(py).iter().zip(&memory.shown);
+                masks.for_each(|(mask, shown)| mask.set(mask.get() & shown));
+            }
         }
-        Ok(())
     }
 
     /// Gives the model its own masks back.
-    pub fn show(&mut self, py: Python) -> Result {
-        for (mask, original) in self.masks.iter().zip(&mut self.kept.originals) {
-            if !original.is_empty() {
-                let mut mask = mask.bind(py).try_readwrite().map_err(PyErr::from)?;
-                mask.as_slice_mut().map_err(PyErr::from)?.copy_from_slice(original);
-                original.clear();
-            }
+    pub fn show(&mut self, py: Python) {
+        for (mask, original) in self.masks.iter().zip(&mut self.memory.originals) {
+            mask.write(py, original);
+            original.clear();
         }
-        Ok(())
     }
 }
 
-fn island_asleep(world: &World, row: usize) -> Option<IslandId> {
-    let body = world.bodies[row];
-    world.sleep.island_of(body).ok()?.filter(|_| world.sleep.state(body) == Ok(State::Asleep))
-}
-
-impl Kept {
+impl Memory {
     /// Orders the sleepers along the axis on which they spread most.
     fn start_with(&mut self, sleepers: Vec<Sleeper>) {
         self.sleepers = sleepers;

@@ -1,104 +1,131 @@
-//! Makes MuJoCo's trees sleep and wake as the evaluator decides.
-//!
-//! `tree_asleep` counts up to -1 while a tree is slower than `sleep_tolerance`, and MuJoCo puts an
-//! island to sleep once all its trees are there. So under a huge tolerance that counter alone decides.
-//! A sleeper's counter is a link in a cycle that only MuJoCo may write; it wakes if a bit of its `qvel`
-//! is set, and -0.0 is no motion. `_probe.py` checks all this.
+//! Which trees sleep, and what keeps the others awake.
 
-use std::ops::Range;
+use serde::{Deserialize, Serialize};
 
-use islesleep::State;
-use numpy::PyArrayMethods;
-use pyo3::prelude::*;
-
-use super::disturbances::Disturbances;
-use super::{Live, read};
-use crate::error::Result;
-use crate::world::World;
-
-const FULLY_AWAKE: i32 = -11;
-const READY_TO_SLEEP: i32 = -1;
-
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-pub struct Trees {
-    /// For each tree: its first body, how many it has, and its first degree of freedom.
-    trees: Vec<[usize; 3]>,
-    /// The bodies that the model starts asleep. It is emptied once they sleep.
-    start_asleep: Vec<usize>,
-    tree_asleep: Live<i32>,
-    qvel: Live<f64>,
-    /// `tree_asleep` as the last step left it.
-    #[pyo3(default, from_py_with = super::own)]
-    seen: Vec<i32>,
-    /// The first bodies of the trees that MuJoCo kept awake in this step, though they sleep here.
-    #[pyo3(default, from_py_with = super::own)]
-    refused: Vec<usize>,
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Tree {
+    /// While it sleeps, the next tree of a ring that holds its island.
+    next: Option<usize>,
+    /// Whether it was disturbed since the last look.
+    is_stirred: bool,
+    /// Whether it was restless since it was last judged, so that its timer must restart.
+    is_unproven: bool,
+    /// Whether the last look found it neither disturbed nor restless.
+    is_calm: bool,
+    /// The time until which a disturbance acts.
+    until: f64,
+    #[serde(skip)]
+    cause: Option<&'static str>,
 }
 
-/// Joints make a tree one island, so its first body speaks for it.
-fn is_awake(world: &World, first: usize) -> bool {
-    world.sleep.state(world.bodies[first]) != Ok(State::Asleep)
+#[derive(Serialize, Deserialize)]
+pub struct Trees {
+    trees: Vec<Tree>,
+    asleep: usize,
+    /// Counts the changes of who sleeps.
+    changes: u64,
+    /// Simulated seconds since the last restart.
+    pub now: f64,
 }
 
 impl Trees {
-    pub fn start(&mut self, py: Python, world: &mut World) -> Result {
-        for row in std::mem::take(&mut self.start_asleep) {
-            world.sleep.sleep(world.bodies[row])?;
+    pub fn new(count: usize) -> Self {
+        Self { trees: vec![Tree::default(); count], asleep: 0, changes: 0, now: 0.0 }
+    }
+
+    /// Wakes all, and forgets the past.
+    pub fn restart(&mut self) {
+        *self = Self { changes: self.changes + 1, ..Self::new(self.count()) };
+        self.restart_timers();
+    }
+
+    pub fn count(&self) -> usize {
+        self.trees.len()
+    }
+
+    pub fn asleep(&self) -> usize {
+        self.asleep
+    }
+
+    pub fn changes(&self) -> u64 {
+        self.changes
+    }
+
+    pub fn next_asleep(&self, tree: usize) -> Option<usize> {
+        self.trees[tree].next
+    }
+
+    pub fn is_asleep(&self, tree: usize) -> bool {
+        self.trees[tree].next.is_some()
+    }
+
+    pub fn awake(&self) -> impl Iterator<Item = usize> + '_ {
+        (0..self.count()).filter(|&tree| !self.is_asleep(tree))
+    }
+
+    pub fn put_to_sleep(&mut self, island: &[usize]) {
+        for (&tree, &next) in island.iter().zip(island.iter().cycle().skip(1)) {
+            let tree = &mut self.trees[tree];
+            (tree.next, tree.is_stirred, tree.is_unproven) = (Some(next), false, false);
         }
-        self.remember(py)
+        self.asleep += island.len();
+        self.changes += 1;
     }
 
-    fn remember(&mut self, py: Python) -> Result {
-        self.seen = read(py, &self.tree_asleep, |counters| Ok(counters.to_vec()))?;
-        Ok(())
-    }
-
-    /// Finds the trees that another call of MuJoCo's has woken since the last step.
-    pub fn follow_wakes(&self, py: Python, found: &mut Disturbances) -> Result {
-        read(py, &self.tree_asleep, |counters| {
-            for ((&now, &seen), &[first, ..]) in counters.iter().zip(&self.seen).zip(&self.trees) {
-                if now < 0 && seen >= 0 {
-                    found.add(first, "a wake by MuJoCo");
-                }
-            }
-            Ok(())
-        })
-    }
-
-    /// Returns whether a tree is to fall asleep.
-    pub fn command(&self, py: Python, world: &World) -> Result<bool> {
-        let mut counters = self.tree_asleep.bind(py).try_readwrite().map_err(PyErr::from)?;
-        let mut qvel = self.qvel.bind(py).try_readwrite().map_err(PyErr::from)?;
-        let (mut qvel, mut any_sleeps) = (qvel.as_array_mut(), false);
-        for (counter, &[first, _, dof]) in counters.as_array_mut().iter_mut().zip(&self.trees) {
-            match (is_awake(world, first), *counter < 0) {
-                (true, true) => *counter = FULLY_AWAKE,
-                (true, false) if qvel[dof] == 0.0 => qvel[dof] = -0.0,
-                (false, true) => (*counter, any_sleeps) = (READY_TO_SLEEP, true),
-                _ => {}
-            }
+    /// Wakes a tree's island.
+    pub fn wake(&mut self, mut tree: usize) {
+        while let Some(next) = self.trees[tree].next.take() {
+            self.trees[tree].is_unproven = true;
+            self.asleep -= 1;
+            self.changes += 1;
+            tree = next;
         }
-        Ok(any_sleeps)
     }
 
-    /// The bodies of each tree that is awake here or in MuJoCo, after its step.
-    pub fn simulated(&mut self, py: Python, world: &World) -> Result<Vec<Range<usize>>> {
-        self.remember(py)?;
-        self.refused.clear();
-        let mut simulated = Vec::new();
-        for (&counter, &[first, count, _]) in self.seen.iter().zip(&self.trees) {
-            let is_awake = is_awake(world, first);
-            simulated.extend((is_awake || counter < 0).then_some(first..first + count));
-            self.refused.extend((!is_awake && counter < 0).then_some(first));
-        }
-        Ok(simulated)
+    /// Wakes a tree for a cause that its motion does not show, and restarts its timer.
+    pub fn disturb(&mut self, tree: usize, cause: &'static str) {
+        self.disturb_for(tree, cause, 0.0);
     }
 
-    /// What MuJoCo simulates is awake, even if no link of ours says why.
-    pub fn follow_refusals(&self, world: &World, found: &mut Disturbances) {
-        for &first in self.refused.iter().filter(|&&first| !is_awake(world, first)) {
-            found.add(first, "a wake by MuJoCo");
+    pub fn disturb_for(&mut self, tree: usize, cause: &'static str, seconds: f64) {
+        self.wake(tree);
+        let tree = &mut self.trees[tree];
+        (tree.is_stirred, tree.is_unproven, tree.cause) = (true, true, Some(cause));
+        tree.until = tree.until.max(self.now + seconds);
+    }
+
+    pub fn disturb_all(&mut self, cause: &'static str) {
+        (0..self.count()).for_each(|tree| self.disturb(tree, cause));
+    }
+
+    pub fn look(&mut self, is_restless: impl Fn(usize) -> bool) {
+        for (id, tree) in self.trees.iter_mut().enumerate().filter(|(_, it)| it.next.is_none()) {
+            let is_disturbed = std::mem::take(&mut tree.is_stirred) || tree.until > self.now;
+            tree.is_calm = !is_disturbed && !is_restless(id);
+            tree.is_unproven |= !tree.is_calm;
         }
+    }
+
+    pub fn calm(&self) -> impl Iterator<Item = usize> + '_ {
+        self.awake().filter(|&tree| self.trees[tree].is_calm)
+    }
+
+    pub fn is_unproven(&self, tree: usize) -> bool {
+        self.trees[tree].is_unproven
+    }
+
+    pub fn restart_timers(&mut self) {
+        self.trees.iter_mut().for_each(|tree| tree.is_unproven = tree.next.is_none());
+    }
+
+    /// The evaluator has restarted the timers.
+    pub fn start_proving(&mut self) {
+        self.trees.iter_mut().for_each(|tree| tree.is_unproven = false);
+    }
+
+    /// What last disturbed a tree, and how many seconds ago.
+    pub fn disturbance(&self, tree: usize) -> Option<(&'static str, f64)> {
+        let tree = self.trees.get(tree)?;
+        Some((tree.cause?, (self.now - tree.until).max(0.0)))
     }
 }

@@ -1,60 +1,58 @@
-"""Checks that MuJoCo's sleep can still be steered as `src/mujoco/trees.rs` does."""
+"""Checks that MuJoCo's sleep can still be steered as `src/mujoco/switch.rs` does."""
 
-import warnings
+from collections.abc import Callable
+from typing import Any
 
 import mujoco  # type: ignore[import-untyped]
+import numpy as np
+
+from ._review import warn
 
 TESTED = ("4.2.0",)
-# Under this tolerance every tree is slow enough to sleep, and under the next none is.
-ANY_SPEED, NO_SPEED = 1e30, -1.0
 
-_SERVO = """
-<mujoco>
-  <option><flag sleep="enable"/></option>
-  <worldbody><body><joint name="j" type="slide"/><geom size="1"/></body></worldbody>
-  <actuator><position joint="j"/></actuator>
-</mujoco>
+# A ball rolls into the first of two boxes, after they have fallen asleep.
+_SCENE = """
+<mujoco><worldbody>
+  <geom type="plane" size="0 0 1"/>
+  <body pos="-1 0 0.1"><freejoint/><geom size="0.1"/></body>
+  <body pos="0 0 0.1"><freejoint/><geom type="box" size="0.1 0.1 0.1"/></body>
+  <body pos="2 0 0.1"><freejoint/><geom type="box" size="0.1 0.1 0.1"/></body>
+</worldbody></mujoco>
 """
 
 
-def broken_assumption() -> str | None:
-    model = mujoco.MjModel.from_xml_string(_SERVO)
-    data = mujoco.MjData(model)
-    model.tree_sleep_policy[0] = mujoco.mjtSleepPolicy.mjSLEEP_AUTO_ALLOWED
+def _broken_assumption(make_stepper: Callable[[mujoco.MjModel, mujoco.MjData], Any]) -> str | None:
+    model = mujoco.MjModel.from_xml_string(_SCENE)
+    data, twin = mujoco.MjData(model), mujoco.MjData(model)
+    stepper = make_stepper(model, data)
 
-    def sleeps(tolerance: float, counter: int | None) -> bool:
-        model.opt.sleep_tolerance = tolerance
-        if counter is not None:
-            data.tree_asleep[0] = counter
-        mujoco.mj_step(model, data)
-        return bool(data.tree_asleep[0] >= 0)
+    def run(speed: float) -> None:
+        data.qvel[0] = twin.qvel[0] = speed
+        stepper.step(500)
+        mujoco.mj_step(model, twin, 500)
 
-    if sleeps(ANY_SPEED, -11) or sleeps(NO_SPEED, -1):
-        return "a tree can be held awake"
-    if not sleeps(ANY_SPEED, -1):
-        return "a tree sleeps when its counter is -1"
-    position = data.qpos[0]
-    if not sleeps(NO_SPEED, None) or data.qpos[0] != position:
-        return "a sleeper stays still"
-    data.qvel[0] = -0.0
-    if sleeps(ANY_SPEED, None) or data.qpos[0] == position:
-        return "-0.0 in qvel wakes a tree"
+    run(0)
+    if not stepper.settled or data.ncon:
+        return "a sleeper is skipped"
+    run(2)
+    if not np.allclose(data.qpos, twin.qpos, atol=1e-3) or stepper.awake[3]:
+        return "a touch wakes a sleeper, and only that"
     return None
 
 
-def check_version(*, watch: bool) -> None:
+def check_version(make_stepper: Callable[[mujoco.MjModel, mujoco.MjData], Any], *, watch: bool) -> None:
     """On a MuJoCo that has not been tested, warns if the assumptions hold, and raises if they do not."""
     if mujoco.__version__ in TESTED:
         return
     untested = f"islesleep is tested with MuJoCo {', '.join(TESTED)}, not {mujoco.__version__}"
     if watch:
-        warnings.warn(f"{untested}; watching changes nothing in the simulation", stacklevel=3)
+        warn(f"{untested}; watching changes nothing in the simulation")
         return
     try:
-        broken = broken_assumption()
-    except (AttributeError, ValueError, mujoco.FatalError) as error:
+        broken = _broken_assumption(make_stepper)
+    except (AttributeError, TypeError, ValueError, mujoco.FatalError) as error:
         broken = f"its sleep state can be written ({error})"
     if broken:
         remedy = f"install mujoco=={TESTED[-1]}, or pass watch=True"
         raise RuntimeError(f"{untested}, where it is not true that {broken}; {remedy}")
-    warnings.warn(f"{untested}; a check found that its sleep can still be steered", stacklevel=3)
+    warn(f"{untested}; a check found that its sleep can still be steered")

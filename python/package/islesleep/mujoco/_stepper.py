@@ -1,31 +1,47 @@
-"""The step: what is done to MuJoCo's options around `mj_step`, and the names of bodies."""
+"""The `Stepper`: its arguments, and the names of bodies."""
 
+import copy
+import dataclasses
+import math
 import operator
+import zlib
 from collections.abc import Mapping
-from typing import NoReturn, Self, Unpack
+from typing import Any, Self, Unpack
 
 import mujoco  # type: ignore[import-untyped]
 import numpy as np
+from numpy.typing import NDArray
 
 from .._arguments import Array
 from .._decisions import Decisions, Report, Settings, check_settings
 from .._native import Host, World
-from ._model import Description, contact_margin
-from ._probe import ANY_SPEED, NO_SPEED, check_version
+from ._parts import Parts
+from ._probe import check_version
+from ._review import Review
+from ._sensors import Sensors
+from ._shapes import Shapes
+from ._structure import Structure
 
-_SLEEP = int(mujoco.mjtEnableBit.mjENBL_SLEEP)
+_CLOSED = "this Stepper is closed; make a new one, or call mj_step"
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Saved:
+    """A moment of a simulation, from `Stepper.save`. It can be restored many times, and pickled."""
+
+    _data: mujoco.MjData = dataclasses.field(repr=False)
+    _memory: bytes = dataclasses.field(repr=False)
 
 
 class Stepper(Decisions):
     """Steps a MuJoCo simulation, and decides what sleeps in it.
 
-    Arrays have a row for each of the model's bodies. Until `close`, it owns the model's sleep flag,
-    `sleep_tolerance` and `tree_sleep_policy`; a body with `sleep="never"` stays awake. During a step it also
-    writes `body_contype` and `body_conaffinity`, so give each thread its own model.
+    Between its calls, use and edit the model and the data as if it were not there. During one it changes
+    the model's sleep settings, so give each thread its own model. Arrays have a row for each body.
 
     Args:
-        model: The model.
-        data: Its state. Write to it between steps as you would with `mj_step`.
+        model: The model. A body with `sleep="never"` stays awake.
+        data: Its state.
         watch: Only judge: change nothing, and let MuJoCo simulate what it would have.
         **settings: See `islesleep.Settings`. Gravity is the model's, and the policy `island`. Without a
             `preset`, `length_unit` is 0.1, for scenes on the scale of a table top.
@@ -36,94 +52,101 @@ class Stepper(Decisions):
     ) -> None:
         if not isinstance(model, mujoco.MjModel) or not isinstance(data, mujoco.MjData):
             raise TypeError("model and data must be a mujoco.MjModel and a mujoco.MjData, in that order")
-        sizes = len(data.qpos), len(data.qvel), len(data.xpos), len(data.ctrl), len(data.act)
-        sizes_wanted = model.nq, model.nv, model.nbody, model.nu, model.na
-        more = len(data.eq_active), len(data.mocap_pos), len(data.tree_asleep), len(data.geom_xpos)
-        if (*sizes, *more) != (*sizes_wanted, model.neq, model.nmocap, model.ntree, model.ngeom):
+        if data.model is not model and data.model._sizes.tolist() != model._sizes.tolist():
             raise ValueError("data belongs to another model; give mujoco.MjData(model)")
         changes = check_settings(settings)
         if "gravity" in changes:
             raise ValueError("gravity is the model's; set model.opt.gravity")
         if str(changes.get("policy", "island")).lower() != "island":
             raise ValueError("policy must be 'island', since MuJoCo sleeps only whole islands")
-        check_version(watch=watch)
-        self._model, self._data, self._options, self._watch = model, data, model.opt, watch
-        self._check_options()
-        if not watch and (model.eq_type == int(mujoco.mjtEq.mjEQ_TENDON)).any():
-            raise ValueError("MuJoCo cannot sleep with a tendon equality; couple joints, or pass watch=True")
+        check_version(lambda m, d: Stepper.__new__(Stepper)._open(m, d, False, {}), watch=watch)
+        self._open(model, data, bool(watch), changes)
 
-        description = Description(model)
-        defaults = {"gravity": model.opt.gravity.tolist(), "length_unit": 1.0 if "preset" in changes else 0.1}
-        self._world = World(1, model.nbody, description.bodies(watch=watch), defaults | changes)
-        self._seen_options = self._followed_options()
-        self._margin = contact_margin(model)
+    def _open(
+        self, model: mujoco.MjModel, data: mujoco.MjData, watch: bool, changes: dict[str, object]
+    ) -> Self:
+        self._model, self._data, self._watch, self._changes = model, data, watch, changes
         self._is_closed = False
-        # With sleep on, MuJoCo keeps the static bodies where an earlier step or a reset put them.
-        self._statics_are_placed = bool((data.tree_asleep >= 0).any())
-        self._original = self._has_sleep(), model.opt.sleep_tolerance, model.tree_sleep_policy.copy()
-        policies, kinds = model.tree_sleep_policy, mujoco.mjtSleepPolicy
-        refused = np.flatnonzero(policies == int(kinds.mjSLEEP_AUTO_NEVER))
-        self._allowed = np.setdiff1d(refused, description.sleepless_trees())
-        # Between steps nothing is slow enough, so other data of this model never sleep by accident. But
-        # a reset must be able to put the bodies that start asleep to sleep.
-        self._idle_tolerance = 0.0 if (policies == int(kinds.mjSLEEP_INIT)).any() else NO_SPEED
-        self._host = Host(self._world, description.parts(data), watch)
-        self._allow_sleep()
-        self._host.model_changed()  # That edit is our own.
+        structure, shapes = Structure(model), Shapes(model)
+        sensors = Sensors(structure)
+        defaults = {"limits": {}, "length_unit": 1.0 if "preset" in changes else 0.1}
+        self._world = World(1, model.nbody, shapes.bodies(), defaults | changes)
+        self._review = Review(structure, sensors, watch=watch)
+        parts = Parts(structure, shapes, sensors, data)
+        given = defaults | changes
+        rules = (
+            watch,
+            self.limits,
+            given["length_unit"],
+            given.get("preset"),
+            given.get("sleep_enabled", True),
+        )
+        self._host = Host(
+            parts.engine(),
+            parts.simulation(self._world) | {"watch": watch, "review": self._review},
+            zlib.crc32(parts.layout() + repr(rules).encode()),
+        )
+        return self
 
-    def step(self, nstep: int = 1) -> None:
-        """Advances the simulation by `nstep` steps, as `mj_step` does."""
+    def step(self, nstep: int = 1, *, contacts: bool = False) -> None:
+        """Advances the simulation by `nstep` steps, as `mj_step` does.
+
+        With `contacts`, the last step also finds the sleepers' contacts and their forces. That step then
+        costs as much as one without sleep.
+        """
         if self._is_closed:
-            raise RuntimeError("this Stepper is closed; make a new one, or call mj_step")
+            raise RuntimeError(_CLOSED)
         if not hasattr(nstep, "__index__") or nstep < 0:
             raise ValueError(f"nstep is {nstep!r}; give a whole number, zero or more")
-        for _ in range(nstep):
-            self._step()
+        self._host.step(nstep, bool(contacts))
 
-    def _step(self) -> None:
-        options, world = self._options, self._world
-        if (followed := self._followed_options()) != self._seen_options:
-            self._check_options()
-            world.configure(check_settings({"gravity": options.gravity}))
-            self._seen_options = followed
-            self.wake()
-        if self._host.model_changed():
-            self._allow_sleep()  # mj_setConst takes it back.
-            self.wake()
-        try:
-            some_sleep = self._host.before(world, self._margin)
-            if not self._watch:
-                self._set_sleep(self._statics_are_placed)
-                options.sleep_tolerance = ANY_SPEED if some_sleep else NO_SPEED
-            mujoco.mj_step(self._model, self._data)
-        finally:
-            self._host.restore()
-            if not self._watch:
-                options.sleep_tolerance = self._idle_tolerance
-        self._statics_are_placed = True
-        contacts = self._data.contact
-        self._host.after(world, options.timestep, (contacts.geom, contacts.flex, contacts.exclude))
+    def step1(self, *, contacts: bool = False) -> None:
+        """Takes the first half of a step, as `mj_step1` does. Follow it with `step2`, not `mj_step2`."""
+        self._open_host().step1(bool(contacts))
+
+    def step2(self) -> None:
+        """Takes the second half, as `mj_step2` does. What was written since the first acts in this step."""
+        self._open_host().step2()
 
     def wake(self, body: str | int | None = None) -> None:
-        """Wakes a body at the next step. Without one, wakes all: do so after an edit of the model."""
-        if body is not None:
-            self._world.wake([self._row(body)])
-            return
-        self._world.wake(list(range(self._model.nbody)))
-        self._statics_are_placed, self._margin = False, contact_margin(self._model)
+        """Wakes a body and restarts its timer. Without one, or for one that is not dynamic, wakes all."""
+        tree = -1 if body is None else int(self._model.body_treeid[self._row(body)])
+        self._host.wake(tree if tree >= 0 else None)
+
+    @property
+    def awake(self) -> NDArray[np.bool_]:
+        """A new mask of the bodies that do not rest. Static and mocap bodies are never among them."""
+        # Their tree is -1.
+        return np.asarray(np.append(self._host.awake(), False)[self._model.body_treeid])
+
+    @property
+    def settled(self) -> bool:
+        """Whether every dynamic body rested after the last step."""
+        return self._host.settled()
+
+    @property
+    def cannot_sleep(self) -> str | None:
+        """Why MuJoCo has to simulate even the bodies that rest, if it has to."""
+        return self._review.obstacle
 
     def explain(self, body: str | int) -> Report:
         """Says why a body, given by name or id, is in its state."""
-        return self._report(self._world.explain, self._row(body))
+        row = self._row(body)
+        return self._report(self._current().explain, row)
+
+    def save(self) -> Saved:
+        """Returns a copy of the data, with all that the `Stepper` remembers. The model is not in it."""
+        return Saved(copy.copy(self._data), self._host.save())
+
+    def restore(self, saved: Saved) -> None:
+        """Goes back to a moment that it, or one made like it, has saved. Steps then repeat exactly."""
+        if not isinstance(saved, Saved):
+            raise TypeError(f"saved is a {type(saved).__name__}; give what Stepper.save returned")
+        self._open_host().restore(saved._memory)
+        mujoco.mj_copyData(self._data, self._model, saved._data)
 
     def close(self) -> None:
-        """Wakes everything, and gives the model its own sleep settings back."""
-        self._host.restore()
-        if not self._watch and not self._is_closed:
-            had_sleep, self._options.sleep_tolerance, self._model.tree_sleep_policy[:] = self._original
-            self._set_sleep(had_sleep)
-            sleepers = self._model.tree_dofadr[self._data.tree_asleep >= 0]
-            self._data.qvel[sleepers[self._data.qvel[sleepers] == 0]] = -0.0
+        """Refuses further steps. Nothing needs giving back, so a `Stepper` may also just be dropped."""
         self._is_closed = True
 
     def __enter__(self) -> Self:
@@ -132,33 +155,21 @@ class Stepper(Decisions):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("a Stepper cannot be pickled; pickle its model and data, and make a new one")
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._host.save(), self._is_closed, self._model, self._data, self._watch, self._changes
 
-    def _allow_sleep(self) -> None:
-        if not self._watch:
-            self._model.tree_sleep_policy[self._allowed] = mujoco.mjtSleepPolicy.mjSLEEP_AUTO_ALLOWED
-            self._options.sleep_tolerance = self._idle_tolerance
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        memory, is_closed, *arguments = state
+        self._open(*arguments)._host.restore(memory)
+        self._is_closed = is_closed
 
-    def _has_sleep(self) -> bool:
-        return bool(self._options.enableflags & _SLEEP)
+    def _open_host(self) -> Host:
+        if self._is_closed:
+            raise RuntimeError(_CLOSED)
+        return self._host
 
-    def _set_sleep(self, enabled: bool) -> None:
-        if self._has_sleep() != enabled:
-            self._options.enableflags ^= _SLEEP
-
-    def _followed_options(self) -> tuple[object, ...]:
-        o = self._options
-        fields = o.gravity.tobytes(), o.wind.tobytes(), o.density, o.viscosity, o.o_margin
-        return *fields, o.disableflags, o.disableactuator, o.integrator
-
-    def _check_options(self) -> None:
-        if self._watch:
-            return
-        if self._options.integrator == int(mujoco.mjtIntegrator.mjINT_RK4):
-            raise ValueError("MuJoCo cannot sleep under RK4; choose another integrator, or pass watch=True")
-        if self._options.disableflags & int(mujoco.mjtDisableBit.mjDSBL_ISLAND):
-            raise ValueError("MuJoCo cannot sleep without islands; enable that flag, or pass watch=True")
+    def _current(self) -> World:
+        return self._host.current()
 
     def _row(self, body: str | int) -> int:
         model = self._model
@@ -178,8 +189,14 @@ class Stepper(Decisions):
         return self._model.body(row).name or row
 
     def _annotate(self, report: Report, named: Mapping[int, str]) -> None:
-        report["disturbed"] = {}
+        report["disturbed"], report["creeping"] = {}, {}
         for row, label in named.items():
-            if (last := self._host.disturbance(row)) and last[1] <= self.limits["delay"]:
+            if (tree := int(self._model.body_treeid[row])) < 0:
+                continue
+            if (last := self._host.disturbance(tree)) and last[1] <= self.limits["delay"]:
                 report["disturbed"][self._name(row)] = last[0]
                 report._text += f"\n  {label} was disturbed {last[1]:.2f} s ago by {last[0]}."
+            if speed := self._host.creep(tree):
+                report["creeping"][self._name(row)] = speed
+                motion = "gathers speed" if math.isinf(speed) else f"moves on at {speed:.2g} m/s"
+                report._text += f"\n  {label} is held awake while it {motion}."
