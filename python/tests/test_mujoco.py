@@ -65,6 +65,14 @@ def test_a_control_callback_may_edit_the_model_and_wake():
         twins.run(3).assert_alike()
 
 
+@pytest.mark.parametrize("delay", [0, 0.001, 0.05, 2])
+def test_any_delay_holds(delay):
+    twins = Twins(FLOOR + box("a", 0, 0.5), limits={"delay": delay})
+    assert twins.run(0.3 + delay).awake() == {"a"}
+    assert twins.run(1).awake() == set()
+    twins.assert_alike()
+
+
 def test_a_flip_of_gravity_wakes_everything():
     twins = Twins(FLOOR + ARM + box("low", 0, 0.1) + box("high", 0, 0.3), SERVO.format("")).settled()
     assert twins.write("gravity", 2, 9.81).run(0.004).awake() == {"arm", "hand", "low", "high"}

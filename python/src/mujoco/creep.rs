@@ -52,8 +52,7 @@ pub struct Track {
     samples: usize,
     /// The latest comes first.
     means: VecDeque<Vec<f64>>,
-    /// The speed at which the tree moves on. It is infinite if it grows.
-    pub moves_on: Option<f64>,
+    moves_on: Option<f64>,
 }
 
 #[derive(FromPyObject)]
@@ -120,6 +119,11 @@ impl Creep {
         let positions = self.positions[tree].range();
         write(&self.qpos.cells(py)[positions.clone()], &self.last_pose[positions]);
         self.qvel.cells(py)[self.dofs[tree].range()].iter().for_each(|speed| speed.set(0.0));
+    }
+
+    /// The speed at which a tree moves on, if it does. It is infinite if it grows.
+    pub fn moves_on(&self, tree: usize) -> Option<f64> {
+        self.tracks[tree].moves_on
     }
 
     pub fn delay(&self) -> f64 {

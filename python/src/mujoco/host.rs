@@ -165,7 +165,7 @@ impl Host {
 
     /// The speed of a tree that is held awake because it moves on.
     fn creep(&self, tree: usize) -> Result<Option<f64>> {
-        Ok(self.simulation.enter()?.parts.creep.tracks[tree].moves_on)
+        Ok(self.simulation.enter()?.parts.creep.moves_on(tree))
     }
 
     fn save(&self) -> Result<Vec<u8>> {

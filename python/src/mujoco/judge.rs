@@ -12,6 +12,9 @@ use crate::calls::SharedWorld;
 use crate::error::Result;
 use crate::world::World;
 
+/// The evaluator is told of this many seconds at once, however short its delay.
+const LONGEST_USUAL_STEP: f32 = 0.1;
+
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 pub struct Judge {
@@ -73,7 +76,8 @@ impl Judge {
         self.feed(py, world, links, is_held, trees)?;
         // Time in which nothing was calm proves nothing, and must not pass for a whole delay.
         let elapsed = trees.now - std::mem::replace(&mut self.memory.judged_at, trees.now);
-        world.end((elapsed as f32).min(world.sleep.settings().limit(Limit::Delay) / 4.0))?;
+        let longest = (world.sleep.settings().limit(Limit::Delay) / 4.0).max(LONGEST_USUAL_STEP);
+        world.end((elapsed as f32).min(longest))?;
 
         let (mut islands, mut woken) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
         let has_changes = !world.sleep.events().is_empty();

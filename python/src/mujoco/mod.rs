@@ -21,6 +21,7 @@ mod judge;
 mod kept;
 mod live;
 mod motion;
+mod policy;
 mod saved;
 mod simulation;
 mod switch;

@@ -10,7 +10,8 @@ use super::hiding::Hiding;
 use super::inputs::Inputs;
 use super::judge::Judge;
 use super::kept::Keeper;
-use super::live::{Live, own};
+use super::live::Live;
+use super::policy::Policy;
 use super::switch::{Position, Switch};
 use super::trees::Trees;
 use crate::calls::SharedWorld;
@@ -22,8 +23,6 @@ const PERIOD: f64 = 0.02;
 const RESTLESS_PERIODS: usize = 5;
 /// How often the evaluator judges in one delay.
 const JUDGEMENTS: f64 = 5.0;
-/// Its bit in [`Policy::callbacks`].
-const CONTROL_CALLBACK: u32 = 1;
 
 /// How a step is taken.
 #[derive(Clone, Copy, PartialEq)]
@@ -49,34 +48,7 @@ pub struct Parts {
     timestep: Live<f64>,
     /// `ncon` and `nefc`.
     constraint_counts: [Live<i32>; 2],
-    /// The getters of MuJoCo's callbacks, that of the control first.
-    callbacks: Vec<Py<PyAny>>,
-    /// Returns whether MuJoCo can skip sleepers, for each tree whether it must not, and the
-    /// widest margin of a contact.
-    review: Py<PyAny>,
-    #[pyo3(default, from_py_with = own)]
     pub policy: Policy,
-}
-
-#[derive(Default)]
-pub struct Policy {
-    /// Whether sleepers are skipped. If not, they are only known to rest.
-    pub is_freezing: bool,
-    sleepless: Vec<bool>,
-    /// A bit for each callback that is set.
-    callbacks: u32,
-    /// Whether the model has been compared in this call.
-    is_checked: bool,
-}
-
-impl Policy {
-    fn is_sleepless(&self, tree: usize) -> bool {
-        self.is_freezing && self.sleepless[tree]
-    }
-
-    fn holds(&self, tree: usize, creep: &Creep) -> bool {
-        self.is_sleepless(tree) || creep.tracks[tree].moves_on.is_some()
-    }
 }
 
 /// The first half of a step that left the sleepers out.
@@ -89,7 +61,7 @@ struct Stage {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Progress {
     steps_to_look: usize,
-    /// Whether the last look found nothing to judge.
+    /// Whether the last look found trees awake, and none of them calm.
     is_restless: bool,
     /// It is zero if no tree has been calm since the last judgement.
     looks_to_judge: usize,
@@ -98,6 +70,8 @@ pub struct Progress {
     kept_changes: u64,
     /// Whether MuJoCo has advanced the state since the inputs last took it.
     has_advanced: bool,
+    /// Whether the model has been compared in this call.
+    is_model_checked: bool,
     /// The time at which the steps in progress began.
     start: f64,
 }
@@ -114,9 +88,9 @@ impl Simulation {
         parts.edits.start(py);
         let trees = Trees::new(parts.creep.tracks.len());
         parts.switch.start(&trees);
+        parts.policy.follow_callbacks(py)?;
+        parts.hiding.margin = parts.policy.review(py)?;
         let mut simulation = Self { parts, trees, progress: Progress::default() };
-        simulation.parts.policy.callbacks = simulation.callbacks(py)?;
-        simulation.review(py)?;
         simulation.restart(py)?;
         Ok(simulation)
     }
@@ -127,7 +101,7 @@ impl Simulation {
 
     /// Whether a step's first half may show that a sleeper is needed in its second.
     pub fn needs_halves(&self) -> bool {
-        self.parts.policy.callbacks & CONTROL_CALLBACK != 0 || self.keeps_a_shared_sensor()
+        self.parts.policy.has_control_callback() || self.keeps_a_shared_sensor()
     }
 
     fn keeps_a_shared_sensor(&self) -> bool {
@@ -143,7 +117,7 @@ impl Simulation {
     /// Follows what the user has done since MuJoCo last ran. Returns whether something was moved.
     pub fn follow_user(&mut self, py: Python) -> Result<bool> {
         self.accept_state(py);
-        self.parts.policy.is_checked = false;
+        self.progress.is_model_checked = false;
         if self.parts.inputs.has_jumped(py) {
             self.restart(py)?;
             return Ok(true);
@@ -263,49 +237,31 @@ impl Simulation {
     pub fn current(&mut self, py: Python) -> Result<Py<SharedWorld>> {
         let parts = &mut self.parts;
         let pairs = parts.contacts.pairs(py, &parts.inputs)?;
-        let is_held = |tree| parts.policy.holds(tree, &parts.creep);
+        let is_held =
+            |tree| parts.policy.is_sleepless(tree) || parts.creep.moves_on(tree).is_some();
         parts.judge.current(py, parts.contacts.links(&pairs), is_held, &self.trees)
     }
 
     /// Compares the model, once in a call, and wakes everything if it was edited.
     pub fn check_model(&mut self, py: Python) -> Result {
-        if std::mem::replace(&mut self.parts.policy.is_checked, true) {
+        if std::mem::replace(&mut self.progress.is_model_checked, true) {
             return Ok(());
         }
-        self.parts.switch.turn(py, Position::User, &self.trees);
-        let callbacks = self.callbacks(py)?;
-        // What the control callback does is seen in every step, so it may come and go.
-        let changed = std::mem::replace(&mut self.parts.policy.callbacks, callbacks) ^ callbacks;
-        let has_new_callbacks = changed & !CONTROL_CALLBACK != 0;
-        let is_edited = self.parts.edits.find(py);
-        if is_edited || has_new_callbacks {
-            self.trees.disturb_all(if is_edited {
-                "an edit of the model"
-            } else {
-                "a change of callbacks"
-            });
-            self.review(py)?;
-        }
+        let parts = &mut self.parts;
+        parts.switch.turn(py, Position::User, &self.trees);
+        let cause = match (parts.edits.find(py), parts.policy.follow_callbacks(py)?) {
+            (true, _) => "an edit of the model",
+            (false, true) => "a change of callbacks",
+            (false, false) => return Ok(()),
+        };
+        self.trees.disturb_all(cause);
+        parts.hiding.margin = parts.policy.review(py)?;
         Ok(())
-    }
-
-    fn review(&mut self, py: Python) -> Result {
-        let policy = &mut self.parts.policy;
-        // Its warning may be raised as an error.
-        policy.is_freezing = false;
-        (policy.is_freezing, policy.sleepless, self.parts.hiding.margin) =
-            self.parts.review.call0(py)?.extract(py)?;
-        Ok(())
-    }
-
-    fn callbacks(&self, py: Python) -> PyResult<u32> {
-        let mut getters = self.parts.callbacks.iter().rev();
-        getters.try_fold(0, |bits, get| Ok(bits << 1 | u32::from(!get.call0(py)?.is_none(py))))
     }
 
     /// Goes on from the data as it is, in the same way whatever came before.
     fn restart(&mut self, py: Python) -> Result {
-        self.parts.policy.is_checked = false;
+        self.progress.is_model_checked = false;
         self.parts.switch.turn(py, Position::User, &self.trees);
         let checked = self.check_model(py);
         let parts = &mut self.parts;
@@ -323,13 +279,14 @@ impl Simulation {
             steps_to_look: self.steps_in_period(py),
             is_restless: true,
             stage: self.progress.stage,
+            is_model_checked: true,
             ..Progress::default()
         };
         self.put_back(py);
         checked
     }
 
-    /// Returns whether there is nothing to judge, and won't be soon.
+    /// Returns whether trees are awake and none is calm, so that the next look can wait.
     fn look(&mut self, py: Python) -> Result<bool> {
         let periods = if self.progress.is_restless { RESTLESS_PERIODS } else { 1 };
         if self.is_skipping() && self.parts.edits.find_in_large(py, periods) {
@@ -363,7 +320,7 @@ impl Simulation {
         self.parts.creep.sample(py, period, &self.trees);
         if self.progress.looks_to_judge > 1 {
             self.progress.looks_to_judge -= 1;
-        } else if self.trees.calm().all(|tree| self.parts.creep.tracks[tree].moves_on.is_some())
+        } else if self.trees.calm().all(|tree| self.parts.creep.moves_on(tree).is_some())
             && !self.parts.judge.is_recording()?
         {
             // Nothing may sleep, so the evaluator can wait.
@@ -390,7 +347,7 @@ impl Simulation {
         if self.progress.looks_to_judge == 0 {
             trees.restart_timers();
         }
-        let is_held = |tree| policy.holds(tree, &parts.creep);
+        let is_held = |tree| policy.is_sleepless(tree) || parts.creep.moves_on(tree).is_some();
         let islands = parts.judge.judge(py, parts.contacts.links(&pairs), is_held, trees)?;
         for island in islands {
             trees.put_to_sleep(&island);

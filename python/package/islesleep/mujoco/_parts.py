@@ -7,7 +7,8 @@ import mujoco  # type: ignore[import-untyped]
 import numpy as np
 
 from .._arguments import Array
-from ._review import CALLBACKS
+from .._native import World
+from ._review import CALLBACKS, Review
 from ._sensors import Sensors
 from ._shapes import Shapes
 from ._structure import Structure
@@ -68,7 +69,7 @@ class Parts:
         more = {"step1_again": _step1_again, "com_pos": mujoco.mj_comPos}
         return {"model": self._m, "data": self._d, **steps, **more}
 
-    def simulation(self, world: object) -> Fields:
+    def simulation(self, world: World, review: Review, *, watch: bool) -> Fields:
         m, d = self._m, self._d
         return {
             "inputs": self._inputs(),
@@ -81,7 +82,11 @@ class Parts:
             "judge": self._judge(world),
             "timestep": option(m, "timestep"),
             "constraint_counts": [number(d, "ncon"), number(d, "nefc")],
-            "callbacks": [getattr(mujoco, f"get_mjcb_{name}") for name in CALLBACKS],
+            "policy": {
+                "getters": [getattr(mujoco, f"get_mjcb_{name}") for name in CALLBACKS],
+                "review": review,
+            },
+            "watch": watch,
         }
 
     def layout(self) -> bytes:
@@ -220,7 +225,7 @@ class Parts:
             "assemblies": self._shapes.assemblies(),
         }
 
-    def _judge(self, world: object) -> Fields:
+    def _judge(self, world: World) -> Fields:
         m, d = self._m, self._d
         live = "mocap_pos", "mocap_quat", "xpos", "xquat", "subtree_com", "cdof", "qvel"
         bodies = m.body_dofadr.clip(0), m.body_dofnum, m.body_parentid, m.body_rootid

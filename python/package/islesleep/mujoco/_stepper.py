@@ -69,11 +69,10 @@ class Stepper(Decisions):
         self._is_closed = False
         structure, shapes = Structure(model), Shapes(model)
         sensors = Sensors(structure)
-        defaults = {"limits": {}, "length_unit": 1.0 if "preset" in changes else 0.1}
-        self._world = World(1, model.nbody, shapes.bodies(), defaults | changes)
+        given = {"limits": {}, "length_unit": 1.0 if "preset" in changes else 0.1} | changes
+        self._world = World(1, model.nbody, shapes.bodies(), given)
         self._review = Review(structure, sensors, watch=watch)
         parts = Parts(structure, shapes, sensors, data)
-        given = defaults | changes
         rules = (
             watch,
             self.limits,
@@ -83,7 +82,7 @@ class Stepper(Decisions):
         )
         self._host = Host(
             parts.engine(),
-            parts.simulation(self._world) | {"watch": watch, "review": self._review},
+            parts.simulation(self._world, self._review, watch=watch),
             zlib.crc32(parts.layout() + repr(rules).encode()),
         )
         return self
