@@ -108,7 +108,7 @@ impl Crate {
 
 #[test]
 fn no_files_import_each_other_in_a_circle() {
-    for root in ["src", "src/bin/islesleep", "bevy/src"] {
+    for root in ["src", "src/bin/islesleep", "bevy/src", "python/src"] {
         let mut all = Crate::default();
         all.add_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join(root), &[]);
         assert!(all.0.len() > 5 && all.in_circles().is_empty(), "{root}: {:?}", all.in_circles());
