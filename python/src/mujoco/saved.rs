@@ -27,7 +27,7 @@ impl Simulation {
     pub fn restore(&mut self, py: Python, layout: u32, bytes: &[u8]) -> Result {
         let damaged = || {
             Error::value(
-                "this saved Stepper is damaged, or from another release; save it anew".into(),
+                "this saved Stepper is damaged, or from a later release; use another copy, or upgrade islesleep".into(),
             )
         };
         let (bytes, checksum) = bytes.split_last_chunk().ok_or_else(damaged)?;
