@@ -58,6 +58,14 @@ def test_a_damped_door_swings_shut(damping):
     assert abs(twins.data.qpos[0]) < 0.005
 
 
+@pytest.mark.parametrize(
+    "shape", ['<inertial pos="0 0 0" mass="1" diaginertia="1e-9 1e-9 1e-9"/>', '<geom size="0.001"/>']
+)
+def test_a_rotor_of_no_size_coasts_on(shape):
+    twins = Twins(f'<body><joint armature="0.1"/>{shape}</body>')
+    twins.write("qvel", 0, 0.02).run(5).assert_alike()
+
+
 def test_a_pencil_falls_from_its_tip():
     twins = Twins(f'{FLOOR}<body pos="0 0 0.02"><freejoint/>{ROD}</body>').write("qpos", 5, 5e-7)
     twins.run(6).assert_alike()

@@ -5,6 +5,9 @@ import numpy as np
 
 from .._arguments import Array, properties
 
+# A rotor is often modelled as a point with an armature, and its turning must still show.
+_LEAST_RADIUS = 0.01
+
 
 class Shapes:
     def __init__(self, model: mujoco.MjModel) -> None:
@@ -20,7 +23,7 @@ class Shapes:
         )
         self.centres = np.einsum("bij,bi->bj", frames, centres - d.xpos)
         # A body with no geoms reaches as far as the solid sphere with its largest moment.
-        self.radius = np.zeros(m.nbody)
+        self.radius = np.full(m.nbody, _LEAST_RADIUS)
         spheres = np.sqrt(2.5 * m.body_inertia.max(axis=1) / weights) * (m.body_geomnum == 0)
         for owners, places, radii in (
             (weld, d.xipos, spheres),
