@@ -32,7 +32,7 @@ fn main() -> Result<(), islesleep::Error> {
         }
     }
     let gain = rapiers.as_secs_f64() / ours.as_secs_f64();
-    println!("Rapier's own sleep: {rapiers:.0?}; frontier: {ours:.0?}; gain: {gain:.1}");
+    println!("Rapier's own sleep: {rapiers:.2?}; frontier: {ours:.2?}; gain: {gain:.1}");
     Ok(())
 }
 
