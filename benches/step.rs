@@ -48,10 +48,14 @@ fn one_thread() -> Backend {
 }
 
 fn rest_kernel(criterion: &mut Criterion) {
-    let narrow = Backend::cpu_with(CpuOptions::new().with_threads(1).with_max_vector_bits(0));
-    for (name, backend) in
-        [("portable", narrow), ("widest", one_thread()), ("threads", Backend::cpu())]
-    {
+    let width =
+        |bits| Backend::cpu_with(CpuOptions::new().with_threads(1).with_max_vector_bits(bits));
+    for (name, backend) in [
+        ("portable", width(0)),
+        ("usual", one_thread()),
+        ("widest", width(512)),
+        ("threads", Backend::cpu()),
+    ] {
         at_each_size(criterion, "rest-kernel", name, |bodies| {
             let mut sleep = evaluator(&backend);
             for _ in 0..bodies {

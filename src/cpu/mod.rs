@@ -21,6 +21,9 @@ use crate::world::updates::Updates;
 #[cfg(feature = "parallel")]
 const BODIES_PER_TASK: usize = 16 * 1024;
 
+/// AVX-512 lowers the clock of some Intel processors for a while, which slows the host's solver too.
+const USUAL_VECTOR_BITS: u32 = 256;
+
 /// How the `cpu` back end runs. No option changes a decision.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct CpuOptions {
@@ -29,7 +32,7 @@ pub struct CpuOptions {
 }
 
 impl CpuOptions {
-    /// The widest vectors that the processor has, and every thread of the current rayon pool.
+    /// Vectors of up to 256 bits, and every thread of the current rayon pool.
     pub fn new() -> Self {
         Self::default()
     }
@@ -43,7 +46,7 @@ impl CpuOptions {
     }
 
     /// Uses vectors of at most this many bits. Below 128 it uses only the instructions that the
-    /// program was compiled for.
+    /// program was compiled for. 512 allows AVX-512: time a whole run with it, as it can slow your solver.
     #[must_use]
     pub fn with_max_vector_bits(mut self, bits: u32) -> Self {
         self.max_vector_bits = Some(bits);
@@ -52,7 +55,7 @@ impl CpuOptions {
 
     fn level(&self) -> Level {
         let best = Level::try_detect().unwrap_or(Level::baseline());
-        let narrower = match self.max_vector_bits.unwrap_or(u32::MAX) {
+        let narrower = match self.max_vector_bits.unwrap_or(USUAL_VECTOR_BITS) {
             0..128 => Some(Level::baseline()),
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
             128..256 => best.as_sse4_2().map(fearless_simd::Simd::level),

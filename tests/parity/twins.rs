@@ -19,7 +19,7 @@ impl Twins {
     /// The CPU at each vector width and on one thread, and the GPU with and without paging.
     pub fn everywhere(settings: Settings) -> Self {
         let widths =
-            [0, 128, 256].map(|bits| CpuOptions::new().with_max_vector_bits(bits).with_threads(1));
+            [0, 128, 512].map(|bits| CpuOptions::new().with_max_vector_bits(bits).with_threads(1));
         let cpus = widths.into_iter().chain([CpuOptions::new()]).map(Backend::cpu_with);
         Self::on(settings, cpus.chain([devices::shared(), devices::cramped()].map(Backend::gpu)))
     }
