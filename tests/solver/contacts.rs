@@ -91,6 +91,21 @@ fn rolling_friction_holds_a_sphere_on_a_gentle_slope_and_slows_it_on_a_steep_one
 }
 
 #[test]
+fn spheres_that_do_not_press_have_no_friction_however_slowly_they_turn() {
+    // In a heap that rests, drag brings spins down to these.
+    for spin in [1e-10, 1e-20, 1e-25, 1e-30] {
+        let (mut scene, ball) = (Scene::new(), Body::sphere(0.5).with_rolling_friction(0.2));
+        let way = Vec3::new(1.0, 2.0, 3.0).normalize();
+        scene.gravity = [0.0; 3];
+        scene.add(ball.with_spin(Vec3::splat(spin)));
+        scene.add(ball.at(1.002 * way));
+        let (point, force) = Run::new(&scene).steps(1).touches(0, 1)[0];
+        assert_eq!(force, Vec3::ZERO, "at {spin:e} rad/s");
+        assert_near(point, 0.501 * way);
+    }
+}
+
+#[test]
 fn crossed_edges_touch_in_one_point() {
     let (mut scene, bar) = (Scene::new(), Body::cuboid([1.0, 0.1, 0.1]));
     let on_edge = Quat::from_rotation_x(FRAC_PI_4);

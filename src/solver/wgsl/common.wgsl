@@ -2,6 +2,8 @@
 
 // Surfaces this near are in contact. It is about twice as far as a body falls from rest in a 60th of a second.
 const MARGIN = 0.005;
+// The square of a number much below this underflows, and with it a vector's length.
+const TINY = 1e-18;
 const ZERO = vec3(0.0);
 const IDENTITY = mat3x3(1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0);
 // Sums of whole numbers do not depend on their order. This unit leaves them a range of 2,048 m/s.
@@ -77,7 +79,7 @@ fn side_of(x: f32) -> f32 {
 }
 
 fn at_most(v: vec3<f32>, most: f32) -> vec3<f32> {
-    let size = length(v);
+    let size = max(length(v), TINY);
     return select(v, v * (most / size), size > most);
 }
 

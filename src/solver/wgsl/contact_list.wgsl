@@ -60,5 +60,5 @@ fn publish_forces(thread: Thread) {
 fn rolling_offset(index: u32) -> vec3<f32> {
     let normal = manifolds[index].normal;
     let pressure = dot(manifolds[index].points[0].total, normal);
-    return select(ZERO, cross(normal, manifolds[index].total_roll) / pressure, pressure > 0.0);
+    return select(ZERO, cross(normal, manifolds[index].total_roll) / pressure, pressure > TINY);
 }
