@@ -45,7 +45,13 @@ impl Mirror {
             self.evaluator.end_step(0.0)?;
         }
         self.follow_settings(world)?;
-        self.edits.resync |= self.is_foreign(world);
+        if self.is_foreign(world) {
+            self.edits.resync = true;
+            // Rapier may have found the rim's contacts anew without the hooks, and so given them to its solver.
+            let rim = world.islands.active_bodies().filter(|&body| self.bodies.is_frozen(body));
+            let rim: Vec<_> = rim.collect();
+            self.bodies.rewired.extend(rim);
+        }
         let resync = self.edits.resync;
         self.follow_bodies(world)?;
         self.follow_colliders(world)?;
