@@ -126,7 +126,8 @@ shared! { MARKS:
     PASSES_FORCE = 1 << 25;
     /// It is being tried, and a cause still leads to it.
     HELD = 1 << 26;
-    IN_SMALL_ISLAND = 1 << 27;
+    /// A cause has led to it in a small island, or has tried it in a slender structure.
+    TRIED_WHOLE = 1 << 27;
     MAY_FREEZE_NOW = 1 << 28;
     /// It stays awake beside one that may freeze.
     STAYS = 1 << 29;

@@ -7,6 +7,8 @@ use rapier3d::prelude::*;
 use crate::rig::{Rig, dynamic, settings};
 
 const SEEDS: u64 = 100;
+/// In this pile, freezing some bodies jolts the others, which are then a cause for trying them.
+const JOLTS_ITSELF: u64 = 3635;
 /// The `default` preset's wake acceleration.
 const WAKE_LIMIT: f32 = 0.85;
 
@@ -108,9 +110,12 @@ struct Sleeper {
     radius: f32,
 }
 
-fn sleepers(build: fn(&mut Rig, &mut Rng) -> Vec<RigidBodyHandle>) -> Vec<Sleeper> {
+fn sleepers(
+    build: fn(&mut Rig, &mut Rng) -> Vec<RigidBodyHandle>,
+    seeds: impl Iterator<Item = u64>,
+) -> Vec<Sleeper> {
     let (mut ended_frozen, mut sleepers) = (0, Vec::new());
-    for seed in 0..SEEDS {
+    for seed in seeds {
         let (mut rig, mut rng) = (Rig::new(Policy::Frontier), Rng::with_seed(seed));
         let mut bodies = build(&mut rig, &mut rng);
         // One body never sleeps, so that the others freeze rather than sleep as an island.
@@ -147,14 +152,14 @@ fn sleepers(build: fn(&mut Rig, &mut Rng) -> Vec<RigidBodyHandle>) -> Vec<Sleepe
 
 #[test]
 fn disturbed_piles_pass_the_audit() {
-    let all = sleepers(pile);
+    let all = sleepers(pile, (0..SEEDS).chain([JOLTS_ITSELF]));
     let slipped: Vec<_> = all.iter().filter(|sleeper| sleeper.metres >= 0.05).collect();
     assert!(200 * slipped.len() <= all.len(), "of {}: {slipped:?}", all.len());
 }
 
 #[test]
 fn disturbed_linkages_are_left_in_balance() {
-    let mut moved = sleepers(linkage);
+    let mut moved = sleepers(linkage, 0..SEEDS);
     moved.retain(|sleeper| sleeper.metres >= 0.1 * sleeper.radius);
     assert!(moved.is_empty(), "{moved:?}");
 }

@@ -120,8 +120,8 @@ fn thaw(body: u32, what: u32) {
     if has(what, BY_A_CHECK) {
         standing.wait[body] = classes[kind_of(body)].ticks_to_show_a_load;
     }
-    // Freezing part of a mechanism may itself set the rest going.
-    if has(what, BY_A_CHECK) || (has(what, BY_PUSHED) && has_joint(body)) {
+    // Freezing part of a stack or a mechanism may itself set the rest going.
+    if has(what, BY_A_CHECK) || (has(what, BY_PUSHED) && (is_marked(body, TRIED_WHOLE) || has_joint(body))) {
         upset(body);
     }
 }

@@ -100,7 +100,7 @@ var<private> path: array<u32, SMALL>;
 // One thread does this for an island.
 fn try_small_island(cause: u32) {
     path[0] = cause;
-    mark(cause, IN_SMALL_ISLAND);
+    mark(cause, TRIED_WHOLE);
     var count = 1u;
     for (var at = 0u; at < count; at++) {
         hold_if_tried(path[at]);
@@ -108,7 +108,7 @@ fn try_small_island(cause: u32) {
             try_body(path[at]);
         }
         for (var it = first_end(path[at]); it.entry != 0u && count < SMALL; it = next_end(it)) {
-            if is_dynamic(it.other) && mark(it.other, IN_SMALL_ISLAND) {
+            if is_dynamic(it.other) && mark(it.other, TRIED_WHOLE) {
                 path[count] = it.other;
                 count++;
             }
@@ -131,6 +131,7 @@ fn try_slender(cause: u32) {
                     hold_if_tried(body);
                     has_shifted |= is_marked(body, LOAD_SHIFTED);
                     if trip == 1u {
+                        mark(body, TRIED_WHOLE);
                         try_body(body);
                     }
                 }

@@ -119,6 +119,7 @@ impl Pushes {
                 self.reached.extend(islands.members(label).into_iter().map(|slot| (slot, by)));
             }
         }
+        let tried_whole = self.reached.len();
         self.pass_force_on(world);
         self.held.extend(self.forced.iter().filter(|&slot| self.tried.has(slot)));
         for slot in self.shifted.iter() {
@@ -127,9 +128,10 @@ impl Pushes {
                 self.reached.extend(region.pushed(world, slot, mass).iter().map(|&it| (it, by)));
             }
         }
-        for (slot, by) in self.reached.drain(..) {
-            // Freezing part of a mechanism may itself set the rest going.
-            if world.has_joint(slot) && !world.is_awake(slot) && queue.effect_on(slot).is_none() {
+        for (place, (slot, by)) in self.reached.drain(..).enumerate() {
+            // Freezing part of a stack or a mechanism may itself set the rest going.
+            let may_recur = place < tried_whole || world.has_joint(slot);
+            if may_recur && !world.is_awake(slot) && queue.effect_on(slot).is_none() {
                 rounds.upset(world, slot, now);
             }
             self.tried.set(slot, true);
