@@ -108,6 +108,20 @@ fn warm_host(gpu: &Gpu, piles: Piles, policy: Policy) -> anyhow::Result<Host> {
     Ok(host)
 }
 
+/// Fails if the world is not as it should be.
+fn count_awake(gpu: &Gpu, host: &mut Host, piles: Piles) -> anyhow::Result<usize> {
+    let report = gpu.block_on(host.sleep.report())?;
+    let awake = report.counts.awake;
+    let expected = (0..piles.bodies).filter(|&body| piles.is_awake(body)).count();
+    ensure!(
+        report.faults.is_empty() && (awake == expected || piles.world == World::Churn),
+        "`{}` went wrong: {awake} bodies are awake, with the faults {:?}",
+        piles.world.name(),
+        report.faults
+    );
+    Ok(awake)
+}
+
 /// Fails with [`TooLarge`] if the adapter cannot hold the world.
 pub fn measure(
     runner: &Runner,
@@ -118,6 +132,8 @@ pub fn measure(
     // Timestamps split the passes, so the whole step is timed without them.
     let mut host = warm_host(&gpu.clone().with_kernel_timing(false), piles, policy)?;
     let read = host.plain_read()?;
+    // How far the timed steps get in `churn` depends on the machine.
+    let awake = count_awake(gpu, &mut host, piles)?;
     let times = runner.sample(|| {
         host.advance()?;
         Ok([time(|| host.step())?, time(&read)?])
@@ -125,15 +141,8 @@ pub fn measure(
     let [step_ms, read_ms] = [0, 1].map(|side| {
         times.iter().map(|pair| 1e3 * pair[side].as_secs_f64()).sum::<f64>() / times.len() as f64
     });
-    let (report, footprint) = (gpu.block_on(host.sleep.report())?, host.sleep.footprint());
-    let (awake, contacts) = (report.counts.awake, host.contacts);
-    let expected = (0..piles.bodies).filter(|&body| piles.is_awake(body)).count();
-    ensure!(
-        report.faults.is_empty() && (awake == expected || piles.world == World::Churn),
-        "`{}` went wrong: {awake} bodies are awake, with the faults {:?}",
-        piles.world.name(),
-        report.faults
-    );
+    count_awake(gpu, &mut host, piles)?;
+    let (contacts, footprint) = (host.contacts, host.sleep.footprint());
     drop((host, read));
 
     let passes = time_passes(runner, warm_host(gpu, piles, policy)?, gpu)?;
